@@ -1,0 +1,70 @@
+"""What a plugin can use beyond Semantic Kernel: routing hints, and the context of the running call."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from kernel_host.errors import KernelHostError
+
+T = TypeVar("T")
+
+HINTS_ATTRIBUTE = "__kernel_host_hints__"
+
+
+@dataclass(frozen=True)
+class Hints:
+    read_only: bool
+    destructive: bool
+    examples: Sequence[str | Mapping[str, Any]]
+    counterexamples: Sequence[str]
+    capabilities: Sequence[str]
+
+
+def hints(
+    *,
+    read_only: bool = False,
+    destructive: bool = False,
+    examples: Sequence[str | Mapping[str, Any]] = (),
+    counterexamples: Sequence[str] = (),
+    capabilities: Sequence[str] = (),
+) -> Callable[[T], T]:
+    """Tell the router about a `@kernel_function`; put it above or below that decorator.
+
+    An example is a request, or `{"text": request, "arguments": {...}}`. A counterexample is a request that sounds
+    alike and that this tool must not serve. Capabilities are short topics; the first one shows in the banner.
+    """
+
+    def attach(function: T) -> T:
+        setattr(function, HINTS_ATTRIBUTE, Hints(read_only, destructive, examples, counterexamples, capabilities))
+        return function
+
+    return attach
+
+
+@dataclass(frozen=True)
+class CallContext:
+    """What the host lends to a plugin for one call."""
+
+    request: str
+    """The user's text in this turn; empty for a direct call."""
+    settings: Mapping[str, Any]
+    """The `settings` of the plugin's entry in `tools.json`."""
+    data_dir: Path
+    """A folder for this plugin in this workspace, private to the user. Create it before writing."""
+    progress: Callable[[str], None]
+    """Show one line to the user, and restart the call's time-out. Safe from any thread."""
+    complete: Callable[[Sequence[Mapping[str, str]]], Awaitable[str]]
+    """Send `{"role", "content"}` messages to the chat model. Raises `ToolError` if there is none, or it fails."""
+
+
+CURRENT_CALL: ContextVar[CallContext] = ContextVar("kernel_host_call")
+
+
+def call_context() -> CallContext:
+    """Return the context of the running call. Raises `KernelHostError` outside one."""
+    try:
+        return CURRENT_CALL.get()
+    except LookupError:
+        raise KernelHostError("call_context() works only inside a tool that kernel-host is running.") from None

@@ -1,0 +1,1 @@
+"""Text in, `Decision` out. Imports no Semantic Kernel, MCP or terminal code."""

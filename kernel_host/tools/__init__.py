@@ -1,0 +1,1 @@
+"""Plugins and MCP servers as functions of one kernel, behind one approval filter."""
