@@ -1,9 +1,13 @@
 """The plain records that the tools layer hands out. Importing them loads no heavy library."""
 
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import StrEnum
+from pathlib import Path
 from typing import Any
+
+from kernel_host.errors import ToolError
+from kernel_host.tools.provider import function_definition
 
 
 class Status(StrEnum):
@@ -43,3 +47,89 @@ class ApprovalRequest:
 
 
 Approver = Callable[[ApprovalRequest], bool | Approval | Awaitable[bool | Approval]]
+
+
+async def _no_chat_model(messages: Sequence[Mapping[str, str]]) -> str:
+    raise ToolError("This tool needs a chat model. Set OPENAI_API_KEY, or OPENAI_BASE_URL for a local server.")
+
+
+@dataclass(slots=True)
+class Scope:
+    """What one conversation lends to its calls. Without an approver, a call that needs confirmation is declined."""
+
+    approve: Approver | None = None
+    always: set[str] = field(default_factory=set)
+    """Tools that the user approved for the rest of the conversation."""
+    request: str = ""
+    started: Callable[[str, dict[str, Any]], None] = lambda tool, arguments: None
+    """Called with a tool's name and arguments once the call is approved."""
+    progress: Callable[[str, str], None] = lambda tool, line: None
+    """Called on the event loop with a tool's name and a line for the user."""
+    complete: Callable[[Sequence[Mapping[str, str]]], Awaitable[str]] = _no_chat_model
+
+
+@dataclass(frozen=True, slots=True)
+class Tool:
+    """One tool as the router, the chat model and the user see it: no secrets, and no pinned arguments."""
+
+    name: str
+    """`source.tool`."""
+    source: str
+    bare_name: str
+    """The name that its source gave it."""
+    alias: str
+    """The name that a chat model is shown."""
+    description: str
+    schema: dict[str, Any]
+    read_only: bool
+    destructive: bool
+    auto_approved: bool
+    private: bool
+    """Its results must not reach the chat model."""
+    fallback: bool
+    """It is in a bundled pack, and yields to a configured tool that fits as well."""
+    capabilities: Sequence[str]
+    examples: Sequence[str | Mapping[str, Any]]
+    counterexamples: Sequence[str]
+
+    def for_router(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "group": self.source,
+            "description": self.description,
+            "inputSchema": self.schema,
+            "annotations": {"readOnlyHint": self.read_only, "destructiveHint": self.destructive},
+            "examples": list(self.examples),
+            "counterexamples": list(self.counterexamples),
+            "capabilities": list(self.capabilities),
+            "fallback": self.fallback,
+        }
+
+    def for_provider(self) -> dict[str, Any]:
+        """An entry for the `tools` of a chat completion request."""
+        return function_definition(self.alias, self.description, self.schema)
+
+
+class State(StrEnum):
+    READY = "ready"
+    IDLE = "not started"
+    """Its tools are known from an earlier run; it starts when one is called."""
+    CONNECTING = "connecting"
+    NEEDS_SIGN_IN = "needs sign-in"
+    FAILED = "failed"
+    DISABLED = "disabled"
+
+
+@dataclass(frozen=True, slots=True)
+class Health:
+    """How one source of tools is doing."""
+
+    name: str
+    kind: str
+    """`pack`, `plugin`, `kernel`, `stdio`, `http` or `sse`."""
+    state: State
+    tools: int = 0
+    cause: str | None = None
+    """What went wrong, and what to do about it."""
+    log: Path | None = None
+    warnings: Sequence[str] = ()
