@@ -1,0 +1,213 @@
+"""Which folder is the workspace, whether the user agreed to run it, and where their private files for it live.
+
+`open_workspace` reads nothing in a folder that was merely found, until there is consent. Whatever is remembered
+about a workspace is kept outside it, so a repository cannot bring its own consent, tokens or lessons.
+"""
+
+import hashlib
+import io
+import json
+import os
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import platformdirs
+
+from kernel_host.errors import ConfigError
+from kernel_host.files import make_private_folder, write_atomic
+
+APP = "kernel-host"
+CONFIG_NAME = "tools.json"
+SCHEMA_NAME = "tools.schema.json"
+MAX_FILE_BYTES = 8 * 2**20
+CONSENT_VERSION = 1
+
+_exported: dict[str, str] = {}
+"""What `export_env` put into `os.environ`, so that a reload can tell it from the real environment."""
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """`data_dir`, `state_dir` and `log_dir` may not exist yet: see `files.make_private_folder`."""
+
+    root: Path
+
+    @property
+    def config_file(self) -> Path:
+        return self.root / CONFIG_NAME
+
+    @property
+    def env_file(self) -> Path:
+        return self.root / ".env"
+
+    @property
+    def plugins_dir(self) -> Path:
+        return self.root / "plugins"
+
+    @property
+    def index_dir(self) -> Path:
+        return self.root / "index"
+
+    @property
+    def data_dir(self) -> Path:
+        """What the user would miss: lessons, sign-in tokens, plugins' data."""
+        return platformdirs.user_data_path(APP, appauthor=False) / "workspaces" / self._key
+
+    @property
+    def state_dir(self) -> Path:
+        """What can be lost: consent, line history, saved tool lists."""
+        return platformdirs.user_state_path(APP, appauthor=False) / "workspaces" / self._key
+
+    @property
+    def log_dir(self) -> Path:
+        return self.state_dir / "logs"
+
+    @cached_property
+    def _key(self) -> str:
+        digest = hashlib.sha256(os.fsencode(os.path.normcase(self.root))).hexdigest()[:20]
+        return f"{re.sub(r'[^A-Za-z0-9_-]+', '_', self.root.name)[:40]}-{digest}"
+
+    def environ(self) -> dict[str, str]:
+        """The real environment over the workspace's `.env`, read afresh. Raises `ConfigError`."""
+        real = {name: value for name, value in os.environ.items() if _exported.get(name) != value}
+        return (read_env_file(self.env_file, real) if self.env_file.is_file() else {}) | real
+
+    def export_env(self) -> None:
+        """Put `.env` into `os.environ`, for plugins and libraries. For a program that owns its process."""
+        wanted = self.environ()
+        for name in [name for name, value in _exported.items() if os.environ.get(name) == value]:
+            del os.environ[name]
+        _exported.clear()
+        _exported.update({name: value for name, value in wanted.items() if name not in os.environ})
+        os.environ.update(_exported)
+
+    def has_consent(self) -> bool:
+        try:
+            return self._consent_file.read_bytes() == self._consent_record
+        except OSError:
+            return False
+
+    def grant_consent(self) -> None:
+        if not self.has_consent():
+            with suppress(OSError):  # with a read-only home, this run goes ahead and the next one asks again
+                write_atomic(self._consent_file, self._consent_record, private=True)
+
+    @property
+    def _consent_file(self) -> Path:
+        return self.state_dir / "consent.json"
+
+    @property
+    def _consent_record(self) -> bytes:
+        return json.dumps({"version": CONSENT_VERSION, "folder": str(self.root)}).encode()
+
+
+class ConsentNeeded(ConfigError):
+    """The current folder is a workspace that the user has not agreed to run."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(
+            f"{workspace.root} has a {CONFIG_NAME} that you have not used before, and a workspace can run any code. "
+            'If you trust it, pass --dir . once (in Python, Host.open(".")).'
+        )
+        self.workspace = workspace
+
+
+def open_workspace(folder: str | os.PathLike[str] | Workspace | None = None) -> Workspace:
+    """Return `folder`, else `KERNEL_HOST_DIR`, else the current folder if it has a `tools.json`, else the user's own.
+
+    Naming a folder is consent to it. Raises `ConsentNeeded`, or `ConfigError` if the named folder does not exist.
+    """
+    if isinstance(folder, Workspace):
+        return folder
+    if named := folder or os.environ.get("KERNEL_HOST_DIR"):
+        workspace = Workspace(_absolute(named))
+        if os.path.isfile(workspace.root):  # noqa: PTH113 - unlike Path's, it never raises
+            raise ConfigError(f"The workspace {workspace.root} is a file. Name the folder that holds {CONFIG_NAME}.")
+        if not os.path.isdir(workspace.root):  # noqa: PTH112
+            raise ConfigError(f"There is no folder {workspace.root}. To start a workspace there, use kernel-host init.")
+        workspace.grant_consent()
+        return workspace
+    own = Workspace(_absolute(platformdirs.user_config_path(APP, appauthor=False)))
+    if os.path.isfile(CONFIG_NAME):  # noqa: PTH113
+        here = Workspace(_absolute("."))
+        if here != own and not here.has_consent():
+            raise ConsentNeeded(here)
+        return here
+    with suppress(OSError):  # whoever first needs to write there reports it
+        make_private_folder(own.root)
+    return own
+
+
+def init_workspace(folder: str | os.PathLike[str]) -> tuple[Workspace, list[Path]]:
+    """Start a workspace, which is consent to it, and return it with the files written. No file is overwritten.
+
+    A folder that already has a `tools.json` gets no sample plugin, which would add tools that nobody asked for.
+    """
+    workspace = Workspace(_absolute(folder))
+    shipped = Path(__file__).parent / "config"
+    files = {
+        workspace.root / ".gitignore": shipped / "starter" / "gitignore",
+        workspace.root / SCHEMA_NAME: shipped / SCHEMA_NAME,
+    }
+    try:
+        if not workspace.config_file.exists():
+            files[workspace.plugins_dir / "dice.py"] = shipped / "starter" / "dice.py"
+            files[workspace.config_file] = shipped / "starter" / CONFIG_NAME
+        for inner in (workspace.plugins_dir, workspace.index_dir):
+            inner.mkdir(parents=True, exist_ok=True)
+        written = [target for target in files if not os.path.lexists(target)]
+        for target in written:
+            write_atomic(target, files[target].read_bytes())
+    except OSError as error:
+        raise ConfigError(f"Cannot start a workspace in {workspace.root}: {error}") from error
+    workspace.grant_consent()
+    return workspace, written
+
+
+def read_text(path: Path) -> str:
+    """A settings file exactly as saved, byte order mark and line endings included. Raises `ConfigError`."""
+    try:
+        if path.exists() and not path.is_file():  # reading a pipe would never end
+            raise ConfigError(f"{path} is not a file.")
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+        if len(data) > MAX_FILE_BYTES:
+            raise ConfigError(f"{path} is larger than the limit of {MAX_FILE_BYTES // 2**20} MB.")
+        text = data.decode()
+    except OSError as error:
+        raise ConfigError(f"Cannot read {path}: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise ConfigError(f"{path}:{line}: this is not UTF-8 text. Save the file as UTF-8.") from None
+    if "\0" in text:
+        raise ConfigError(f"{path} holds NUL characters, as UTF-16 does. Save the file as UTF-8.")
+    return text
+
+
+def read_env_file(path: Path, environ: Mapping[str, str]) -> dict[str, str]:
+    """The variables of a `.env` file; `${NAME}` in it reads `environ`, then earlier lines. Raises `ConfigError`."""
+    from dotenv.parser import parse_stream
+    from dotenv.variables import parse_variables
+
+    values: dict[str, str] = {}
+    for binding in parse_stream(io.StringIO(read_text(path).removeprefix("\ufeff"), newline=None)):
+        if binding.error or "=" in (binding.key or ""):
+            # Skipping it could drop OPENAI_BASE_URL, and send the key and the chat to another provider.
+            statement, line = binding.original
+            line += statement.count("\n", 0, len(statement) - len(statement.lstrip()))
+            raise ConfigError(f"{path}:{line}: expected NAME=value. Check the line's quotes, or start it with #.")
+        if binding.key and binding.value is not None:
+            known = {**values, **environ} if "${" in binding.value else {}
+            values[binding.key] = "".join(part.resolve(known) for part in parse_variables(binding.value))
+    return values
+
+
+def _absolute(folder: str | os.PathLike[str]) -> Path:
+    try:
+        return Path(folder).expanduser().resolve()
+    except (OSError, RuntimeError, ValueError) as error:
+        raise ConfigError(f"Cannot use {os.fspath(folder)} as a workspace: {error}") from error
