@@ -1,0 +1,112 @@
+"""Runs one command so that every way of ending it unwinds the command first, which shuts its servers down.
+
+Ctrl-C cancels the innermost `interruptible` step, or else the command. SIGTERM, SIGHUP and a closed pipe cancel the
+command. The exit code is then the shell's: 128 plus the signal's number.
+"""
+
+import asyncio
+import signal
+import threading
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any, ParamSpec, TypeVar
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+INTERRUPTED = 128 + signal.SIGINT
+PIPE_CLOSED = 141
+# A command that has not unwound after this long is cancelled again, so that a stuck clean-up cannot hold it forever.
+SHUTDOWN_SECONDS = 10
+
+
+class Cancelled(Exception):
+    """The user pressed Ctrl-C during an `interruptible` step."""
+
+
+class Process:
+    def __init__(self) -> None:
+        self.stopped_with: int | None = None
+        """The exit code, if something other than the command ended it."""
+        self._loop = asyncio.new_event_loop()
+        self._loop.set_default_executor(_AbandonableThreads())
+        self._tasks: list[asyncio.Task[Any]] = []
+        self._signal_waiting = False
+
+    def run(self, command: Coroutine[Any, Any, int]) -> int:
+        task = self._loop.create_task(command)
+        self._tasks.append(task)
+        for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+            number = getattr(signal, name, None)
+            if number and signal.getsignal(number) is not signal.SIG_IGN:  # nohup ignores SIGHUP on purpose
+                signal.signal(number, self._on_signal)
+        while not task.done():
+            with suppress(KeyboardInterrupt):
+                self._loop.run_until_complete(asyncio.wait([task]))
+        try:
+            code = task.result()
+        except (asyncio.CancelledError, KeyboardInterrupt):
+            code = INTERRUPTED
+        return code if self.stopped_with is None else self.stopped_with
+
+    async def interruptible(self, step: Coroutine[Any, Any, T]) -> T:
+        """Run a step that Ctrl-C cancels alone. Raises `Cancelled` if it did."""
+        task = asyncio.create_task(step)
+        self._tasks.append(task)
+        try:
+            return await task
+        except (asyncio.CancelledError, KeyboardInterrupt):
+            if self.stopped_with is not None:
+                raise asyncio.CancelledError from None
+            raise Cancelled from None
+        finally:
+            self._tasks.remove(task)
+
+    def interrupt(self) -> None:
+        """Do what Ctrl-C does."""
+        if len(self._tasks) > 1:
+            self._tasks[-1].cancel()
+        else:
+            self.stop(INTERRUPTED)
+
+    def stop(self, code: int) -> None:
+        """End the command, from any thread. Asking again does not cut its clean-up short."""
+        if self.stopped_with is None:
+            self.stopped_with = code
+            self._loop.call_soon_threadsafe(self._cancel_command)
+
+    def _cancel_command(self) -> None:
+        self._tasks[0].cancel()
+        self._loop.call_later(SHUTDOWN_SECONDS, self._cancel_command)
+
+    def _on_signal(self, number: int, frame: object) -> None:
+        if self._signal_waiting and asyncio.current_task(self._loop):
+            # The loop never got to the last signal: a plugin is blocking it, and only an exception gets through.
+            raise KeyboardInterrupt
+        self._signal_waiting = True
+        self._loop.call_soon_threadsafe(self._handle, number)
+
+    def _handle(self, number: int) -> None:
+        self._signal_waiting = False
+        if number == signal.SIGINT:
+            self.interrupt()
+        else:
+            self.stop(128 + number)
+
+
+class _AbandonableThreads(ThreadPoolExecutor):
+    """Daemon threads, so that leaving never waits for a read, a download or an index build that nobody wants."""
+
+    def submit(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
+        future: Future[T] = Future()
+
+        def work() -> None:
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(fn(*args, **kwargs))
+                except BaseException as error:
+                    future.set_exception(error)
+
+        threading.Thread(target=work, daemon=True).start()
+        return future
