@@ -1,5 +1,20 @@
 """Reads and edits `tools.json`, in the dialect of any common MCP client."""
 
+from kernel_host.config.editing import NewServer, new_server, remember_read_only
+from kernel_host.config.loader import load_config
 from kernel_host.config.model import Config, Entry, Group, PluginEntry, ServerEntry, Transport
+from kernel_host.config.preview import describe_startup
 
-__all__ = ["Config", "Entry", "Group", "PluginEntry", "ServerEntry", "Transport"]
+__all__ = [
+    "Config",
+    "Entry",
+    "Group",
+    "NewServer",
+    "PluginEntry",
+    "ServerEntry",
+    "Transport",
+    "describe_startup",
+    "load_config",
+    "new_server",
+    "remember_read_only",
+]

@@ -1,0 +1,163 @@
+"""Turns one entry of `tools.json` into its record. A mistake becomes the record's `error` and stops nothing else."""
+
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from kernel_host.config.document import Mistake, Node, shown
+from kernel_host.config.fields import Fields, items, strings
+from kernel_host.config.launch import LAUNCH_KEYS, Launcher
+from kernel_host.config.layout import Named, is_switched_off, server_fields
+from kernel_host.config.model import DEFAULT_TIMEOUT_SECONDS, Entry, Example, Group, PluginEntry, ServerEntry
+from kernel_host.config.variables import Variables
+from kernel_host.secrets import Secrets
+
+E = TypeVar("E", bound=Entry)
+
+MAX_NAME_CHARS = 200
+MAX_TIMEOUT_SECONDS = 24 * 60 * 60
+MILLISECONDS_FROM = 1000
+
+COMMON_KEYS = (
+    *("name", "description", "enabled", "disabled", "capabilities", "defaults", "examples", "counterexamples"),
+    *("readOnly", "autoApprove", "alwaysAllow", "includeTools", "excludeTools", "disabledTools", "private", "timeout"),
+)
+PLUGIN_KEYS = (*COMMON_KEYS, "class", "settings")
+GROUP_KEYS = ("name", "description", "tools", "sources", "keywords", "examples")
+
+_SIGN_IN = 'Sign in with kernel-host login, or put a token in "headers".'
+UNSUPPORTED_KEYS = {
+    "trust": 'To skip confirmation, list the tools in "readOnly" or "autoApprove".',
+    "oauth": _SIGN_IN,
+    "auth": _SIGN_IN,
+    "authProviderType": _SIGN_IN,
+    "headersHelper": _SIGN_IN,
+    "sandboxEnabled": "The server runs with your own rights.",
+    "settings": 'A server takes its settings through "env" or "args".',
+}
+OTHER_CLIENTS_KEYS = ("source", "dev", "gallery", "version")
+"""Bookkeeping of other clients, which changes nothing about a server."""
+SERVER_KEYS = (*COMMON_KEYS, *LAUNCH_KEYS, *UNSUPPORTED_KEYS, *OTHER_CLIENTS_KEYS)
+
+_TOOLS = '["get_*", "search"], or ["*"] for every tool'
+
+
+class EntryReader:
+    def __init__(self, variables: Variables, secrets: Secrets, warnings: list[str]) -> None:
+        self._variables = variables
+        self._secrets = secrets
+        self._warnings = warnings
+        self._launcher = Launcher(variables, secrets)
+
+    def server(self, named: Named, *, permitted: bool) -> ServerEntry:
+        entry = ServerEntry(name=_label(named))
+        if not permitted or is_switched_off(named.node):
+            return replace(entry, enabled=False)
+        try:
+            fields = server_fields(named.node)
+            fields.warn_of_unknown(SERVER_KEYS, self._warnings, " If this is another server, a } is missing above it.")
+            self._warnings += [
+                node.note(f"not supported, ignored. {UNSUPPORTED_KEYS[node.key]}")
+                for node in fields.every(*UNSUPPORTED_KEYS)
+                if node.value
+            ]
+            entry = self._common(entry, named, fields)
+            return self._launcher.complete(entry, named.node, fields)
+        except Mistake as mistake:
+            return replace(entry, error=str(mistake))
+
+    def plugin(self, named: Named) -> PluginEntry:
+        entry = PluginEntry(name=_label(named), enabled=not is_switched_off(named.node))
+        try:
+            fields = Fields.of(named.node, '{"name": "weather", "enabled": true}')
+            # Read first: even when it is off or wrong, the entry must say which drop-in it holds back.
+            if node := fields.filled("class"):
+                entry = replace(entry, class_path=node.value.strip())
+            if not entry.enabled:
+                return entry
+            fields.warn_of_unknown(PLUGIN_KEYS, self._warnings, " If this is an MCP server, move it to mcpServers.")
+            entry = self._common(entry, named, fields)
+            return replace(entry, settings=self._map(fields.node("settings"), '{"units": "metric"}'))
+        except Mistake as mistake:
+            return replace(entry, error=str(mistake)) if entry.enabled else entry
+
+    def group(self, named: Named) -> Group | None:
+        try:
+            if isinstance(named.node.value, list):
+                return Group(name=_name(named), tools=tuple(strings(named.node, "")))
+            fields = Fields.of(named.node, '{"tools": ["git.*"], "keywords": ["commit"]}')
+            fields.warn_of_unknown(GROUP_KEYS, self._warnings)
+            return Group(
+                name=_name(named),
+                tools=fields.strings("tools", example='["git.git_log", "orders.*"]'),
+                sources=fields.strings("sources", example='["git"]'),
+                keywords=fields.strings("keywords", example='["invoice", "pull request"]'),
+                examples=fields.strings("examples", example='["where is my parcel"]'),
+            )
+        except Mistake as mistake:
+            self._warnings.append(f"{mistake} The group is ignored.")
+            return None
+
+    def _common(self, entry: E, named: Named, fields: Fields) -> E:
+        _name(named)
+        for switch in ("enabled", "disabled"):
+            fields.flag(switch)  # "false" in quotes must not leave the source running
+        examples = Fields.of(fields.node("examples"), '{"tool_name": ["a request that it serves"]}')
+        counterexamples = Fields.of(
+            fields.node("counterexamples"), '{"tool_name": ["a request that it must not serve"]}'
+        )
+        return replace(
+            entry,
+            capabilities=fields.strings("capabilities", example='["date", "timezone"]'),
+            examples={
+                node.key: [self._example(item) for item in items(node, '["a request"]')] for node in examples.nodes()
+            },
+            counterexamples={node.key: strings(node, '["a request"]') for node in counterexamples.nodes()},
+            read_only=fields.strings("readOnly", example=_TOOLS),
+            auto_approve=fields.strings("autoApprove", "alwaysAllow", example=_TOOLS),
+            include_tools=fields.strings("includeTools", example=_TOOLS) if fields.node("includeTools") else None,
+            exclude_tools=fields.strings("excludeTools", "disabledTools", example=_TOOLS),
+            private=bool(fields.flag("private")),
+            timeout=_seconds(fields.node("timeout")),
+            defaults=self._map(fields.node("defaults"), '{"repo_path": "${cwd}"}'),
+        )
+
+    def _map(self, node: Node | None, example: str) -> dict[str, Any]:
+        Fields.of(node, example)
+        values: dict[str, Any] = self._variables.data(node) if node else {}
+        self._secrets.collect(values)
+        return values
+
+    def _example(self, node: Node) -> Example:
+        if isinstance(node.value, str):
+            return node.value
+        form = '{"text": "last 5 commits", "arguments": {"max_count": 5}}'
+        fields = Fields.of(node, f"{form}, or the request alone in quotes")
+        fields.warn_of_unknown(("text", "arguments"), self._warnings)
+        text, arguments = fields.filled("text"), fields.node("arguments")
+        if text is None:
+            raise node.mistake(f'needs a "text", as in {form}.')
+        Fields.of(arguments, '{"max_count": 5}').nodes()
+        return {"text": text.value, "arguments": arguments.value} if arguments else str(text.value)
+
+
+def _label(named: Named) -> str:
+    """What to list the entry as, even if its name is the mistake."""
+    return shown(named.name, MAX_NAME_CHARS) if named.name.strip() else named.node.path
+
+
+def _name(named: Named) -> str:
+    if not named.name.strip():
+        raise named.node.mistake('needs a name, as in {"name": "time", ...}.')
+    if len(named.name) > MAX_NAME_CHARS or not named.name.isprintable():
+        raise named.node.mistake(f"needs a name of at most {MAX_NAME_CHARS} printable characters.")
+    return named.name
+
+
+def _seconds(node: Node | None) -> float:
+    if node is None:
+        return DEFAULT_TIMEOUT_SECONDS
+    if isinstance(node.value, bool) or not isinstance(node.value, int | float) or node.value <= 0:
+        raise node.mistake(
+            f"must be a number above 0, without quotes: seconds, or from {MILLISECONDS_FROM} up, milliseconds."
+        )
+    return float(min(node.value / 1000 if node.value >= MILLISECONDS_FROM else node.value, MAX_TIMEOUT_SECONDS))
