@@ -1,0 +1,128 @@
+"""Find which words of an example spell which of its arguments."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from kernel_host.routing.calls.forms import Form, Setting, pieces_of, typed, value_in
+from kernel_host.routing.calls.slots import Slot, Type
+from kernel_host.routing.text import dates
+from kernel_host.routing.text.atoms import UNTYPED, Atom, Kind
+
+
+@dataclass(slots=True)
+class Span:
+    names: tuple[str, ...]
+    start: int
+    stop: int
+    forms: list[Form]
+
+
+@dataclass(slots=True)
+class Aligned:
+    atoms: list[Atom]
+    spans: list[Span] = field(default_factory=list)
+    implied: dict[str, Any] = field(default_factory=dict)
+    """Values that no word spells."""
+    labelled: bool = True
+    """False if the example did not say which arguments it has."""
+
+    def wording(self) -> list[Atom]:
+        inside = {index for span in self.spans for index in range(span.start, span.stop)}
+        return [atom for index, atom in enumerate(self.atoms) if index not in inside]
+
+    def has_stray_value(self) -> bool:
+        return any(atom.kind not in UNTYPED and atom.kind is not Kind.PLACE for atom in self.wording())
+
+
+def align(
+    text: str, atoms: list[Atom], arguments: Mapping[str, Any], slots: Mapping[str, Slot], setting: Setting
+) -> Aligned:
+    aligned = Aligned(atoms)
+    free = [True] * len(atoms)
+    stated = {name: value for name, value in arguments.items() if name in slots and value not in (None, [], "")}
+    for name, value in sorted(stated.items(), key=lambda item: -len(str(item[1])) * isinstance(item[1], str | list)):
+        slot = slots[name]
+        whole = _find(text, atoms, free, slot, value, setting) if isinstance(value, list) else None
+        items = value if slot.many and isinstance(value, list) and not whole else [value]
+        spans = [whole] if whole else [_find(text, atoms, free, slot, item, setting) for item in items]
+        aligned.spans += [span for span in spans if span]
+        if not all(spans):
+            aligned.implied[name] = value
+    _find_shared_words(aligned, free, stated)
+    aligned.spans.sort(key=lambda span: span.start)
+    return aligned
+
+
+def _find(text: str, atoms: list[Atom], free: list[bool], slot: Slot, value: Any, setting: Setting) -> Span | None:
+    """Claim the atoms that spell a value. Quoted ones come first; of equals, the first."""
+    if isinstance(value, bool):
+        return None
+    found = [
+        Span((slot.name,), start, stop, forms)
+        for start, stop in _candidates(text, atoms, slot, value)
+        if all(free[start:stop]) and (forms := _forms(text, atoms[start:stop], slot, value, setting))
+    ]
+    if not found:
+        return None
+    best = min(found, key=lambda span: (not atoms[span.start].quoted, span.forms[0].value))
+    free[best.start : best.stop] = [False] * (best.stop - best.start)
+    return best
+
+
+def _candidates(text: str, atoms: Sequence[Atom], slot: Slot, value: Any) -> list[tuple[int, int]]:
+    if slot.type is Type.CHOICE:
+        return [(start, stop) for start in range(len(atoms)) for stop in range(start + 1, min(start + 4, len(atoms)) + 1)]
+    wanted = value.lower().rstrip(".!?;") if isinstance(value, str) else None
+    spans = []
+    for start, atom in enumerate(atoms):
+        if atom.kind not in UNTYPED or atom.value or atom.word.rstrip(".!?;") == wanted:
+            spans.append((start, start + 1))
+        if wanted and text[atom.start : atom.start + len(wanted)].lower() == wanted:
+            end = atom.start + len(wanted)
+            spans += [(start, stop + 1) for stop in range(start + 1, len(atoms)) if atoms[stop].end == end]
+    return spans
+
+
+def _forms(text: str, atoms: Sequence[Atom], slot: Slot, value: Any, setting: Setting) -> list[Form]:
+    if atoms[0].kind is Kind.JSON:
+        return [Form.MEANING] if atoms[0].value == value else []
+    if slot.type is Type.CHOICE:
+        return [Form.MEANING] if value_in(Form.MEANING, slot, text, atoms, setting) == value else []
+    words = typed(text, atoms)
+    if atoms[0].kind is Kind.DATE and len(atoms) == 1 and isinstance(value, str):
+        # An example's "tomorrow" was written on another day, so any ISO date is its meaning.
+        is_iso = dates.ISO_DATE.fullmatch(value) and (words == value or not dates.ISO_DATE.match(words))
+        return [Form.TYPED] * (words.lower() == value.lower()) + [Form.MEANING] * bool(is_iso)
+    forms = [form for form in Form if _same(value_in(form, slot, text, atoms, setting), value)]
+    return forms or [Form.TYPED] * (isinstance(value, str) and _same(words.lower(), value.lower()))
+
+
+def _same(found: Any, value: Any) -> bool:
+    if isinstance(found, str) and isinstance(value, str):
+        return _plain(found) == _plain(value)
+    return bool(found is not None and found == value)
+
+
+def _plain(value: str) -> str:
+    return re.sub(r"^Etc/", "", value.rstrip(".!?;") or value)
+
+
+def _find_shared_words(aligned: Aligned, free: list[bool], stated: Mapping[str, Any]) -> None:
+    """Claim words that fill several arguments, with their parts or as a whole."""
+    for index, atom in enumerate(aligned.atoms):
+        pieces = pieces_of(atom) if free[index] and atom.kind in (Kind.PATH, Kind.FILE) else []
+        names: list[str] = []
+        for piece in pieces:
+            names += [name for name, value in aligned.implied.items() if str(value) == piece and name not in names][:1]
+        if len(names) == len(pieces) > 1:
+            aligned.spans.append(Span(tuple(names), index, index + 1, [Form.TYPED]))
+            aligned.implied = {name: value for name, value in aligned.implied.items() if name not in names}
+    for span in aligned.spans:
+        value = stated[span.names[0]]
+        if len(span.names) == 1 and isinstance(value, str) and aligned.atoms[span.start].text == value:
+            twins = [name for name, other in aligned.implied.items() if other == value]
+            if twins and aligned.atoms[span.start].kind is not Kind.PLACE:
+                span.names += tuple(twins)
+                aligned.implied = {name: other for name, other in aligned.implied.items() if name not in twins}

@@ -1,0 +1,119 @@
+"""The ways in which typed words become an argument's value. Examples show which way an argument takes."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from enum import Enum, auto
+from typing import Any
+
+from kernel_host.routing.calls.slots import Slot, Type
+from kernel_host.routing.text import dates
+from kernel_host.routing.text.atoms import OWN_ZONE, Atom, Kind
+from kernel_host.routing.text.lexicon import NOT, key_of, keys
+from kernel_host.routing.tool import name_words
+
+_LOOKING_BACK = keys("since after last was were happened")
+_SEPARATORS = re.compile(r"[/#:@]")
+_FORMAT_HINT = re.compile(r"YYYY|\bDD\b|\bHH\b|\bUnix\b|epoch", re.IGNORECASE)
+
+
+class Form(Enum):
+    """In order of preference, where the examples fit several."""
+
+    TYPED = auto()
+    MEANING = auto()
+    """The number, zone, `HH:MM`, ISO date, JSON or enum member that the words stand for."""
+    BARE = auto()
+    """Without a leading #, @ or minus."""
+    LOWER = auto()
+    UPPER = auto()
+    HTTPS = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Setting:
+    """What a value's meaning can depend on."""
+
+    zone: str
+    today: date
+
+
+def typed(text: str, atoms: Sequence[Atom]) -> str:
+    return atoms[0].text if len(atoms) == 1 else text[atoms[0].start : atoms[-1].end]
+
+
+def default_form(slot: Slot, kind: Kind) -> Form:
+    if slot.type in (Type.NUMBER, Type.CHOICE, Type.ZONE, Type.TIME, Type.DATE, Type.JSON):
+        return Form.MEANING
+    return Form.BARE if kind is Kind.NUMBER else Form.TYPED
+
+
+def value_in(form: Form, slot: Slot, text: str, atoms: Sequence[Atom], setting: Setting) -> Any:
+    """The value of these atoms, or None if they have none or several in this form."""
+    words = typed(text, atoms)
+    if form is Form.MEANING:
+        return _meaning(slot, words, atoms, text, setting)
+    if slot.type is Type.NUMBER:
+        return abs(atoms[0].value) if form is Form.BARE and _is_number(atoms) else None
+    if form is Form.BARE:
+        return str(atoms[0].value) if _is_number(atoms) and words[-1].isalpha() else words.lstrip("#@")
+    if form is Form.HTTPS:
+        return f"https://{words}" if atoms[0].kind is Kind.HOST else words
+    return words.lower() if form is Form.LOWER else words.upper() if form is Form.UPPER else words
+
+
+def split(slot: Slot, word: str) -> dict[str, Any] | None:
+    """The arguments that one word fills: each gets its part of it, or the whole if it has no parts."""
+    pieces = _SEPARATORS.split(word) if slot.kinds & {Kind.PATH, Kind.FILE} else [word] * len(slot.parts)
+    if len(pieces) != len(slot.parts) or not all(pieces):
+        return None
+    values: dict[str, Any] = {}
+    for part, piece in zip(slot.parts, pieces, strict=True):
+        if part.type is Type.NUMBER and not (piece.isascii() and piece.isdigit() and len(piece) < 20):
+            return None
+        values[part.name] = int(piece) if part.type is Type.NUMBER else piece
+    return values
+
+
+def pieces_of(atom: Atom) -> list[str]:
+    return _SEPARATORS.split(atom.text)
+
+
+def choice_keys(atom: Atom) -> tuple[str, ...]:
+    return (atom.key.lstrip(NOT),) if atom.kind is Kind.WORD else tuple(map(key_of, name_words(atom.text)))
+
+
+def _is_number(atoms: Sequence[Atom]) -> bool:
+    return len(atoms) == 1 and atoms[0].kind is Kind.NUMBER and atoms[0].value is not None
+
+
+def _meaning(slot: Slot, words: str, atoms: Sequence[Atom], text: str, setting: Setting) -> Any:
+    atom = atoms[0]
+    if slot.type is Type.CHOICE:
+        return slot.choices.get(tuple(key for atom in atoms for key in choice_keys(atom)))
+    if len(atoms) > 1:
+        return None
+    if slot.type is Type.NUMBER:
+        return atom.value if _is_number(atoms) else None
+    if atom.kind is Kind.DATE:
+        return _date(slot, words, text[: atom.start], setting)
+    if atom.kind is Kind.TIME:
+        hint = slot.description.upper()
+        needs_seconds = atom.value and (slot.schema.get("format") == "time" or "HH:MM:SS" in hint)
+        return f"{atom.value}:00" if needs_seconds else None if "AM/PM" in hint or "YYYY" in hint else atom.value
+    if atom.kind is Kind.NUMBER:
+        return None if atom.value is None else str(atom.value)
+    return setting.zone if atom.value == OWN_ZONE else None if atom.value == "?" else atom.value
+
+
+def _date(slot: Slot, words: str, before: str, setting: Setting) -> str | None:
+    has_time = bool(dates.ISO_DATE.match(words)) and len(words) > 10
+    form = slot.schema.get("format")
+    if has_time or form == "date-time":
+        return words if has_time and form != "date" else None
+    if _FORMAT_HINT.search(slot.description) and not re.search(r"YYYY-MM-DD(?![T ]H)", slot.description, re.I):
+        return None
+    looking_back = bool(_LOOKING_BACK & (slot.keys | keys(before[-80:].lower())))
+    day = dates.read_date(words, setting.today, looking_back=looking_back)
+    return day and day.isoformat()

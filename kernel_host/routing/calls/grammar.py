@@ -1,0 +1,212 @@
+"""How people ask for one tool: its wording, and where its arguments stand in that wording.
+
+It is all counts. The schema gives the first ones, and each example adds its own, so learning one is instant.
+"""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable
+from itertools import pairwise
+from typing import Any
+
+from kernel_host.routing.calls import implied
+from kernel_host.routing.calls.alignment import Aligned, align
+from kernel_host.routing.calls.counts import END, START, Chain
+from kernel_host.routing.calls.forms import Setting
+from kernel_host.routing.calls.slots import Slot, Type, counts_results, joint, slots_of
+from kernel_host.routing.calls.values import Values
+from kernel_host.routing.text import places
+from kernel_host.routing.text.atoms import PLAIN, UNTYPED, Atom, Kind, scan
+from kernel_host.routing.text.lexicon import (
+    ACTIONS,
+    ARTICLES,
+    CONSTRAINTS,
+    FILLER,
+    POLITE,
+    READING_VERBS,
+    SHELL_WORDS,
+    SYNONYMS,
+    key_of,
+    keys,
+)
+from kernel_host.routing.tool import Example, Tool, name_words
+from kernel_host.routing.wording import objections, skeleton
+
+TRANSPARENT = ARTICLES | POLITE
+"""Words that do not separate a cue from its value."""
+_SEED = 0.3
+"""What a guess from the schema counts for, beside an example's 1."""
+
+
+class Grammar:
+    def __init__(self, tool: Tool) -> None:
+        self.tool = tool
+        self.slots = {slot.name: slot for slot in slots_of(tool)}
+        self._bits = {name: 1 << index for index, name in enumerate(self.slots)}
+        self.values = {(name,): Values(slot, self._bits[name]) for name, slot in self.slots.items()}
+        self.chain = Chain()
+        self.symbols = Chain(novelty=2.0)
+        self.examples = 0
+        self.wording: Counter[str] = Counter()
+        """In how many examples each key is wording rather than value."""
+        self.beside: dict[str, Counter[str]] = {}
+        """For each such key, in how many of those examples each argument is stated."""
+        self.stated: Counter[str] = Counter()
+        self.heads: set[str] = set()
+        self.excused: set[str] = set()
+        """Phrases that usually forbid a local call, and that this tool's examples use."""
+        self.suspect: set[str] = set()
+        """Keys from counterexamples, and from examples with a composed value."""
+        self.hinted: Counter[str] = Counter()
+        """Keys from examples that give no arguments: each may be wording or a value."""
+        self._precedents: list[implied.Precedent] = []
+        self._implied: dict[str, implied.Implied] | None = None
+        self._openers: dict[Kind, list[Values]] = {}
+        self._read_schema()
+
+    def _read_schema(self) -> None:
+        tool = self.tool
+        name = [key_of(word) for word in tool.words]
+        summary = [atom.key for sentence in tool.sentences[:1] for atom in scan(sentence) if atom.kind in PLAIN]
+        verb = next((key for key in (*name, *summary[:1]) if key in ACTIONS or key in READING_VERBS), "")
+        self.reads = tool.read_only or verb in READING_VERBS
+        verbs = {verb, *summary[:1], *map(key_of, SYNONYMS.get(verb, ()))} - {""}
+        self.name = frozenset(name) - FILLER
+        self.verbs = frozenset(verbs | {word for word, means in SHELL_WORDS.items() if keys(means) <= self.name})
+        self.topic = keys(" ".join(name_words(" ".join([tool.group, *tool.capabilities]))))
+        optional = [slot for slot in self.slots.values() if not slot.required]
+        options = {key for slot in optional for key in (*slot.keys, *(k for member in slot.choices for k in member))}
+        self.summary = frozenset(summary) - options - FILLER
+        self.own = self.name | self.verbs | self.topic | self.summary | {tool.name.lower(), "_".join(tool.words)}
+        """Keys that the tool's name and first sentence explain."""
+        rest = {atom.key for sentence in tool.sentences[1:] for atom in scan(sentence) if atom.kind in PLAIN}
+        self.described = frozenset(rest - options - ACTIONS - CONSTRAINTS)
+        self.heads |= self.verbs | self.name
+        self._seed([START, *name, END])
+        for key in self.verbs | self.summary:
+            self.symbols.add(None, key, _SEED)
+        if "owner" in self.slots and (repository := self.slots.get("repo") or self.slots.get("repository")):
+            self._joint(("owner", repository.name), Kind.PATH)
+        for values in self.values.values():
+            self._seed_slot(values, name)
+
+    def _seed_slot(self, values: Values, name: list[str]) -> None:
+        slot = values.slot
+        if slot.type is Type.BOOLEAN:
+            return
+        nouns = [key for key in name if key not in self.verbs and key not in self.topic][-1:]
+        required = [other for other in self.slots.values() if other.required]
+        before: set[Hashable] = set(slot.cues)
+        after: set[Hashable] = {END} | (slot.keys - FILLER if slot.type not in (Type.PROSE, Type.PHRASE) else set())
+        if slot.required and (slot is required[0] or slot.type is not required[0].type):
+            before |= {*name[-1:], *self.verbs, ":"}
+            if len(required) == 1 and slot.type is not Type.PROSE:
+                before |= keys("of for")
+                after |= set(nouns) if slot.type is Type.NAME else set()
+        if slot.type is Type.PROSE and slot.required:
+            before.add(":")
+        if counts_results(slot) or slot.type is Type.CHOICE:
+            after |= {*nouns, *name[-1:]} | (self.summary - self.verbs if slot.type is Type.NUMBER else set())
+        for context in before:
+            self.chain.add(context, values, _SEED)
+        for symbol in after:
+            self.chain.add(values, symbol, _SEED)
+        self.symbols.add(None, values, 1.0 if slot.required else _SEED)
+        for cue in slot.cues:
+            self.symbols.add(None, cue, _SEED)
+
+    def _seed(self, symbols: Iterable[Hashable], weight: float = 1.0) -> None:
+        context: Hashable = START
+        for _, symbol in pairwise(symbols):
+            self.chain.add(context, symbol, weight)
+            self.symbols.add(None, symbol, weight)
+            context = context if symbol in TRANSPARENT else symbol
+
+    def _joint(self, names: tuple[str, ...], kind: Kind) -> Values:
+        if names not in self.values:
+            slot = joint(*(self.slots[name] for name in names))
+            slot.kinds = frozenset({Kind.PATH, Kind.FILE} if kind in (Kind.PATH, Kind.FILE) else ())
+            self.values[names] = Values(slot, sum(self._bits[name] for name in names))
+        return self.values[names]
+
+    def align(self, example: Example, atoms: list[Atom], setting: Setting) -> Aligned:
+        if example.arguments is not None:
+            return align(example.text, atoms, example.arguments, self.slots, setting)
+        return Aligned(atoms, labelled=not self.slots)
+
+    def add(self, example: Aligned, *, learned: bool) -> bool:
+        """Count an example. Returns False if it has a composed value, and so is no precedent for a local call."""
+        wording = example.wording()
+        if not example.labelled:
+            self.hinted.update({atom.key for atom in wording if atom.kind is Kind.WORD})
+            return True
+        lent = {name: value for name, value in example.implied.items() if not self._goes_without_saying(name, value)}
+        composed = [name for name, value in lent.items() if not _lends(self.slots[name], value, learned)]
+        if composed or (self.slots and example.has_stray_value()):
+            self.suspect.update(atom.key for atom in wording)
+            for name in composed:
+                self.values[name,].composed += 1
+            return False
+        symbols: list[Hashable] = [atom.key for atom in example.atoms]
+        for span in reversed(example.spans):
+            atoms = example.atoms[span.start : span.stop]
+            values = self._joint(span.names, atoms[0].kind)
+            values.add(atoms, span.forms)
+            symbols[span.start : span.stop] = [values]
+        self._seed([START, *symbols, END])
+        spelled = {name: implied.SPELLED for span in example.spans for name in span.names}
+        stated = spelled | {name: implied.encode(value) for name, value in lent.items()}
+        own = {atom.key for atom in wording}
+        self.examples += 1
+        self.wording.update(own)
+        self.stated.update(stated.keys())
+        for key in own:
+            self.beside.setdefault(key, Counter()).update(stated.keys())
+        self.heads.update(heads(wording))
+        self.excused.update(phrase for _, phrase in objections(skeleton(example.atoms, wording)))
+        self._precedents.append(implied.Precedent(frozenset(own - FILLER), stated))
+        self._implied = None
+        self._openers.clear()
+        return True
+
+    def _goes_without_saying(self, name: str, value: Any) -> bool:
+        """The schema's default, or a zone where the request names no place: that is the user's own."""
+        slot = self.slots[name]
+        is_zone = slot.type is Type.ZONE and isinstance(value, str)
+        return (is_zone and (value == "UTC" or bool(places.iana_zone(value)))) or (not slot.required and value == slot.default)
+
+    def openers(self, kind: Kind) -> list[Values]:
+        """The arguments whose value can start with an atom of this kind."""
+        if kind not in self._openers:
+            self._openers[kind] = [values for values in self.values.values() if kind in values.kinds]
+        return self._openers[kind]
+
+    @property
+    def implied(self) -> dict[str, implied.Implied]:
+        if self._implied is None:
+            lent = {name for one in self._precedents for name, value in one.values.items() if value != implied.SPELLED}
+            self._implied = {
+                name: implied.from_examples(slot, self.name, self._precedents)
+                for name, slot in self.slots.items()
+                if name in lent or slot.type is Type.BOOLEAN
+            }
+        return self._implied
+
+
+def heads(wording: list[Atom]) -> list[str]:
+    """The first word that carries meaning, in each clause."""
+    found, expecting = [], True
+    for atom in wording:
+        if atom.key in (",", ".", ";", "and"):
+            expecting = True
+        elif expecting and atom.key not in FILLER and atom.kind in UNTYPED:
+            found.append(atom.key)
+            expecting = False
+    return found
+
+
+def _lends(slot: Slot, value: Any, learned: bool) -> bool:
+    if slot.type is Type.BOOLEAN or (slot.type is Type.CHOICE and (not learned or "enum" in slot.schema)):
+        return True
+    item = value[0] if isinstance(value, list) and len(value) == 1 else value
+    is_short = isinstance(item, int | float) or (isinstance(item, str) and len(item) < 30 and item.count(" ") < 3)
+    return not learned and is_short and (slot.type in (Type.NUMBER, Type.NAME) or (slot.type is Type.DATE and "ago" in str(item)))

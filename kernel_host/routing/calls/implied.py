@@ -1,0 +1,88 @@
+"""Arguments that no word spells: a flag, an enum member, "." for "here". Examples show which words stand for them."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from kernel_host.routing.calls.slots import Slot, Type
+from kernel_host.routing.text.lexicon import ASKING, CONSTRAINTS, FILLER, NOT, keys
+
+SPELLED = "spelled"
+ABSENT = "null"
+_SWITCH_WORDS = keys("include is has with show use enable only return flag should")
+
+
+@dataclass(slots=True)
+class Precedent:
+    """One example: the keys of its wording, and each argument's value as JSON, or `SPELLED`."""
+
+    keys: frozenset[str]
+    values: Mapping[str, str]
+
+
+@dataclass(slots=True)
+class Implied:
+    triggers: list[tuple[frozenset[str], str]] = field(default_factory=list)
+    """Words that, together, stand for a value."""
+    doubtful: set[str] = field(default_factory=set)
+    """Words seen only beside some value, which may or may not stand for it."""
+    unprompted: Counter[str] = field(default_factory=Counter)
+    """The values of the examples that neither spell one nor have a trigger."""
+    by_wording: dict[frozenset[str], str] = field(default_factory=dict)
+
+
+def encode(value: Any) -> str:
+    return json.dumps(value, sort_keys=True, default=str)
+
+
+def from_schema(slot: Slot, tool_keys: frozenset[str]) -> Implied:
+    """A flag is set by saying its name, and cleared by negating that."""
+    implied = Implied()
+    name = slot.keys - _SWITCH_WORDS - FILLER
+    if slot.type is Type.BOOLEAN and name and NOT not in name and not name <= tool_keys:
+        implied.triggers.append((name, "true"))
+        implied.triggers.append((frozenset({"--" + "-".join(slot.words)}), "true"))
+        if len(name) == 1:
+            implied.triggers.append((frozenset(NOT + key for key in name), "false"))
+    return implied
+
+
+def from_examples(slot: Slot, tool_keys: frozenset[str], precedents: Sequence[Precedent]) -> Implied:
+    implied = from_schema(slot, tool_keys)
+    default = ABSENT if slot.required else encode(slot.default)
+    values = [precedent.values.get(slot.name, ABSENT) for precedent in precedents]
+    values = [ABSENT if value == default else value for value in values]
+    beside: dict[str, Counter[str]] = {}
+    for precedent, value in zip(precedents, values, strict=True):
+        for key in precedent.keys:
+            beside.setdefault(key, Counter())[value] += 1
+    implied.triggers = [
+        (words, value) for words, value in implied.triggers if not any(beside.get(key, {}).get(ABSENT) for key in words)
+    ]
+    for precedent, value in zip(precedents, values, strict=True):
+        if value == SPELLED:
+            continue
+        implied.by_wording[precedent.keys] = value
+        pure = [key for key in precedent.keys if len(beside[key]) == 1 and value != ABSENT]
+        if not pure:
+            implied.unprompted[value] += 1
+            continue
+        rank = {key: (_is_telling(key, slot), beside[key][value]) for key in pure}
+        trigger = frozenset(key for key in pure if rank[key] == max(rank.values()))
+        if (trigger, value) not in implied.triggers:
+            implied.triggers.append((trigger, value))
+        implied.doubtful.update(key for key in pure if key in trigger or rank[key][0])
+    return implied
+
+
+def _is_telling(key: str, slot: Slot) -> int:
+    if key.lstrip(NOT) in slot.described or key in CONSTRAINTS or key.startswith(("-", NOT)):
+        return 2
+    return int(key not in ASKING)
+
+
+def triggered(implied: Implied, wording: Iterable[str]) -> dict[str, frozenset[str]]:
+    """Each value that this wording stands for, with the words that say so."""
+    return {value: words for words, value in implied.triggers if words.issubset(wording)}

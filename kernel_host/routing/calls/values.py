@@ -1,0 +1,125 @@
+"""What one argument's values look like, from its schema at first and then from examples."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from kernel_host.routing.calls.counts import END, START, Chain
+from kernel_host.routing.calls.forms import Form, choice_keys, default_form, pieces_of
+from kernel_host.routing.calls.slots import NAMES, PATHS, TEXTS, Slot, Type
+from kernel_host.routing.text.atoms import PLAIN, SQL, Atom, Kind
+from kernel_host.routing.text.lexicon import ARITHMETIC, ARITHMETIC_GLUE, FILLER, NOT
+
+_WHOLE = SQL | {Kind.JSON, Kind.URL}
+_STOP_CHANCE = {Type.NAME: 0.9, Type.PHRASE: 0.55, Type.PROSE: 0.3, Type.EXPRESSION: 0.2, Type.CHOICE: 0.9}
+# An example of one kind is a precedent for these too.
+_RELATED = dict.fromkeys(NAMES, NAMES | {Kind.TEXT}) | {
+    Kind.PLACE: PLAIN | {Kind.PLACE, Kind.TEXT},
+    Kind.CODE: frozenset({Kind.CODE, Kind.COMPOUND, Kind.HASH, Kind.TEXT}),
+    Kind.HASH: frozenset({Kind.CODE, Kind.HASH}),
+    Kind.TEXT: NAMES | {Kind.TEXT},
+    Kind.FILE: PATHS | {Kind.HOST},
+    Kind.PATH: frozenset({Kind.PATH, Kind.COMPOUND}),
+}
+
+
+class Values:
+    def __init__(self, slot: Slot, bits: int) -> None:
+        self.slot = slot
+        self.bits = bits
+        """Which arguments it fills, one bit each."""
+        self.kinds = set(slot.kinds) | ({Kind.JSON} if slot.many else set())
+        self.seen: Counter[str] = Counter()
+        self.seen_kinds: Counter[Kind] = Counter()
+        self.longest = 1 if slot.type is Type.NAME else 40 if slot.type is Type.PROSE else 4
+        """The most words that an unquoted value may have."""
+        self.largest = slot.default if isinstance(slot.default, int | float) else 0
+        self.prose = slot.type is Type.PROSE
+        self.composed = 0
+        """How many examples had a value that the request does not spell."""
+        self.inner: set[str] = set()
+        self._forms: dict[bool | Kind, Counter[Form]] = {}
+        self._words, self._shapes, self._lexicon = Chain(), Chain(), Chain()
+        self._choice_words = {key for member in slot.choices for key in member}
+
+    def add(self, atoms: Sequence[Atom], forms: Sequence[Form]) -> None:
+        first = atoms[0]
+        self.seen[" ".join(atom.word for atom in atoms)] += 1
+        self.seen_kinds[first.kind] += 1
+        self._forms.setdefault(first.kind in PLAIN or first.kind, Counter()).update(forms)
+        if self.slot.type in TEXTS:
+            self.kinds |= _RELATED.get(first.kind, {first.kind}) if not self.slot.parts else {first.kind}
+            words = first.word.split() if first.kind is Kind.TEXT else [atom.word for atom in atoms]
+            if len(words) > 1:
+                self.longest = max(self.longest, len(words) + 2)
+                self.prose |= len(words) > 5 and not FILLER.isdisjoint(words)
+        else:
+            self.kinds.add(first.kind)
+        if len(atoms) > 1:
+            self.inner.update(atom.key for atom in atoms)
+            self.longest = max(self.longest, len(atoms) + 1)
+        if isinstance(first.value, int | float):
+            self.largest = max(self.largest, abs(first.value))
+        word, kind = START, START
+        for atom in atoms:
+            self._words.add(word, atom.word)
+            self._shapes.add(kind, atom.kind)
+            self._lexicon.add(atom.kind, atom.word)
+            word, kind = atom.word, atom.kind
+        self._words.add(word, END)
+        self._shapes.add(kind, END)
+
+    def form(self, kind: Kind) -> Form:
+        votes = self._forms.get(kind in PLAIN or kind)
+        if kind is Kind.JSON or not votes:
+            return Form.MEANING if kind is Kind.JSON else default_form(self.slot, kind)
+        if self.slot.type is Type.ZONE:
+            return Form.MEANING
+        return max(Form, key=lambda form: votes[form])
+
+    def opens(self, atom: Atom, rarity: float) -> float:
+        """The chance that a value starts with this atom. `rarity` is the atom's chance among those of its kind."""
+        if not self.admits(atom):
+            return 0.0
+        if self.slot.type is Type.CHOICE:
+            return 1 / len(self.slot.choices)
+        shape = self._shapes.probability(START, atom.kind, 1 / min(len(self.kinds), 5))
+        return self._words.probability(START, atom.word, shape * self._lexicon.probability(atom.kind, atom.word, rarity))
+
+    def continues(self, previous: Atom, atom: Atom, rarity: float) -> float:
+        """The chance that a value goes on from `previous` to this atom."""
+        slot_type = self.slot.type
+        if self.longest == 1 or slot_type not in _STOP_CHANCE or previous.kind in _WHOLE:
+            return 0.0
+        if slot_type is Type.CHOICE or slot_type is Type.EXPRESSION:
+            return 0.5 if self.admits(atom, inside=True) else 0.0
+        if (previous.quoted or atom.quoted or atom.kind in _WHOLE) and not self.prose:
+            return 0.0
+        shape = self._shapes.probability(previous.kind, atom.kind, (1 - self._stop_chance()) * _share(atom, previous))
+        word = self._lexicon.probability(atom.kind, atom.word, rarity)
+        return self._words.probability(previous.word, atom.word, shape * word)
+
+    def closes(self, last: Atom) -> float:
+        """The chance that a value ends with this atom."""
+        if last.quoted or self.longest == 1 or self.slot.type not in TEXTS:
+            return 1.0
+        return self._words.probability(last.word, END, self._shapes.probability(last.kind, END, self._stop_chance()))
+
+    def _stop_chance(self) -> float:
+        return _STOP_CHANCE[Type.PROSE if self.prose else self.slot.type]
+
+    def admits(self, atom: Atom, *, inside: bool = False) -> bool:
+        slot = self.slot
+        if slot.parts and Kind.PATH in slot.kinds:
+            return len(pieces_of(atom)) == len(slot.parts)
+        if slot.type is Type.ZONE:
+            return isinstance(atom.value, str) and atom.kind is not Kind.TIME
+        if slot.type is Type.CHOICE:
+            return atom.kind is Kind.JSON or self._choice_words.issuperset(choice_keys(atom) or (NOT,))
+        if slot.type is Type.EXPRESSION and atom.kind not in (Kind.NUMBER, Kind.SUM, Kind.TEXT):
+            return atom.key in ARITHMETIC or atom.key == "(" or (inside and atom.key in ARITHMETIC_GLUE)
+        return True
+
+
+def _share(atom: Atom, previous: Atom) -> float:
+    """How often a word of this kind follows one of that kind, within any value."""
+    return 0.6 if atom.kind is previous.kind else 0.25 if atom.kind is Kind.WORD else 0.05

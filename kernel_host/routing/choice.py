@@ -1,0 +1,99 @@
+"""Weigh the candidates' readings against each other: one call, or the reason for none."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from kernel_host.routing.calls.forms import Setting
+from kernel_host.routing.calls.gate import Call, check
+from kernel_host.routing.calls.precedent import Stop
+from kernel_host.routing.calls.reading import Reading, read
+from kernel_host.routing.decision import Cause
+from kernel_host.routing.encoder import Vector
+from kernel_host.routing.entry import Entry
+from kernel_host.routing.index import Index
+from kernel_host.routing.text.atoms import Atom
+from kernel_host.routing.vote import Candidate
+
+MAX_READINGS = 4
+WINDOW = 0.15
+"""Candidates this close to the best score are read too."""
+READABLE = 0.1
+"""What a candidate gains by explaining every word."""
+FIT = 0.008
+MIN_SCORE = 0.45
+MIN_MARGIN = 0.03
+
+
+@dataclass(slots=True)
+class Request:
+    text: str
+    atoms: list[Atom]
+    rarity: list[float]
+    masked: str
+    vector: Vector
+    setting: Setting
+
+
+@dataclass(slots=True)
+class Attempt:
+    entry: Entry
+    candidate: Candidate
+    reading: Reading
+    outcome: Call | Stop
+
+
+def attempt(entry: Entry, candidate: Candidate, request: Request) -> Attempt:
+    reading = read(entry.grammar, request.atoms, request.rarity)
+    try:
+        return Attempt(entry, candidate, reading, check(entry.grammar, request.text, request.atoms, reading, request.setting))
+    except Stop as stop:
+        return Attempt(entry, candidate, reading, stop.with_traceback(None))
+
+
+def contest(entries: Sequence[Entry], candidates: list[Candidate], request: Request) -> list[Attempt]:
+    """Read the request for each close candidate, and let how well it reads reorder them."""
+    floor = candidates[0].score - WINDOW
+    attempts = [attempt(entries[one.position], one, request) for one in candidates[:MAX_READINGS] if one.score >= floor]
+    best_fit = max(one.reading.fit for one in attempts)
+    for one in attempts:
+        one.candidate.score += FIT * max(one.reading.fit - best_fit, -10)
+        if _is_whole(one):
+            one.candidate.score += READABLE * (0.5 if one.outcome.missing else 1)
+    others = [one.candidate.score for one in attempts if not one.entry.tool.yields and _is_whole(one)]
+    for one in attempts:
+        if one.entry.tool.yields and others:
+            one.candidate.score = min(one.candidate.score, max(others) - 2 * MIN_MARGIN)
+    candidates.sort(key=lambda candidate: -candidate.score)
+    return sorted(attempts, key=lambda one: -one.candidate.score)
+
+
+def _is_whole(one: Attempt) -> bool:
+    return isinstance(one.outcome, Call) and not one.outcome.unknown
+
+
+def verdict(attempts: Sequence[Attempt], request: Request, index: Index) -> Call | Stop:
+    first = attempts[0]
+    entry, call = first.entry, first.outcome
+    precedent = entry.precedents.get(request.masked)
+    if first.candidate.score < MIN_SCORE and not precedent:
+        return Stop(Cause.NO_TOOL, "", "No tool fits this request; the nearest is {tool}.")
+    if isinstance(call, Stop):
+        return call
+    if call.unknown:
+        return Stop(Cause.UNKNOWN_WORD, call.unknown[0].text)
+    if precedent is False:
+        return Stop(Cause.NO_PRECEDENT, "", "For this wording, {tool} took a value that the chat model composed.")
+    keys = {atom.key for atom in request.atoms}
+    grammar = entry.grammar
+    for other in entry.counterexamples:
+        telling = {key for key in other.keys if key not in grammar.wording and key not in grammar.own}
+        if other.masked == request.masked or (
+            (not telling or telling & keys) and index.vector(other.masked) @ request.vector > first.candidate.nearest
+        ):
+            return Stop(Cause.COUNTEREXAMPLE, other.text, "The counterexample “{word}” is nearer than any example of {tool}.")
+    for rival in attempts[1:]:
+        if _is_whole(rival) and first.candidate.score - rival.candidate.score < MIN_MARGIN:
+            return Stop(Cause.TWO_TOOLS, rival.entry.tool.name, "Both {tool} and {word} fit; say which one you mean.")
+    if not (call.named or precedent or first.candidate.nearest > 0.8):
+        return Stop(Cause.NO_TOOL, "", "Nothing in the request names what {tool} does.")
+    return call

@@ -1,0 +1,124 @@
+"""Everything that the router knows about one tool: its examples, its counterexamples, and what they teach."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice
+
+from kernel_host.routing.calls.alignment import Aligned
+from kernel_host.routing.calls.forms import Setting
+from kernel_host.routing.calls.grammar import Grammar
+from kernel_host.routing.templates import templates
+from kernel_host.routing.text.atoms import PLAIN, UNTYPED, Atom, Kind, masked, scan
+from kernel_host.routing.text.lexicon import FILLER, POLITE, key_of
+from kernel_host.routing.tool import Example, Tool, name_words
+
+
+@dataclass(slots=True)
+class Sample:
+    text: str
+    masked: str
+    aligned: Aligned
+    learned: bool
+
+
+@dataclass(slots=True)
+class Counterexample:
+    text: str
+    masked: str
+    keys: frozenset[str]
+    learned: bool
+
+
+class Entry:
+    def __init__(self, tool: Tool, setting: Setting, ceiling: int) -> None:
+        self.tool = tool
+        self.twins: list[Tool] = []
+        """All the tools that this entry stands for, if it stands for several."""
+        self.grammar = Grammar(tool)
+        self.templates = list(islice(dict.fromkeys(filter(None, templates(self.grammar))), ceiling))
+        self.samples: list[Sample] = []
+        self.counterexamples: list[Counterexample] = []
+        self.precedents: dict[str, bool] = {}
+        """For each example's masked text, whether it may be run locally."""
+        self.terms: Counter[str] = self._schema_terms()
+        for example in tool.examples:
+            self.add(self.sample(example, setting, learned=False))
+        for text in tool.counterexamples:
+            self.reject(text, learned=False)
+
+    def sample(self, example: Example, setting: Setting, *, learned: bool) -> Sample:
+        atoms = scan(example.text)
+        return Sample(example.text, masked(atoms), self.grammar.align(example, atoms, setting), learned)
+
+    def add(self, sample: Sample) -> set[str]:
+        """Returns the terms whose counts changed."""
+        self.samples.append(sample)
+        self.precedents[sample.masked] = self.grammar.add(sample.aligned, learned=sample.learned)
+        wording = terms(sample.aligned.wording())
+        values = set(terms(sample.aligned.atoms)).difference(wording)
+        self.terms.update(wording)
+        for term in values:
+            self.terms[term] += 1 if term[0] == "<" else 0.3  # type: ignore[assignment]
+        return values.union(wording)
+
+    def reject(self, text: str, *, learned: bool) -> None:
+        atoms = scan(text)
+        keys = frozenset(atom.key for atom in atoms if atom.kind in UNTYPED) - FILLER
+        self.counterexamples.append(Counterexample(text, masked(atoms), keys, learned))
+        self.grammar.suspect |= keys
+
+    def forget(self, text: str) -> None:
+        """Drop what was learned from a text, and count the rest again."""
+        samples = [one for one in self.samples if not (one.learned and one.text == text)]
+        self.counterexamples = [one for one in self.counterexamples if not (one.learned and one.text == text)]
+        self.grammar, self.samples, self.precedents = Grammar(self.tool), [], {}
+        self.terms = self._schema_terms()
+        for sample in samples:
+            self.add(sample)
+        self.grammar.suspect.update(*(one.keys for one in self.counterexamples))
+
+    def texts(self) -> list[str]:
+        """The masked texts that vote for this tool."""
+        return list(dict.fromkeys([*self.precedents, *self.templates]))
+
+    def shown(self, text: str) -> str:
+        """A masked text as its author wrote it."""
+        return next((sample.text for sample in self.samples if sample.masked == text), text)
+
+    def _schema_terms(self) -> Counter[str]:
+        tool, grammar = self.tool, self.grammar
+        weights: dict[str, float] = {}
+
+        def weigh(words: Iterable[str], weight: float) -> None:
+            for word in words:
+                for term in _word_terms(word, key_of(word)):
+                    weights[term] = max(weights.get(term, 0.0), weight)
+
+        weigh(name_words(" ".join(tool.sentences[1:])), 0.3)
+        for slot in grammar.slots.values():
+            weigh([*slot.words, *name_words(" ".join(map(str, slot.choices.values())))], 0.7)
+            kinds = slot.kinds if len(slot.kinds) < 8 else slot.kinds & {Kind.PATH, Kind.FILE, Kind.CODE, Kind.PLACE}
+            for kind in kinds - PLAIN:
+                weights[f"<{kind.name}>"] = max(weights.get(f"<{kind.name}>", 0), 3 / len(slot.kinds) ** 0.5 * (1 if slot.required else 0.3))
+        weigh(name_words(" ".join([tool.group, *tool.capabilities])), 1.0)
+        for sentence in tool.sentences[:1]:
+            weights |= dict.fromkeys(terms(atom for atom in scan(sentence) if atom.kind in PLAIN), 1.0)
+        weights |= dict.fromkeys(grammar.verbs, 1.0)
+        weigh(tool.words, 3.0)
+        return Counter(weights)  # type: ignore[arg-type]
+
+
+def terms(atoms: Iterable[Atom]) -> list[str]:
+    """What the word vote counts: each word's key and spelling, and each typed value's kind."""
+    found: list[str] = []
+    for atom in atoms:
+        if atom.kind not in UNTYPED:
+            found.append(f"<{atom.kind.name}>")
+        elif atom.kind is not Kind.MARK:
+            found += _word_terms(atom.word, atom.key)
+    return list(dict.fromkeys(found))
+
+
+def _word_terms(word: str, key: str) -> tuple[str, ...]:
+    return () if key in POLITE else (key,) if key in FILLER else (key, f"={word}")

@@ -1,0 +1,299 @@
+"""The router: a request in, a `Decision` out. It runs nothing and calls no chat model."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime, tzinfo
+from math import exp
+from pathlib import Path
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import numpy as np
+
+from kernel_host.errors import ConfigError
+from kernel_host.routing import answers, calibration, rules
+from kernel_host.routing.calls.forms import Setting
+from kernel_host.routing.calls.gate import Call
+from kernel_host.routing.calls.precedent import Stop
+from kernel_host.routing.calls.reading import rarities
+from kernel_host.routing.catalogue import Catalogue
+from kernel_host.routing.choice import Attempt, Request, contest, verdict
+from kernel_host.routing.decision import Action, Cause, Decision, Neighbour, Tier
+from kernel_host.routing.encoder import DEFAULT_MODEL, Progress, load_encoder
+from kernel_host.routing.entry import Entry, terms
+from kernel_host.routing.groups import MAX_OFFERED
+from kernel_host.routing.settings import DEFAULT_EXAMPLES, IndexSettings
+from kernel_host.routing.text.atoms import masked, scan
+from kernel_host.routing.vote import Tally
+from kernel_host.schema import problem
+
+Records = Sequence[Mapping[str, Any]]
+GroupSettings = Mapping[str, Mapping[str, Any]]
+Clock = Callable[[], datetime]
+
+HIGH_CONFIDENCE = 0.95
+MEDIUM_CONFIDENCE = 0.6
+_RUNNER_UP = 0.25
+_STEER = 0.25
+_GROUP_EXAMPLE = 0.6
+
+
+class Router:
+    """Build one with `from_tools` or `open`. Not for use from several threads while it learns."""
+
+    def __init__(
+        self,
+        tools: Records,
+        groups: GroupSettings | None,
+        timezone: str | tzinfo | None,
+        clock: Clock | None,
+        settings: IndexSettings,
+        cache: Path | None = None,
+        progress: Progress | None = None,
+    ) -> None:
+        self._zone, self._clock = _zone(timezone), clock or datetime.now
+        encoder = load_encoder(settings.model)
+        self._catalogue = Catalogue(tools, groups or {}, encoder, settings.examples, self._setting(), cache, progress)
+        self.model, self.calibrated = settings.model, encoder.calibrated
+        self.embedded = self._catalogue.embedded
+        """How many texts had to be embedded to build this router."""
+        self.groups = self._catalogue.groups.members
+        known = sorted(self._catalogue.tools.values(), key=lambda tool: not tool.yields)
+        self.topics = list(dict.fromkeys((tool.capabilities or [tool.group])[0] for tool in known))
+
+    @classmethod
+    def from_tools(
+        cls,
+        tools: Records,
+        *,
+        groups: GroupSettings | None = None,
+        timezone: str | tzinfo | None = None,
+        clock: Clock | None = None,
+        model: str | None = None,
+        examples: int = DEFAULT_EXAMPLES,
+    ) -> "Router":
+        """A router in memory, for tools as in MCP's `tools/list`. Raises `ConfigError`."""
+        return cls(tools, groups, timezone, clock, IndexSettings(model or DEFAULT_MODEL, examples))
+
+    @classmethod
+    def open(
+        cls,
+        tools: Records,
+        folder: Path,
+        *,
+        groups: GroupSettings | None = None,
+        timezone: str | tzinfo | None = None,
+        clock: Clock | None = None,
+        model: str | None = None,
+        examples: int | None = None,
+        progress: Progress | None = None,
+    ) -> "Router":
+        """A router whose index is kept in `folder`. It remembers `model` and `examples`. Raises `ConfigError`."""
+        if model and Path(model).expanduser().is_dir():
+            model = str(Path(model).expanduser().resolve())
+        saved = IndexSettings.load(folder)
+        settings = IndexSettings(model or saved.model, examples or saved.examples)
+        router = cls(tools, groups, timezone, clock, settings, folder / "cache", progress)
+        if settings != saved:
+            try:
+                settings.save(folder)
+            except OSError as error:
+                raise ConfigError(f"Cannot save the index options in {folder}: {error.strerror}.") from error
+        return router
+
+    def decide(self, text: str) -> Decision:
+        if refusal := rules.refusal(text):
+            return refusal
+        decision = self._route(text)
+        if reply := rules.small_talk(text, self.topics):
+            call = {"tool": None, "arguments": {}, "missing": [], "choices": [], "filled_from": {}}
+            return replace(decision, action=Action.REPLY, reason="A rule answers.", reply=reply, cause=None, stopped_by=None, **call)
+        return decision
+
+    def answer(self, asked: Decision, text: str) -> Decision | None:
+        """Go on from an `ask` with the user's reply. None means that the reply is a new request."""
+        catalogue = self._catalogue
+        if asked.tool not in catalogue.position or rules.refusal(text) or len(text) > rules.MAX_LOCAL_CHARS:
+            return None
+        entry = catalogue.entries[catalogue.position[asked.tool]]
+        call = Call(dict(asked.arguments), list(asked.missing), dict(asked.filled_from))
+        if asked.choices:
+            group = catalogue.mentions_of(entry).answer(text)
+            names = [name for name in asked.choices if text.strip() == name or catalogue.tools[name].group == group]
+            return self._called(replace(asked), entry, names, call) if names else None
+        given = answers.answered(entry.grammar, asked.missing, text, self._setting()) if asked.missing else None
+        if given is None or problem(entry.tool.schema, call.arguments | given, partial=True):
+            return None
+        other = self.decide(text)
+        if other.action is Action.REPLY or (other.tool and " " in text.strip() and other.tool != asked.tool):
+            return None
+        call.arguments |= given
+        call.filled_from |= dict.fromkeys(given, text.strip())
+        call.missing = [name for name in call.missing if name not in given]
+        return self._called(replace(asked), entry, [asked.tool], call)
+
+    def learn(self, text: str, tool: str | None, arguments: Mapping[str, Any] | None = None) -> None:
+        """Make a text an example, in place of any earlier lesson on it. `tool=None`: no single call serves it.
+
+        Raises `KernelHostError` if the tool is unknown or the arguments do not fit it.
+        """
+        self._catalogue.learn(text, tool, arguments or {}, self._setting())
+
+    def reject(self, text: str, tool: str) -> None:
+        """Make a text a counterexample of a tool. Raises `KernelHostError` if the tool is unknown."""
+        self._catalogue.reject(text, tool)
+
+    def forget(self, text: str) -> None:
+        """Undo `learn` and `reject` for a text."""
+        self._catalogue.forget(text)
+
+    def nearest(self, text: str, limit: int) -> list[str]:
+        if not self._catalogue.entries:
+            return []
+        tally = self._tally(self._request(text))[0]
+        return self._names([*dict.fromkeys([*tally.ranking, *np.argsort(-tally.scores).tolist()])])[:limit]
+
+    def offer(self, text: str, groups: Sequence[str] | None) -> list[str]:
+        """The nearest tools of these groups, or of all."""
+        ranked = self.nearest(text, len(self._catalogue.tools))
+        return ranked[:MAX_OFFERED] if groups is None else self._catalogue.groups.within(groups, ranked)
+
+    @property
+    def example_count(self) -> int:
+        return sum(map(len, self._catalogue.vote.rows))
+
+    def confusable(self) -> list[tuple[str, str]]:
+        """Pairs of tools whose examples are much alike, the most alike first."""
+        return self._catalogue.confusable()
+
+    def keyword_overlaps(self) -> list[tuple[str, list[str]]]:
+        return self._catalogue.groups.overlaps()
+
+    def _setting(self) -> Setting:
+        return Setting(self._zone.key, self._clock().astimezone(self._zone).date())
+
+    def _request(self, text: str) -> Request:
+        catalogue = self._catalogue
+        atoms = scan(text[: rules.MAX_LOCAL_CHARS]) or scan('""')
+        catalogue.speller.correct(atoms)
+        words = masked(atoms)
+        rarity = rarities(atoms, catalogue.index.encoder.frequency)
+        return Request(text, atoms, rarity, words, catalogue.index.vector(words), self._setting())
+
+    def _tally(self, request: Request) -> tuple[Tally, list[str]]:
+        """The vote, and the groups that a keyword or a group's example steers the request to."""
+        catalogue = self._catalogue
+        groups, index = catalogue.groups, catalogue.index
+        steered = groups.by_keyword(request.text[: rules.MAX_LOCAL_CHARS])
+        words = terms(request.atoms)
+        if not steered:
+            tally = catalogue.vote.tally(request.vector, words, {})
+            near = [(float(index.vector(text) @ request.vector), group) for text, group in groups.examples]
+            if not near or max(near)[0] < max(_GROUP_EXAMPLE, tally.candidates[0].nearest):
+                return tally, []
+            steered = [max(near)[1]]
+        boosts = {catalogue.position[name]: _STEER for group in steered for name in groups.members[group]}
+        return catalogue.vote.tally(request.vector, words, boosts), steered
+
+    def _route(self, text: str, *, find_twins: bool = True) -> Decision:
+        catalogue = self._catalogue
+        if not catalogue.entries:
+            return Decision(Action.ESCALATE, "No tools are loaded.", cause=Cause.NO_TOOL)
+        named: list[str] = []
+        is_long = len(text) > rules.MAX_LOCAL_CHARS
+        rest = text
+        for mentions in catalogue.mentions.values() if find_twins and not is_long else ():
+            found, rest = mentions.find(rest)
+            named += found
+        request = self._request(rest)
+        tally, steered = self._tally(request)
+        is_long = is_long or len(request.atoms) > rules.MAX_LOCAL_WORDS
+        attempts = [] if is_long else contest(catalogue.entries, tally.candidates, request)
+        entry = catalogue.entries[tally.candidates[0].position]
+        names = [name for name in catalogue.names[tally.candidates[0].position] if catalogue.tools[name].group in named]
+        if named and not names:  # the words that named a twin are part of a request for another tool
+            return self._route(text, find_twins=False)
+        decision = self._evidence(tally, steered, named)
+        outcome = self._outcome(entry, attempts, request, len(names), steered)
+        if isinstance(outcome, Stop):
+            decision.reason = outcome.reason(decision.candidates[0][0])
+            decision.cause, decision.stopped_by = outcome.cause, outcome.word or None
+            return decision
+        decision.exact = entry.precedents.get(request.masked, False)
+        return self._called(decision, entry, names or catalogue.names[tally.candidates[0].position], outcome)
+
+    def _outcome(self, entry: Entry, attempts: list[Attempt], request: Request, named: int, steered: list[str]) -> Call | Stop:
+        catalogue = self._catalogue
+        if not attempts:
+            return Stop(Cause.NO_PRECEDENT, "", "The request is too long for a local call.")
+        if named > 1:
+            return Stop(Cause.SEVERAL, "", "The request names several servers; name one.")
+        if attempts[0].entry is not entry:
+            return Stop(Cause.TWO_TOOLS, attempts[0].entry.tool.name, "Both {tool} and {word} fit; say which one you mean.")
+        outcome = verdict(attempts, request, catalogue.index)
+        if isinstance(outcome, Call) and catalogue.unserved:
+            rows = np.array([catalogue.index.row_of[text] for text in catalogue.unserved.values()], dtype=np.int64)
+            near = catalogue.index.similarities(request.vector, rows)
+            if near.max() >= attempts[0].candidate.nearest - 1e-5:
+                text = list(catalogue.unserved)[int(near.argmax())]
+                return Stop(Cause.COUNTEREXAMPLE, text, "It is most like “{word}”, which no single call served.")
+        return outcome
+
+    def _names(self, positions: Sequence[int]) -> list[str]:
+        names = self._catalogue.names
+        return [name for position in positions for name in names[position]]
+
+    def _evidence(self, tally: Tally, steered: list[str], named: list[str]) -> Decision:
+        """An escalation with the vote filled in."""
+        catalogue, candidates = self._catalogue, tally.candidates
+        first = candidates[0]
+        margin = first.score - candidates[1].score if len(candidates) > 1 else 0.2
+        confidence = 1 / (1 + exp(-(calibration.SCORE * first.score + calibration.MARGIN * margin + calibration.BIAS)))
+        scored = [(name, round(one.score, 4)) for one in candidates for name in catalogue.names[one.position]]
+        if named:
+            scored.sort(key=lambda pair: (-pair[1], catalogue.tools[pair[0]].group not in named))
+        else:
+            confidence /= len(catalogue.names[first.position])
+        tier = Tier.HIGH if confidence >= HIGH_CONFIDENCE else Tier.MEDIUM if confidence >= MEDIUM_CONFIDENCE else Tier.LOW
+        tier = Tier.MEDIUM if steered and tier is Tier.LOW else tier
+        close = [name for name, score in scored if score >= first.score - _RUNNER_UP]
+        routed = steered + catalogue.groups.of(catalogue.names[first.position])
+        offered = catalogue.groups.offer(tier, routed, close, self._names(tally.ranking))
+        neighbours = []
+        for one in candidates[:3]:
+            entry, row = catalogue.entries[one.position], one.similarities.index(one.nearest)
+            text = catalogue.index.texts[catalogue.vote.rows[one.position][row]]
+            neighbours.append(Neighbour(entry.shown(text), entry.tool.name, round(one.nearest, 4)))
+        return Decision(
+            Action.ESCALATE, "", None, {}, [], scored, confidence, tier, offered, margin=margin, neighbours=neighbours
+        )
+
+    def _called(self, decision: Decision, entry: Entry, names: list[str], call: Call) -> Decision:
+        """Complete a decision with a call to one of `names`."""
+        tool = self._catalogue.tools[names[0]]
+        decision.tool, decision.choices = tool.name, names if len(names) > 1 else []
+        decision.arguments, decision.missing, decision.filled_from = call.arguments, call.missing, call.filled_from
+        decision.action, decision.reply = Action.ASK, None
+        if decision.choices:
+            groups = " or ".join(self._catalogue.tools[name].group for name in names)
+            decision.reason, decision.reply = f"Several servers have this tool; name {groups}.", f"Which one: {groups}?"
+        elif call.missing:
+            decision.reason = f"{tool.name} needs {', '.join(call.missing)}, which the request does not state."
+            decision.reply = answers.question(entry.grammar.slots[call.missing[0]])
+        elif tool.read_only and self.calibrated:
+            decision.action, decision.reason = Action.RUN, f"Every word fits {tool.name}, which only reads."
+        else:
+            why = "it is not marked read-only" if self.calibrated else f"no constants were fitted for {self.model}"
+            decision.action, decision.reason = Action.CONFIRM, f"Every word fits {tool.name}; confirm it, as {why}."
+        return decision
+
+
+def _zone(timezone: str | tzinfo | None) -> ZoneInfo:
+    try:
+        if timezone is None:
+            from tzlocal import get_localzone_name
+
+            timezone = get_localzone_name() or "UTC"
+        return ZoneInfo(str(timezone))
+    except (LookupError, ValueError, OSError) as error:
+        raise ConfigError(f"The time zone must be an IANA name such as Europe/Oslo; set TZ to one. {error}") from error

@@ -1,0 +1,1 @@
+"""English in, typed atoms out. Nothing here knows about any tool."""

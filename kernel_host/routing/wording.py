@@ -1,0 +1,51 @@
+"""Phrases that rule out a local call whatever the tool: the sentence vector is blind to all of them."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from kernel_host.routing.decision import Cause
+from kernel_host.routing.text.atoms import UNTYPED, Atom, scan
+
+_NEXT = r"(?:\ (?:the|a|an|my|its|with))?(?:\ \S+)?"
+_PHRASES = {
+    Cause.NEGATION: r"""(?:^|(?<=[,.;:]\ )|(?<=please\ )|(?<=but\ )|(?<=and\ )|(?<=just\ )|(?<=you\ )|(?<=\bi\ )|(?<=let's\ )
+        |(?<=rather\ ))(?:don'?t|do\ not|never|not|no)(?:\ \S+)?|no\ need|never\ ?mind|hold\ off|avoid|refrain|rather\ than
+        |stop\ \w+ing|(?:should|must)n'?t|(?:should|must)\ not""",
+    Cause.CONDITION: rf"(?:if|unless|whenever|once|provided|assuming|suppose|supposing|imagine|in\ case|as\ soon\ as){_NEXT}",
+    Cause.ABOUT_TOOL: r"""how\ (?:do|can|could|would|should)\ (?:i|we|you|one)|how\ to|what\ (?:would|will)\ happen|what\ happens
+        |(?:what|how)\ (?:does|do|would|will)\ (?:\S+\ ){1,6}(?:do|work|mean|return)$|should\ (?:i|we)|is\ it\ (?:possible|safe|ok)
+        |difference\ between\ (?!_)|is\ there\ a\ (?:way|tool|command)|^(?:did|have)\ (?:you|i|we)\ \S+|supports?|^does\ \S+
+        |(?:which|what)\ (?:tool|command|function|argument|parameter|option|flag)s?|(?:tool|command|function)\ (?:for|do|does)
+        |(?:told|asked)\ me|says?\ to|^i\ (?:just\ |already\ )?(?!need)\w{2,}ed""",
+    Cause.JUDGEMENT: r"""summar(?:i[sz]e|y)|tl;?dr|explain|why|review|critique|evaluate|analy[sz]e|interpret|recommend|suggest
+        |figure\ out|make\ sense|think|opinion|worth|sensible|suitable|appropriate|meaningful|descriptive|whatever""",
+    Cause.EARLIER_TURN: r"""same|again|(?:previous|earlier|above|aforementioned)(?:\ \S+)?|instead|as\ well|too$|the\ rest
+        |^(?:and|also|what\ about|how\ about|now\ (?:the|for|in|with|do))|(?:that|this|other|first|second|third|last|next)\ one
+        |(?:those|that)\ (?!is|are|was|were|have|has|do|does|in|to|with|as|_)\w+|you\ (?:just|said|mentioned|listed|showed|found)""",
+    Cause.SEVERAL: rf"(?<!ahead\ )(?<!go\ )(?<!try\ )(?:and|&)(?!\ _){_NEXT}|then|also|afterwards?|after\ that|followed\ by|plus",
+}
+_OBJECTION = re.compile(
+    "|".join(rf"(?<!\S)(?P<{cause.name}>{pattern})(?!\S)" for cause, pattern in _PHRASES.items()).join(("(?:", ")"))
+    + r"|(?P<semicolon>;|&&|\|)",
+    re.VERBOSE,
+)
+_POINTING = re.compile(r"(?<!is )(?<!will )(?<!does )\b(?:it|them|they|that|those|these|there|him|her)\b(?! (?:is|are|was))")
+
+
+def skeleton(atoms: Sequence[Atom], wording: Sequence[Atom]) -> str:
+    """The request's own words, with `_` for each atom of a value."""
+    own = {atom.start for atom in wording}
+    return " ".join([atom.word if atom.start in own else "_" for atom in atoms])
+
+
+def objections(words: str) -> Iterator[tuple[Cause, str]]:
+    """Each phrase of a skeleton that rules out a local call."""
+    for found in _OBJECTION.finditer(words):
+        yield Cause.__members__.get(found.lastgroup or "", Cause.SEVERAL), found[0]
+
+
+def leans_on_earlier_turn(text: str) -> bool:
+    """Whether the text may mean something else in another conversation."""
+    atoms = scan(text)
+    words = skeleton(atoms, [atom for atom in atoms if atom.kind in UNTYPED])
+    return any(cause is Cause.EARLIER_TURN for cause, _ in objections(words)) or _POINTING.search(words) is not None
