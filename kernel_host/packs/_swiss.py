@@ -1,0 +1,49 @@
+"""What the Swiss law packs share: languages as people name them, and typed text checked before it is sent."""
+
+import unicodedata
+from collections.abc import Mapping, Sequence
+
+from kernel_host import ToolError, call_context
+
+MAX_INPUT_CHARS = 300
+
+LANGUAGE_NAMES = {"de": "German", "fr": "French", "it": "Italian", "en": "English", "rm": "Romansh"}
+_SPELLINGS = {
+    "de": ("german", "deutsch", "allemand", "tedesco", "deu"),
+    "fr": ("french", "französisch", "français", "francais", "francese", "fra"),
+    "it": ("italian", "italienisch", "italien", "italiano", "ita"),
+    "en": ("english", "englisch", "anglais", "inglese", "eng"),
+    "rm": ("romansh", "rätoromanisch", "romanche", "romancio", "rumantsch", "roh"),
+}
+
+
+def typed(text: str, what: str) -> str:
+    """`text` as one line of printable characters. Raises `ToolError` past `MAX_INPUT_CHARS`."""
+    if len(text) > MAX_INPUT_CHARS:
+        raise ToolError(f"The {what} is longer than the limit of {MAX_INPUT_CHARS} characters.")
+    return "".join(filter(str.isprintable, " ".join(unicodedata.normalize("NFC", text).split())))
+
+
+def languages(asked: str | None, among: Sequence[str] = tuple(LANGUAGE_NAMES)) -> list[str]:
+    """The codes to try, best first: the language asked for alone, or else all, led by the setting `language`."""
+    if asked:
+        return [_code(asked, among, "The language")]
+    first = _code(str(call_context().settings.get("language") or among[0]), among, 'The setting "language"')
+    return list(dict.fromkeys([first, *among]))
+
+
+def best(texts: Mapping[str, str], preferred: Sequence[str]) -> str:
+    """The text in the first preferred language that has one, or else in any language, or else nothing."""
+    return next((texts[code] for code in (*preferred, *LANGUAGE_NAMES, *texts) if texts.get(code)), "")
+
+
+def example(text: str, **arguments: object) -> dict[str, object]:
+    return {"text": text, "arguments": arguments}
+
+
+def _code(name: str, among: Sequence[str], what: str) -> str:
+    spelled = typed(name, "language").casefold()
+    for code in among:
+        if spelled in (code, f"{code}-ch", *_SPELLINGS[code]):
+            return code
+    raise ToolError(f'{what} must be one of {", ".join(among)}, not "{spelled}".')

@@ -1,0 +1,87 @@
+"""Routing hints. A provision is searched for as it was typed, "Art." included, since titles have that form."""
+
+from itertools import cycle
+
+from kernel_host import hints
+from kernel_host.packs._swiss import example
+
+SEARCH_COMMENTARIES = hints(
+    read_only=True,
+    capabilities=["legal commentary"],
+    examples=[
+        example("find commentary on Art. 25 DSG", query="Art. 25 DSG"),
+        example("find a commentary on Art. 97 OR", query="Art. 97 OR"),
+        example("commentary on Art. 8 BV", query="Art. 8 BV"),
+        example("is there a commentary on Art. 28a ZGB?", query="Art. 28a ZGB"),
+        example("show me commentaries on Art. 144bis StGB", query="Art. 144bis StGB"),
+        example("search Onlinekommentar for Art. 3 BPR", query="Art. 3 BPR"),
+        example("look up the commentary for Art. 6 GwG", query="Art. 6 GwG"),
+        example("any legal commentary about Art. 60 OR", query="Art. 60 OR"),
+        example("search commentaries for Profiling", query="Profiling"),
+        example("find commentaries about freedom of expression", query="freedom of expression"),
+        example("search the commentaries for good faith", query="good faith"),
+        example('find commentary on "berechtigtes Interesse"', query="berechtigtes Interesse"),
+        example("find commentary on Art. 5 FADP in English", query="Art. 5 FADP", language="English"),
+        example("search commentaries for consentement in French", query="consentement", language="French"),
+        example("commentaries on Datenschutz, page 2", query="Datenschutz", page=2),
+        example("list the latest legal commentaries"),
+        example("Kommentar zu Art. 19 DSG", query="Art. 19 DSG"),
+        example("finde einen Kommentar zu Art. 50 OR", query="Art. 50 OR"),
+        example("suche Kommentare zum Thema Verjährung", query="Verjährung"),
+        example("trouve un commentaire sur l'art. 7 LPD", query="art. 7 LPD"),
+        example("commentaire de l'art. 34 Cst", query="art. 34 Cst"),
+        example("cerca un commento all'art. 43 CO", query="art. 43 CO"),
+        example("trova commenti su protezione dei dati", query="protezione dei dati"),
+    ],
+    counterexamples=[
+        "write a commentary on Art. 25 DSG",
+        "find commentary on last night's football match",
+        "find court decisions on Art. 97 OR",
+        "summarise the commentary on Art. 8 BV",
+        "find the Basler Kommentar on Art. 60 OR",
+        "add a comment to the ticket",
+    ],
+)
+
+_IDS = (
+    "3f2b8c1e-5a47-4d09-9e6b-71c0d2a4f853",
+    "a91d07e4-26cb-4f38-b5a2-0e8f6c3d1b79",
+    "5c6e4b90-d81f-47a3-8c25-f9b7a0e2d346",
+)
+_WAYS_TO_READ = (
+    "get commentary {}",
+    "get the commentary with id {}",
+    "show me commentary {}",
+    "show the commentary {}",
+    "open commentary {}",
+    "read commentary {}",
+    "fetch the commentary with the id {}",
+    "commentary {}",
+    "give me the full text of commentary {}",
+    "what does commentary {} say?",
+    "open {} on Onlinekommentar",
+    "zeig mir den Kommentar {}",
+    "öffne Kommentar {}",
+    "lies den Kommentar mit der ID {}",
+    "montre-moi le commentaire {}",
+    "ouvre le commentaire {}",
+    "mostrami il commento {}",
+    "apri il commento {}",
+)
+
+GET_COMMENTARY_BY_ID = hints(
+    read_only=True,
+    examples=[
+        *(example(way.format(key), id=key) for way, key in zip(_WAYS_TO_READ, cycle(_IDS))),
+        example(f"show page 2 of commentary {_IDS[0]}", id=_IDS[0], page=2),
+        example(f"commentary {_IDS[1]}, page 4", id=_IDS[1], page=4),
+        example(f"Seite 3 von Kommentar {_IDS[2]}", id=_IDS[2], page=3),
+    ],
+    counterexamples=[
+        f"summarise commentary {_IDS[0]}",
+        f"translate commentary {_IDS[1]} into Spanish",
+        f"delete commentary {_IDS[2]}",
+        f"show me the ticket {_IDS[0]}",
+        "open the second commentary",
+    ],
+)
