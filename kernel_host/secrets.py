@@ -1,6 +1,6 @@
 """Knows the secrets that were configured and hides them; spots text that may hold one that was not.
 
-Every pattern here takes time linear in the text: each starts at a word's edge or at a literal, and never retries.
+All of it takes time linear in the text: a pattern starts at a word's edge or a literal, or has a bounded length.
 """
 
 import base64
@@ -17,24 +17,29 @@ REDACTED = "[redacted]"
 PROVIDER_KEYS = ("OPENAI_API_KEY", "AZURE_OPENAI_API_KEY", "INTENT_ROUTER_API_KEY")
 MIN_SECRET_CHARS = 6
 """Hiding anything shorter would blank out ordinary words and numbers."""
+MAX_SCANNED_CHARS = 50_000
+"""A longer request is not read, and is taken to hold a credential."""
 
-# Stand-ins and well-known defaults. They guard nothing, and are words that people need in their requests.
-_STAND_INS = frozenset(
-    "ollama lm-studio lmstudio not-needed unused anything placeholder changeme example default password secret "  # noqa: SIM905
-    "postgres enabled disabled required optional bearer oauth2".split()
+# These guard nothing: stand-ins, well-known defaults that people need as words, and variables not yet expanded.
+_NO_SECRET = re.compile(
+    r"(?i:^(?:ollama|lm-?studio|not-needed|unused|anything|placeholder|changeme|example|default|password|secret"
+    r"|postgres|enabled|disabled|required|optional|bearer|oauth2|\[redacted\])$)|\$\{[\w:-]++\}|^(?:\w+ )?\$[A-Z_]+$"
 )
-_SECRET_WORD = re.compile(
-    r"(?:password|passwd|passphrase|passcode|secrets?|token|credentials?|authorization|cookie"
-    r"|(?:api|access|secret|private|licen[cs]e|subscription|auth|app|master|signing|encryption|account)_?key"
-    r"|_(?:pass|pat|pw)|[^_]_?pwd)(?:_(?:\d{1,3}|prod|production|staging|dev|test|value|b64|base64))?$"
+
+# Names, as `_words` gives them, whose value is a secret whatever it looks like; then those where its looks decide.
+_SECRET_NAME = re.compile(
+    r"(?:password|passwd|passphrase|passcode|secrets?|token|credentials?|authorization|cookie|pwd|_pass|_pat|_pw"
+    r"|(?:api|access|secret|private|licen[cs]e|subscription|auth|app|master|signing|encryption|account)_?key)"
+    r"(?:_(?:\d{1,3}|prod|production|staging|dev|test|value|b64|base64))?$"
 )
-_MAYBE_SECRET_WORD = re.compile(r"(?:keys?|auth|sig|signature|session|bearer|jwt|_code)$|secret|token|passw")
+_MAYBE_SECRET_NAME = re.compile(r"(?:keys?|auth|sig|signature|session|bearer|jwt|^_code)$|_(?:secret|token|password)_")
+_ID_NAME = re.compile(r"_(?:id|sha|commit|rev|hash)$")
 _WORD_BREAK = re.compile(r"[^A-Za-z0-9]+|(?<=[a-z])(?=[A-Z])")
-_PATH = re.compile(r"(?:~|\.{1,2})[/\\]|[A-Za-z]:[/\\]|/[a-z._-]++/|/[A-Z][a-z]++/|https?://")
+_PLACE = re.compile(r"(?:~|\.{1,2}|[A-Za-z]:)[/\\]|/[A-Z]?[a-z._-]++(?:/|$)|https?://")
 
 _ISSUED = re.compile(
     r"""(?<![\w-])(?:
-        (?:sk|pk|rk)[-_](?=[\w-]{0,60}\d|[\w-]{32})[\w-]{8,}+
+        [srp]k[-_](?=[\w-]{0,60}\d|[\w-]{32})[\w-]{8,}+
       | (?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|xapp-|gsk_|xai-|pplx-|tvly-|ntn_|lin_api_|sbp_|whsec_|shpat_)
         [\w-]{10,}+
       | (?:hf|npm|secret)_[A-Za-z0-9]{24,}+
@@ -46,38 +51,51 @@ _ISSUED = re.compile(
 )
 _PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY")
 _URL_USER = re.compile(r"://([^\s/:@]*+)(?::([^\s/]*))?@")
-_SCHEME = re.compile(r"\b(bearer|basic|token) ++([\w.~+/=|:-]++)", re.IGNORECASE)
+_SCHEME = re.compile(r"\b(bearer|basic|token) ++([\w.~+/=|:!@#$%^&*-]++)", re.IGNORECASE)
 _LABEL = re.compile(r"""(?<![\w-])([\w-]++)["']?[ \t]*+[=:][ \t]*+""")
-_VALUE = re.compile(r""""([^"\n]{1,4096}+)"|'([^'\n]{1,4096}+)'|([^\s;&"']{1,4096})""")
+_VALUE = re.compile(r""""([^"\n]{1,512}+)"|'([^'\n]{1,512}+)'|([^\s;&"']{1,512})""")
 _RUN = re.compile(r"[A-Za-z0-9+_-]{20,}")
-_PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+_BASE64 = re.compile(r"[A-Za-z0-9+/_-]{20,}+=*")
 _HEX = re.compile(r"[0-9a-fA-F-]+")
-_SPOKEN_WORD = re.compile(
-    r"(?<![a-z])(?:(?P<chosen>pass(?:word|wd|phrase|code|wort)|pin(?= (?:code|number|is)\b|[:=])|pw|pwd(?=[:=]| is)"
-    r"|credentials|cvv)|secret|token|(?:api|access|private|licen[cs]e)[ _-]?key|otp|(?:2fa|recovery|security) code"
-    r"|(?P<loose>key|login|auth))(?![a-z])",
+_PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+
+_CUE = re.compile(
+    r"(?<![a-z])(?:(?P<chosen>pass(?:word|wd|phrase|code|wort)|pwd?(?=[:=]| is\b))|(?P<digits>pin|cvv|otp|2fa)"
+    r"|secret|token|credentials|(?:api|access|private|licen[cs]e)[ _-]?key|(?:recovery|security) code"
+    r"|(?P<loose>key|auth))(?![a-z])",
     re.IGNORECASE,
 )
-_CARD = re.compile(r"(?<![\d.-])[3-6]\d{3}(?:[ -]?\d){11,12}(?![\d-])")
+_LEADS_TO_VALUE = re.compile(r"is|to|was|as|=|.*:", re.IGNORECASE)
+_ABOUT_PASSWORDS = re.compile(
+    r"|resets?|polic(?:y|ies)|managers?|changes?|field|expir\w+|rules|requirements|strength|hashing"
+    r"|for|of|in|on|with|and|or|that|please|now|again|from|at|has|does",
+    re.IGNORECASE,
+)
+_CARD = re.compile(r"(?<![\w.-])[3-6]\d{3}(?:[ -]?\d){11,12}(?![\w-])")
 
 
 class Secrets:
     """The secrets that one host knows. It only grows, and may be read from any thread."""
 
     def __init__(self) -> None:
-        self._forms: tuple[str, ...] = ()
+        self._forms: set[str] = set()
+        self._longest_first: list[str] = []
 
     def add(self, secret: str) -> None:
         """Hide this value from now on, also where it is escaped for JSON, Python or a URL."""
         secret = secret.strip()
-        if len(secret) < MIN_SECRET_CHARS or secret.casefold() in _STAND_INS or secret in self._forms:
+        if len(secret) < MIN_SECRET_CHARS or secret in self._forms or _NO_SECRET.search(secret):
             return
         escaped = json.dumps(secret)[1:-1]
         forms = {secret, escaped, json.dumps(escaped)[1:-1], escaped.replace("/", "\\/"), repr(secret)[1:-1]}
         forms |= {json.dumps(secret, ensure_ascii=False)[1:-1], quote(secret, safe="", errors="replace")}
         if _PRIVATE_KEY.search(secret):  # logs are redacted a line at a time
-            forms |= {line for line in secret.split() if len(line) >= 20}
-        self._forms = tuple(sorted({*self._forms, *forms} - {REDACTED}, key=len, reverse=True))
+            forms |= set(_BASE64.findall(secret.replace("\\n", "\n")))
+        self._forms.update(forms)
+
+    def update(self, other: "Secrets") -> None:
+        """Hide all that `other` hides, as after a reload, when history may still hold an earlier secret."""
+        self._forms.update(other._forms)
 
     def collect(self, value: object, name: str = "") -> None:
         """Add whatever looks like a credential in an environment, headers, settings, a URL or a list of arguments."""
@@ -97,12 +115,14 @@ class Secrets:
         for name, value in environ.items():
             if name in PROVIDER_KEYS:
                 self.add(value)
-            elif _is_secret(name, value) or "@" in value or _ISSUED.match(value):
+            elif name in ("PWD", "OLDPWD"):
+                continue
+            elif _is_secret(name, value) or "://" in value or _ISSUED.match(value):
                 self.collect(value, name)
 
     def redact(self, text: str) -> str:
         """Do this before cutting text short, or half of a secret may be left."""
-        for form in self._forms:
+        for form in self._ordered():
             text = text.replace(form, REDACTED)
         return text
 
@@ -119,17 +139,25 @@ class Secrets:
 
     def holds_credential(self, text: str) -> bool:
         """Whether the text holds a known secret or something like one, and so must not be learned or kept."""
-        return any(form in text for form in self._forms) or looks_like_credential(text)
+        return any(form in text for form in self._ordered()) or looks_like_credential(text)
+
+    def _ordered(self) -> list[str]:
+        """Longest first, so that a secret that contains another goes whole."""
+        ordered = self._longest_first
+        if len(ordered) != len(self._forms):
+            ordered = self._longest_first = sorted(self._forms.copy(), key=len, reverse=True)
+        return ordered
 
 
 def looks_like_credential(text: str) -> bool:
     """Whether a request seems to hold a key, token, password or card number. Hashes, ids and paths do not count."""
     return bool(
-        _PRIVATE_KEY.search(text)
+        len(text) > MAX_SCANNED_CHARS
+        or _PRIVATE_KEY.search(text)
         or any(_embedded(text))
-        or any(_is_spoken_secret(cue, text) for cue in _SPOKEN_WORD.finditer(text))
-        or any(_is_random(word) for word in text.split() if "://" not in word for word in _RUN.findall(word))
-        or any(_is_card(match[0]) for match in _CARD.finditer(text))
+        or any(_follows(cue, text) for cue in _CUE.finditer(text))
+        or any(_is_random(run) for word in text.split() if not _PLACE.match(word) for run in _BASE64.findall(word))
+        or any(_is_card(number) for number in _CARD.findall(text))
     )
 
 
@@ -137,13 +165,15 @@ def _credentials(name: str, value: str) -> Iterator[str]:
     """The secrets in one configured value: all of it, parts of it, or both."""
     if _is_secret(name, value) or _PRIVATE_KEY.search(value):
         yield value
+        if _words(name).endswith("cookie"):
+            yield from filter(_is_unwordlike, re.split(r"[;=]", value))
     yield from _embedded(value)
+    runs: Iterable[str] = ()
     if value.startswith(("http://", "https://")):  # hosted servers and webhooks often carry their key in the path
-        runs: Iterable[str] = _RUN.findall(value.partition("://")[2].partition("/")[2])
-    else:
-        runs = [value] if _RUN.fullmatch(value.rstrip("=").replace("/", "")) and not _PATH.match(value) else []
-    is_id = _words(name).endswith(("_id", "_sha", "_commit", "_rev", "_hash"))
-    yield from (run for run in runs if not is_id and (_is_random(run) or (len(run) >= 32 and _HEX.fullmatch(run))))
+        runs = _RUN.findall(value.partition("://")[2].partition("/")[2])
+    elif _BASE64.fullmatch(value) and not _PLACE.match(value) and not _ID_NAME.search(_words(name)):
+        runs = [value]
+    yield from (run for run in runs if _is_random(run) or (len(run) >= 32 and _HEX.fullmatch(run)))
 
 
 def _embedded(text: str) -> Iterator[str]:
@@ -156,13 +186,12 @@ def _embedded(text: str) -> Iterator[str]:
         elif len(user) >= 20:
             yield user
     for scheme, token in _SCHEME.findall(text):
-        if _is_unwordlike(token) or (scheme.lower() == "bearer" and len(token) >= 12):
+        if _is_unwordlike(token) or (scheme.lower() == "bearer" and len(token) >= 8 and not token.isalpha()):
             yield token
     for label in _LABEL.finditer(text):
-        if _MAYBE_SECRET_WORD.search(words := _words(label[1])) or _SECRET_WORD.search(words):
-            found = _VALUE.match(text, label.end())
-            if found and _is_secret(label[1], value := found[found.lastindex or 0]):
-                yield from (value, unquote(value))
+        found = _VALUE.match(text, label.end())
+        if found and _is_secret(label[1], value := found[found.lastindex or 0]):
+            yield from (value, unquote(value))
 
 
 def _words(name: str) -> str:
@@ -171,52 +200,44 @@ def _words(name: str) -> str:
 
 
 def _is_secret(name: str, value: str) -> bool:
+    if _PLACE.match(value):  # where a key or a token is, not what it is
+        return False
     words = _words(name)
-    if words in ("_pwd", "_oldpwd") and name.isupper() and value.startswith(("/", "\\")):
-        return False
-    if _PATH.match(value):  # the name of a key file, or a token's endpoint
-        return False
-    if words == "_pwd" or _SECRET_WORD.search(words):
-        return True
-    return bool(_MAYBE_SECRET_WORD.search(words)) and _is_unwordlike(value)
+    return bool(_SECRET_NAME.search(words) or (_MAYBE_SECRET_NAME.search(words) and _is_unwordlike(value)))
 
 
 def _is_unwordlike(value: str) -> bool:
-    mixed = any(map(str.isdigit, value)) and any(map(str.isalpha, value))
-    return (len(value) >= 10 and mixed and " " not in value) or _is_random(value)
+    value = value[:64]
+    is_mixed = len(value) >= 10 and " " not in value and re.search(r"\d", value) and re.search(r"[A-Za-z]", value)
+    return bool(is_mixed) or _is_random(value)
 
 
 def _is_random(run: str) -> bool:
-    """Names fall into long pieces at changes of case; random text falls into short ones."""
-    if len(run) < 20 or _HEX.fullmatch(run):
-        return False
-    return any(
-        len(part) >= 16 and len(part) < 2.9 * len(_PIECE.findall(part)) for part in re.split(r"[_-]{2,}", run)
-    ) and (any(len(part) >= 12 and not _HEX.fullmatch(part) for part in re.split(r"[_/-]", run)))
+    """Split at changes of case and at digits, a name falls into words, and random text into crumbs."""
+    parts = [part for part in re.split(r"[_/+-]", run) if len(part) >= 8 and not _HEX.fullmatch(part)]
+    length = sum(map(len, parts))
+    return length >= 18 and " " not in run and length < 3.2 * sum(len(_PIECE.findall(part)) for part in parts)
 
 
-def _is_spoken_secret(cue: re.Match[str], text: str) -> bool:
-    """Whether "password", "token" or the like is followed by its value. People choose plain words as passwords."""
-    following = [word.rstrip(".,?") for word in text[cue.end() : cue.end() + 200].split()[:6]]
+def _follows(cue: re.Match[str], text: str) -> bool:
+    """Whether "password", "token" or the like is followed by its value."""
+    words = [word.rstrip(".,?") for word in text[cue.end() : cue.end() + 200].split()[:6]]
+    codes = [word for word in words if not _PLACE.match(word) and _is_unwordlike(word)]
+    if cue["digits"]:
+        return any(len(word) >= 3 and word.strip(":=").isdigit() for word in words[:3])
     if cue["loose"]:
-        return any(len(word) >= 16 and _is_unwordlike(word) and not _PATH.match(word) for word in following[:2])
-    if any(_is_unwordlike(word) and not _PATH.match(word) and "@" not in word for word in following):
-        return True
+        return any(len(word) >= 16 for word in codes if word in words[:2])
     if not cue["chosen"]:
-        return any(len(word) >= 6 and any(map(str.isdigit, word)) for word in following[:2])
-    if any(word.lower() in ("is", "to", "was", "as", "=") or word.endswith(":") for word in following[:-1]):
-        return True
-    return any(len(word) >= 3 and not word.isalpha() for word in following[:3]) or (
-        bool(following) and following[0].lower() not in _AFTER_PASSWORD
+        return any("@" not in word for word in codes) or any(len(w) >= 6 and not w.isalpha() for w in words[:2])
+    # People choose plain words as passwords, so here the sentence's shape decides.
+    return bool(words) and (
+        not _ABOUT_PASSWORDS.fullmatch(words[0])
+        or any(_LEADS_TO_VALUE.fullmatch(word) for word in words[:-1])
+        or any("@" not in word for word in codes)
     )
 
 
-_AFTER_PASSWORD = frozenset(
-    "reset resets policy policies manager managers change changes field expiry rules requirements strength hashing "  # noqa: SIM905
-    "for of in on with and or that please now again from at has does expire expired expires".split()
-) | {""}
-
-
 def _is_card(number: str) -> bool:
+    """Luhn's check."""
     digits = [int(digit) for digit in reversed(number) if digit.isdigit()]
     return sum(sum(divmod(digit * (1 + place % 2), 10)) for place, digit in enumerate(digits)) % 10 == 0

@@ -9,6 +9,7 @@ import io
 import json
 import os
 import re
+from collections import ChainMap
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -23,7 +24,8 @@ from kernel_host.files import make_private_folder, write_atomic
 APP = "kernel-host"
 CONFIG_NAME = "tools.json"
 SCHEMA_NAME = "tools.schema.json"
-MAX_FILE_BYTES = 8 * 2**20
+MAX_FILE_BYTES = 4 * 2**20
+MAX_ENV_BYTES = 128 * 2**10
 CONSENT_VERSION = 1
 
 _exported: dict[str, str] = {}
@@ -71,10 +73,14 @@ class Workspace:
         digest = hashlib.sha256(os.fsencode(os.path.normcase(self.root))).hexdigest()[:20]
         return f"{re.sub(r'[^A-Za-z0-9_-]+', '_', self.root.name)[:40]}-{digest}"
 
+    def has_env_file(self) -> bool:
+        """A folder called `.env` is someone's virtual environment."""
+        return os.path.isfile(self.env_file)  # noqa: PTH113 - unlike Path's, it never raises
+
     def environ(self) -> dict[str, str]:
         """The real environment over the workspace's `.env`, read afresh. Raises `ConfigError`."""
         real = {name: value for name, value in os.environ.items() if _exported.get(name) != value}
-        return (read_env_file(self.env_file, real) if self.env_file.is_file() else {}) | real
+        return (read_env_file(self.env_file, real) if self.has_env_file() else {}) | real
 
     def export_env(self) -> None:
         """Put `.env` into `os.environ`, for plugins and libraries. For a program that owns its process."""
@@ -125,7 +131,7 @@ def open_workspace(folder: str | os.PathLike[str] | Workspace | None = None) -> 
         return folder
     if named := folder or os.environ.get("KERNEL_HOST_DIR"):
         workspace = Workspace(_absolute(named))
-        if os.path.isfile(workspace.root):  # noqa: PTH113 - unlike Path's, it never raises
+        if os.path.isfile(workspace.root):  # noqa: PTH113
             raise ConfigError(f"The workspace {workspace.root} is a file. Name the folder that holds {CONFIG_NAME}.")
         if not os.path.isdir(workspace.root):  # noqa: PTH112
             raise ConfigError(f"There is no folder {workspace.root}. To start a workspace there, use kernel-host init.")
@@ -168,15 +174,15 @@ def init_workspace(folder: str | os.PathLike[str]) -> tuple[Workspace, list[Path
     return workspace, written
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
     """A settings file exactly as saved, byte order mark and line endings included. Raises `ConfigError`."""
     try:
         if path.exists() and not path.is_file():  # reading a pipe would never end
             raise ConfigError(f"{path} is not a file.")
         with path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
-        if len(data) > MAX_FILE_BYTES:
-            raise ConfigError(f"{path} is larger than the limit of {MAX_FILE_BYTES // 2**20} MB.")
+            data = file.read(limit + 1)
+        if len(data) > limit:
+            raise ConfigError(f"{path} is larger than the limit of {limit // 1024:,} KB.")
         text = data.decode()
     except OSError as error:
         raise ConfigError(f"Cannot read {path}: {error.strerror}.") from error
@@ -194,15 +200,20 @@ def read_env_file(path: Path, environ: Mapping[str, str]) -> dict[str, str]:
     from dotenv.variables import parse_variables
 
     values: dict[str, str] = {}
-    for binding in parse_stream(io.StringIO(read_text(path).removeprefix("\ufeff"), newline=None)):
-        if binding.error or "=" in (binding.key or ""):
+    known = ChainMap(dict(environ), values)
+    size = 0
+    text = read_text(path, MAX_ENV_BYTES).removeprefix("\ufeff")
+    for name, value, (statement, line), failed in parse_stream(io.StringIO(text, newline=None)):
+        line += statement.count("\n", 0, len(statement) - len(statement.lstrip()))
+        if failed or "=" in (name or ""):
             # Skipping it could drop OPENAI_BASE_URL, and send the key and the chat to another provider.
-            statement, line = binding.original
-            line += statement.count("\n", 0, len(statement) - len(statement.lstrip()))
             raise ConfigError(f"{path}:{line}: expected NAME=value. Check the line's quotes, or start it with #.")
-        if binding.key and binding.value is not None:
-            known = {**values, **environ} if "${" in binding.value else {}
-            values[binding.key] = "".join(part.resolve(known) for part in parse_variables(binding.value))
+        if name and value is not None:
+            parts = [part.resolve(known) for part in parse_variables(value)]
+            size += sum(map(len, parts))
+            if size > MAX_ENV_BYTES:
+                raise ConfigError(f"{path}:{line}: the variables expand past the limit of {MAX_ENV_BYTES // 1024} KB.")
+            values[name] = "".join(parts)
     return values
 
 

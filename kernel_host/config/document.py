@@ -5,6 +5,7 @@ that it reports is an offset in the text as saved.
 """
 
 import json
+import os
 import re
 from bisect import bisect_right
 from dataclasses import dataclass
@@ -54,7 +55,7 @@ class Document:
     @classmethod
     def read(cls, path: Path) -> "Document":
         """A missing file is an empty one; a link that leads nowhere is an error."""
-        return cls(path, read_text(path) if path.is_symlink() or path.exists() else "")
+        return cls(path, read_text(path) if os.path.lexists(path) else "")
 
     def line(self, offset: int) -> int:
         return bisect_right(self._line_starts, offset)

@@ -36,11 +36,13 @@ class Fields:
 
     def node(self, key: str) -> Node | None:
         """JSON parsers keep the last of two values in silence, and the lost one may be a restriction."""
-        first, *others = self._by_key.get(key) or [None]
-        for other in others:
-            if first and other and other.value != first.value:
-                raise other.mistake(f"is also set on line {first.line}. Keep one of the two.")
-        return first
+        nodes = self._by_key.get(key)
+        if not nodes:
+            return None
+        for other in nodes[1:]:
+            if other.value != nodes[0].value:
+                raise other.mistake(f"is also set on line {nodes[0].line}. Keep one of the two.")
+        return nodes[0]
 
     def nodes(self) -> list[Node]:
         """Each key's one value."""

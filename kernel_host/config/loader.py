@@ -20,6 +20,7 @@ TOP_KEYS = (
     *("globalShortcut", "preferences"),  # Claude Desktop writes these for itself
 )
 MCP_KEYS = ("servers", "inputs", "allowed", "excluded")
+_NEVER_SECRET = ("name", "class", "description", "examples", "counterexamples", "capabilities")
 
 
 def load_config(workspace: Workspace) -> Config:
@@ -64,9 +65,6 @@ def interpret(document: Document, workspace: Workspace) -> Config:
     )
 
 
-_NEVER_SECRET = ("name", "class", "description", "examples", "counterexamples", "capabilities")
-
-
 def _check_version(top: Fields) -> None:
     node = top.node("version")
     if node and isinstance(node.value, int) and node.value > FORMAT_VERSION:
@@ -103,12 +101,16 @@ def _distinct(entries: list[Named], read: Callable[[Named], E]) -> list[E]:
     for same in by_name.values():
         first, *others = [named for named in same if not is_switched_off(named.node)] or same
         record = read(first)
-        rival = next((other.node for other in others if other.node.value != first.node.value), None)
-        if rival and record.enabled:
-            record = replace(
-                record, error=rival.note(f"line {first.node.line} has this name too. Rename or remove one.")
-            )
-        records.append(record)
+        rivals = [other for other in others if other.node.value != first.node.value]
+        if not (rivals and record.enabled):
+            records.append(record)
+            continue
+        error = rivals[0].node.note(f"line {first.node.line} has this name too. Rename or remove one.")
+        records.append(replace(record, error=error))
+        # A drop-in that no record names would load, and without the restrictions that its entry asks for.
+        records += [
+            replace(read(rival), name=rival.node.path, error=error) for rival in rivals if rival.node.find("class")
+        ]
     return records
 
 

@@ -68,7 +68,7 @@ def _drop_ins(workspace: Workspace) -> Iterator[str]:
 
 
 def _variables(workspace: Workspace) -> Iterator[str]:
-    if workspace.env_file.is_file() and (values := read_env_file(workspace.env_file, {})):
+    if workspace.has_env_file() and (values := read_env_file(workspace.env_file, {})):
         secrets = Secrets()
         secrets.collect(values)
         # A base URL decides where the user's own key and chat go, so its value matters.
