@@ -25,7 +25,7 @@ class Turn:
     path: TurnPath
     ok: bool
     reply: str
-    """After a local call, its result. After an escalation, the model's text; or why it failed, if not `ok`."""
+    """After a local call, its result. After an escalation, the model's text; or why the model gave no answer."""
     calls: list[Call] = field(default_factory=list)
     ms: float = 0.0
     """The whole turn, tools included, less the time that the user took to confirm."""
@@ -40,7 +40,7 @@ class Turn:
 
 @dataclass(frozen=True, slots=True)
 class TextDelta:
-    """The next piece of the chat model's answer. If the turn is `ok`, the pieces add up to its reply."""
+    """The next piece of the chat model's answer. Unless the model fails, the pieces add up to the turn's reply."""
 
     text: str
 
@@ -105,6 +105,14 @@ class Usage:
     completion_tokens: int = 0
     unreported: int = 0
     """Requests for which the provider gave no count."""
+
+    def add(self, tokens: tuple[int, int] | None) -> None:
+        self.requests += 1
+        if tokens is None:
+            self.unreported += 1
+        else:
+            self.prompt_tokens += tokens[0]
+            self.completion_tokens += tokens[1]
 
 
 @dataclass(slots=True)

@@ -1,0 +1,88 @@
+"""Turns whatever a provider answers in place of a reply into an error that says what to do."""
+
+import json
+import re
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+from kernel_host.errors import KernelHostError
+
+MAX_DETAIL_CHARS = 300
+
+_TOO_LARGE = re.compile(
+    r"context.{0,12}(length|size|window)|too (large|long|many (\w+ )?(tokens|tools|functions))|reduce the length"
+    r"|maximum number of (tokens|items|tools)|above_max_length|token limit",
+    re.IGNORECASE,
+)
+
+
+class ModelError(KernelHostError):
+    """The chat model gave no usable reply."""
+
+
+class RefusedError(ModelError):
+    """The key, the model or the address is wrong, so every other request would fail too."""
+
+
+class TooLargeError(ModelError):
+    """A smaller request may succeed."""
+
+
+class UsageOptionError(ModelError):
+    """The provider does not know the option that asks for token counts."""
+
+
+class BusyError(ModelError):
+    """The same request may succeed later."""
+
+    def __init__(self, message: str, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+def failure(status: int | None, body: Any, headers: Mapping[str, str], *, key_variable: str) -> ModelError:
+    """Classify an HTTP error, or an error sent within a stream (`status` None)."""
+    whole = body if isinstance(body, str) else json.dumps(body)
+    said = f"The chat model's server answered {status or 'with an error'}: {detail(body)}."
+    if status in (401, 403):
+        return RefusedError(f"{said} Check {key_variable}.")
+    if status in (404, 405):
+        return RefusedError(f"{said} Check the model's name and the base URL, which usually ends in /v1.")
+    if status == 402 or "insufficient_quota" in whole:
+        return RefusedError(f"{said} Check the account's credit.")
+    if status == 413 or (_TOO_LARGE.search(whole) and (status != 429 or "too large" in whole)):
+        return TooLargeError(f"{said} Shorten the request, or use a model with a larger context.")
+    if status in (400, 422) and "stream_options" in whole:
+        return UsageOptionError(said)
+    if status is not None and (status in (408, 429) or status >= 500):
+        wait = _retry_after(headers.get("retry-after", ""))
+        return BusyError(f"{said} Try again {f'in {wait:.0f} s' if wait and wait > 1 else 'later'}.", wait)
+    return ModelError(said)
+
+
+def detail(body: Any) -> str:
+    """The provider's own words, on one short line."""
+    if isinstance(body, list) and body:
+        return detail(body[0])
+    if isinstance(body, dict) and (inner := body.get("error") or body.get("message") or body.get("detail")):
+        return detail(inner)
+    text = str(body or "").strip()[: 10 * MAX_DETAIL_CHARS]
+    if text.startswith("<"):
+        title = re.search(r"<title>([^<]*)", text, re.IGNORECASE)
+        text = f'a web page, "{title[1].strip()}"' if title else "a web page"
+    words = text.split()
+    # Whole words only: half a key would no longer be recognised as a secret.
+    while len(" ".join(words)) > MAX_DETAIL_CHARS:
+        words.pop()
+    return " ".join(words).rstrip(".") or "no details"
+
+
+def _retry_after(header: str) -> float | None:
+    with suppress(ValueError):
+        return max(0.0, float(header))
+    with suppress(ValueError):
+        return max(0.0, parsedate_to_datetime(header).timestamp() - time.time())
+    return None

@@ -1,0 +1,174 @@
+"""One request to the kernel's chat completion service. It ends in a whole reply or a `ModelError`, and never hangs.
+
+This is the only module that imports the OpenAI libraries, which take half a second and 40 MB to load.
+"""
+
+import asyncio
+import json
+import os
+from collections.abc import AsyncIterator, Callable, Sequence
+from typing import Any
+
+import openai
+from openai._streaming import SSEDecoder
+from semantic_kernel import Kernel
+from semantic_kernel.connectors.ai.chat_completion_client_base import ChatCompletionClientBase
+from semantic_kernel.connectors.ai.open_ai import OpenAIChatCompletion, OpenAIChatPromptExecutionSettings
+from semantic_kernel.connectors.ai.open_ai.services.open_ai_chat_completion_base import OpenAIChatCompletionBase
+from semantic_kernel.exceptions import ServiceException
+
+from kernel_host.errors import ConfigError
+from kernel_host.escalation.failures import BusyError, ModelError, RefusedError, detail, failure
+from kernel_host.escalation.reply import Message, Reply
+from kernel_host.escalation.settings import ModelSettings
+
+CONNECT_SECONDS = 5
+LISTING_SECONDS = 10
+MAX_REPLY_BYTES = 32 << 20
+MAX_REPLY_CHARS = 400_000
+MAX_STREAMED_CALLS = 256
+
+
+class Provider:
+    def __init__(
+        self, settings: ModelSettings, service: OpenAIChatCompletionBase | None, kernel: Kernel | None
+    ) -> None:
+        self._settings = settings
+        self._owns_client = service is None
+        self._service = service or _new_service(settings)
+        if kernel and self._owns_client:
+            kernel.add_service(self._service, overwrite=True)
+        # Retries are ours, so that the user hears of a wait. The copy leaves a caller's service as it was.
+        timeout = openai.Timeout(settings.timeout, connect=CONNECT_SECONDS)
+        client = self._service.client.with_options(max_retries=0, timeout=timeout)
+        self._sender = self._service.model_copy(update={"client": client})
+        url = client.base_url
+        self._address = f"{url.scheme}://{url.netloc.decode()}"
+        self.counts_tokens = True
+
+    async def close(self) -> None:
+        if self._owns_client:
+            await self._service.client.close()
+
+    async def models(self) -> list[str]:
+        try:
+            async with asyncio.timeout(LISTING_SECONDS):
+                return [str(model.id) for model in (await self._sender.client.models.list()).data]
+        except (openai.APIStatusError, openai.APIConnectionError) as error:
+            raise self._explained(error) from None
+        except (openai.OpenAIError, TimeoutError, ValueError, TypeError, AttributeError):
+            raise RefusedError(f"{self._address} gave no list of models. Set OPENAI_CHAT_MODEL_ID.") from None
+
+    async def send(
+        self, model: str, messages: Sequence[Message], functions: Sequence[Any], on_text: Callable[[str], None]
+    ) -> Reply:
+        role = getattr(self._service, "instruction_role", "system")
+        request = OpenAIChatPromptExecutionSettings(
+            ai_model_id=model,
+            messages=[{**message, "role": role} if message["role"] == "system" else message for message in messages],
+            tools=list(functions) or None,
+            stream=True,
+            stream_options={"include_usage": True} if self.counts_tokens else None,
+        )
+        try:
+            async with asyncio.timeout(self._settings.timeout) as silence:
+                # The service's public methods convert every message, which drops the fields that some providers
+                # need back, and they raise on chunks that others send.
+                stream: Any = await self._sender._send_request(request)
+                async with stream:
+                    return await self._read(stream.response, silence, on_text)
+        except TimeoutError as error:
+            raise self._explained(error) from None
+        except ServiceException as error:
+            raise self._explained(error.__cause__ or error) from None
+
+    async def _read(self, response: Any, silence: asyncio.Timeout, on_text: Callable[[str], None]) -> Reply:
+        reply, done = Reply(), False
+        async for data in _events(response):
+            if done := data.strip() == "[DONE]":
+                break
+            size = reply.size
+            try:
+                chunk = json.loads(data)
+                if chunk.get("error"):
+                    raise failure(None, chunk, {}, key_variable=self._settings.key_variable)
+                text = reply.add(chunk)
+            except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
+                raise ModelError(
+                    f"{self._address} sent something other than a chat reply: {detail(data)}. Check the base URL."
+                ) from None
+            if text:
+                on_text(text)
+            if reply.size != size:  # Keep-alive chunks do not count as an answer.
+                silence.reschedule(asyncio.get_running_loop().time() + self._settings.timeout)
+            if sum(reply.size) > MAX_REPLY_CHARS or len(reply.calls) > MAX_STREAMED_CALLS:
+                raise ModelError("The chat model's reply did not end, so it was stopped. Try again.")
+            if reply.finish and reply.tokens:
+                break
+        if not done and not reply.finish:
+            raise BusyError("The chat model's reply was cut off. Try again.")
+        return reply
+
+    def _explained(self, error: BaseException) -> ModelError:
+        if isinstance(error, openai.APIStatusError):
+            headers = error.response.headers
+            return failure(error.status_code, error.body, headers, key_variable=self._settings.key_variable)
+        if isinstance(error, TimeoutError):
+            return ModelError(
+                f"The chat model sent nothing for {self._settings.timeout:g} s. Try again, or raise OPENAI_TIMEOUT."
+            )
+        if isinstance(error, openai.APIConnectionError):
+            cause = detail(str(error.__cause__ or "") or error.message)
+            return RefusedError(f"Cannot reach the chat model at {self._address}: {cause}. Is the base URL right?")
+        return ModelError(f"The request to the chat model failed: {detail(str(error))}.")
+
+
+async def _events(response: Any) -> AsyncIterator[str]:
+    """The data of each server-sent event; or the whole body, from a server that does not stream.
+
+    The client's own iterator hides `[DONE]`, without which a reply that has no finish reason looks cut off.
+    """
+    body = bytearray()
+
+    async def received() -> AsyncIterator[bytes]:
+        try:
+            async for piece in response.aiter_bytes():
+                body.extend(piece)
+                if len(body) > MAX_REPLY_BYTES:
+                    return
+                yield piece
+        except Exception:  # The classes depend on the client's transport. The caller sees that the reply has no end.
+            return
+
+    streamed = False
+    try:
+        async for event in SSEDecoder().aiter_bytes(received()):
+            if event.data:
+                streamed = True
+                yield event.data
+    except UnicodeDecodeError:
+        raise ModelError("The chat model's reply is not UTF-8 text. Check the base URL.") from None
+    if not streamed and body.strip() and not body.lstrip().startswith((b":", b"data:")):
+        yield body.decode(errors="replace")
+        yield "[DONE]"
+
+
+def chat_service(kernel: Kernel, *, has_other_server: bool) -> OpenAIChatCompletionBase | None:
+    """The kernel's OpenAI or Azure OpenAI chat service: the one called "default", or else the first."""
+    services = [s for s in kernel.services.values() if isinstance(s, ChatCompletionClientBase)]
+    usable = [service for service in services if isinstance(service, OpenAIChatCompletionBase)]
+    if services and not usable and not has_other_server:
+        # Falling back on a key in the environment would send the chat to a provider that the caller did not choose.
+        raise ConfigError(
+            f"The kernel's {type(services[0]).__name__} cannot be used. Add an OpenAIChatCompletion or "
+            "AzureChatCompletion service, or set OPENAI_BASE_URL to an OpenAI-compatible server."
+        )
+    return min(usable, key=lambda service: service.service_id != "default", default=None)
+
+
+def _new_service(settings: ModelSettings) -> OpenAIChatCompletion:
+    # Without a key of our own the client would take OPENAI_API_KEY, whatever the base URL.
+    client = openai.AsyncOpenAI(api_key=settings.key or "none", base_url=settings.base_url)
+    return OpenAIChatCompletion(
+        ai_model_id=settings.model or "unnamed", service_id="chat", async_client=client, env_file_path=os.devnull
+    )

@@ -1,0 +1,73 @@
+"""Which chat models the environment names. A key is only ever paired with the base URL that it was given for."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from kernel_host.errors import ConfigError
+
+OPENAI_URL = "https://api.openai.com/v1"
+DEFAULT_MODEL = "gpt-4o-mini"
+DEFAULT_TIMEOUT = 90.0
+DEFAULT_INTENT_TIMEOUT = 5.0
+
+
+@dataclass(frozen=True)
+class ModelSettings:
+    model: str | None
+    """None: ask the server which it has."""
+    base_url: str | None
+    """None: there is no server, unless the caller's kernel has one."""
+    timeout: float
+    """The seconds for which the model may stay silent."""
+    key: str | None = field(default=None, repr=False)
+    key_variable: str = "OPENAI_API_KEY"
+
+
+def chat_settings(environ: Mapping[str, str]) -> ModelSettings:
+    """Raises `ConfigError` for a base URL or a time-out that cannot be right."""
+    key = _text(environ, "OPENAI_API_KEY")
+    base_url = _url(environ, "OPENAI_BASE_URL") or (OPENAI_URL if key else None)
+    model = _text(environ, "OPENAI_CHAT_MODEL_ID") or (DEFAULT_MODEL if base_url == OPENAI_URL else None)
+    return ModelSettings(model, base_url, _seconds(environ, "OPENAI_TIMEOUT", DEFAULT_TIMEOUT), key)
+
+
+def intent_settings(environ: Mapping[str, str]) -> ModelSettings | None:
+    """The model that picks groups, by default on the chat model's server."""
+    if not (model := _text(environ, "INTENT_ROUTER_MODEL")):
+        return None
+    chat = chat_settings(environ)
+    base_url = _url(environ, "INTENT_ROUTER_BASE_URL") or chat.base_url
+    key = _text(environ, "INTENT_ROUTER_API_KEY") or (chat.key if base_url == chat.base_url else None)
+    timeout = _seconds(environ, "INTENT_ROUTER_TIMEOUT", DEFAULT_INTENT_TIMEOUT)
+    return ModelSettings(model, base_url, timeout, key, "INTENT_ROUTER_API_KEY")
+
+
+def _text(environ: Mapping[str, str], name: str) -> str | None:
+    return environ.get(name, "").strip() or None
+
+
+def _url(environ: Mapping[str, str], name: str) -> str | None:
+    if not (url := _text(environ, name)):
+        return None
+    try:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.isprintable()
+    except ValueError:
+        valid = False
+    if not valid:
+        raise ConfigError(f"{name} is not a URL. Write it like http://localhost:11434/v1.")
+    return url.rstrip("/").removesuffix("/chat/completions")
+
+
+def _seconds(environ: Mapping[str, str], name: str, default: float) -> float:
+    """As with a `timeout` in tools.json, 1000 or more is in milliseconds."""
+    text = _text(environ, name)
+    try:
+        number = float(text or default)
+    except ValueError:
+        number = math.nan
+    if not 0 < number < math.inf:
+        raise ConfigError(f"{name} must be a number of seconds above 0, not {text!r}.")
+    return number / 1000 if number >= 1000 else number

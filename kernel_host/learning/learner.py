@@ -1,0 +1,139 @@
+"""Keeps the stored lessons and the router in step, and decides what a turn teaches.
+
+Nothing that looks like a credential is learned, and a lesson that no longer fits its tool is kept but not used.
+"""
+
+import asyncio
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from kernel_host.errors import KernelHostError
+from kernel_host.learning.examples import misfit
+from kernel_host.learning.lessons import Lesson, LessonStore, key_of
+from kernel_host.routing.decision import Cause, Decision
+from kernel_host.secrets import REDACTED, Secrets
+from kernel_host.tools.records import Call, Status, Tool
+
+if TYPE_CHECKING:
+    from kernel_host.routing.router import Router
+
+MAX_LESSONS_IN_USE = 5_000
+MAX_LESSON_CHARS = 500
+NEAR_A_TOOL = 0.4
+
+# With these, the model did more than make the call: it weighed a condition, or worked on the result.
+_NEEDS_THE_MODEL = {Cause.CONDITION, Cause.JUDGEMENT, Cause.SEVERAL, Cause.EARLIER_TURN}
+
+
+def lesson_from(text: str, decision: Decision, calls: Sequence[Call], reply: str, earlier: str) -> Lesson | None:
+    """What a successful escalation teaches, if anything. `earlier` is the text of the turns before it."""
+    done = [call for call in calls if call.status is Status.OK]
+    if len(done) > 1:
+        return Lesson(text)
+    if not calls:
+        # A question back settles nothing, and talk that is far from every tool need not be kept on disk.
+        is_near = any(neighbour.similarity >= NEAR_A_TOOL for neighbour in decision.neighbours)
+        return Lesson(text) if is_near and not reply.rstrip().endswith("?") else None
+    if len(calls) > 1 or decision.cause in _NEEDS_THE_MODEL:
+        return None
+    said, earlier = text.casefold(), earlier.casefold()
+    if any(len(value) > 2 and value not in said and value in earlier for value in _values(calls[0].arguments)):
+        return None
+    return Lesson(text, calls[0].tool, calls[0].arguments)
+
+
+def _values(data: Any) -> Iterator[str]:
+    if isinstance(data, dict | list):
+        for member in data.values() if isinstance(data, dict) else data:
+            yield from _values(member)
+    elif data is not None and not isinstance(data, bool):
+        yield str(data).casefold()
+
+
+class Learner:
+    def __init__(self, store: LessonStore, secrets: Secrets, *, recalls: bool, learns: bool) -> None:
+        self.secrets = secrets
+        self.learns = learns
+        self.lock = asyncio.Lock()
+        """Held while a new router is prepared, so that no lesson goes to the old one alone."""
+        self._store = store
+        self._recalls = recalls
+        self._lessons: dict[str, Lesson] = {}
+        self._router: Router | None = None
+
+    def stored(self, tools: Mapping[str, Tool]) -> list[Lesson]:
+        """Every lesson, oldest first, with `set_aside` filled in. Blocks."""
+        lessons = self._store.load()
+        for age, lesson in enumerate(reversed(lessons)):
+            if age >= MAX_LESSONS_IN_USE:
+                lesson.set_aside = f"only the latest {MAX_LESSONS_IN_USE:,} lessons are used"
+            elif lesson.tool and lesson.tool in tools:
+                lesson.set_aside = misfit(tools[lesson.tool], lesson.arguments)
+            elif lesson.tool:
+                lesson.set_aside = f"there is no tool {lesson.tool} now"
+        return lessons
+
+    def prepare(self, router: "Router", tools: Mapping[str, Tool]) -> list[str]:
+        """Teach a new router the stored lessons, and return any warnings. Blocks; hold `lock`."""
+        self._store.warnings.clear()
+        try:
+            lessons = self.stored(tools) if self._recalls else []
+        except KernelHostError as error:
+            self._store.warnings.append(str(error))
+            lessons = list(self._lessons.values())
+        for lesson in lessons:
+            if not lesson.set_aside:
+                with suppress(KernelHostError):
+                    _teach(router, lesson)
+        self._router, self._lessons = router, {key_of(lesson.text): lesson for lesson in lessons}
+        return list(self._store.warnings)
+
+    async def learn(self, lesson: Lesson, *, by_hand: bool = False) -> bool:
+        """Return whether anything new was learned. Raises `KernelHostError` if it holds for this run only."""
+        known = self._lessons.get(key_of(lesson.text))
+        if known:
+            if not by_hand and known.rejected.get(lesson.tool or "") == lesson.arguments:
+                return False  # The model repeated the very call that the user marked as wrong.
+            lesson = replace(lesson, rejected={t: made for t, made in known.rejected.items() if t != lesson.tool})
+        return lesson != known and await self._put(lesson)
+
+    async def reject(self, text: str, calls: Mapping[str, dict[str, Any]]) -> bool:
+        """Replace the lesson on this text by counterexamples for these tools. Return whether that was done."""
+        known = self._lessons.get(key_of(text))
+        return await self._put(Lesson(text, rejected={**(known.rejected if known else {}), **calls}))
+
+    async def forget(self, text: str | None) -> int:
+        """Forget the lesson on this text, or every lesson, and return how many were stored."""
+        async with self.lock:
+            for key in list(self._lessons) if text is None else [key_of(text)]:
+                self._drop(key)
+            return await asyncio.to_thread(self._store.delete, text)
+
+    async def _put(self, lesson: Lesson) -> bool:
+        if not self.learns or len(lesson.text) > MAX_LESSON_CHARS:
+            return False
+        values = json.dumps([lesson.arguments, *lesson.rejected.values()], ensure_ascii=False)
+        if REDACTED in values or self.secrets.holds_credential(lesson.text) or self.secrets.holds_credential(values):
+            return False
+        async with self.lock:
+            self._drop(key_of(lesson.text))
+            if self._router:
+                _teach(self._router, lesson)
+            self._lessons[key_of(lesson.text)] = lesson
+            await asyncio.to_thread(self._store.put, lesson)
+        return True
+
+    def _drop(self, key: str) -> None:
+        if (lesson := self._lessons.pop(key, None)) and self._router:
+            self._router.forget(lesson.text)
+
+
+def _teach(router: "Router", lesson: Lesson) -> None:
+    if lesson.tool or not lesson.rejected:
+        router.learn(lesson.text, lesson.tool, lesson.arguments if lesson.tool else None)
+    for tool in lesson.rejected:
+        with suppress(KernelHostError):  # That tool may be gone.
+            router.reject(lesson.text, tool)

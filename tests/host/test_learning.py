@@ -1,0 +1,199 @@
+import os
+import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+
+import pytest
+
+from kernel_host import KernelHostError
+from kernel_host.learning.lessons import Lesson, LessonStore
+from kernel_host.workspace import Workspace
+from tests.chat_server import call, calls
+
+PAYMENTS, BILLING = "who's on call for payments", "who's on call for billing"
+TEACH = call("rota", team="payments"), "Ada."
+
+
+def lessons_file(office):
+    return Workspace(office.folder.resolve()).data_dir / "lessons.sqlite"
+
+
+async def test_one_escalation_makes_the_next_such_request_local_now_and_after_a_rebuild(office):
+    async with office.chat(*TEACH, learn=True) as chat:
+        assert (await chat.send(PAYMENTS)).path == "model"
+        turn = await chat.send(BILLING)
+    assert (turn.path, turn.reply) == ("local", "Ada covers billing")
+    assert office.notices("learned") == [f'Learned: "{PAYMENTS}" runs office.rota.']
+    assert not any(b"payments" in path.read_bytes() for path in office.folder.rglob("*") if path.is_file())
+    assert os.name != "posix" or lessons_file(office).stat().st_mode & 0o077 == 0
+    shutil.rmtree(office.folder / "index")
+    async with office.chat(learn=True) as chat:
+        assert (await chat.send(BILLING)).path == "local"
+
+
+async def test_the_python_api_neither_learns_nor_recalls_unless_asked(office):
+    async with office.chat(*TEACH) as chat:
+        await chat.send(PAYMENTS)
+        assert office.host.lessons() == []
+    async with office.chat(*TEACH, learn=True) as chat:
+        await chat.send(PAYMENTS)
+    async with office.chat(*TEACH) as chat:
+        assert (await chat.send(PAYMENTS)).path == "model"
+
+
+async def test_learn_false_in_the_config_turns_learning_off(office):
+    office.configure(learn=False)
+    async with office.chat(*TEACH, learn=True) as chat:
+        await chat.send(PAYMENTS)
+    assert (office.notices("learned"), lessons_file(office).exists()) == ([], False)
+
+
+NO_LESSON = {
+    "the call failed": (PAYMENTS, [call("rota", team="nobody"), "Sorry."]),
+    "it was a second try": (PAYMENTS, [call("rota", team="nobody"), *TEACH]),
+    "it was declined": ("bin bill 4", [call("delete_invoice", invoice=4), "Fine."]),
+    "the model failed": (PAYMENTS, [TEACH[0]]),
+    "it leans on an earlier turn": ("do that again for payments", TEACH),
+    "a value came from an earlier turn": ("pull up my usual case", [call("get_ticket", number=4711), "Here."]),
+    "the model read an earlier result": (PAYMENTS, [call("read_result"), *TEACH]),
+    "the model asked back": ("deal with the ticket", ["Which one?"]),
+    "it is far from every tool": ("how do I cook pasta", ["Boil it."]),
+    "the text holds a credential": (f"{PAYMENTS}, my password is hunter2!x", TEACH),
+    "an argument holds one": (PAYMENTS, [call("rota", team="ghp_4fT9xQ2mL7vB1nZ8cR5w"), "Ada."]),
+}
+
+
+@pytest.mark.parametrize(("text", "steps"), NO_LESSON.values(), ids=NO_LESSON)
+async def test_a_doubtful_turn_teaches_nothing(office, text, steps):
+    async with office.chat(*steps, learn=True) as chat:
+        await chat.send("show ticket 4711")
+        await chat.escalate(text)
+        assert (office.host.lessons(), office.notices("learned")) == ([], [])
+
+
+async def test_an_answer_to_the_models_question_teaches_nothing(office):
+    async with office.chat("Which team?", *TEACH, learn=True) as chat:
+        await chat.send("who's on call")
+        assert (await chat.send("payments")).calls
+        assert office.host.lessons() == []
+
+
+@pytest.mark.parametrize("steps", [[calls(("rota", {"team": "a"}), ("rota", {"team": "b"})), "Both."], ["Nobody."]])
+async def test_several_calls_or_none_replace_a_lesson_and_never_become_local(office, steps):
+    async with office.chat(*TEACH, *steps, "Hm.", learn=True) as chat:
+        await chat.send(PAYMENTS)
+        await chat.escalate(PAYMENTS.upper())
+        assert [lesson.tool for lesson in office.host.lessons()] == [None]
+        assert (await chat.send(PAYMENTS)).path == "model"
+
+
+async def test_a_value_that_the_model_composed_is_never_replayed(office):
+    async with office.chat(call("rota", team="team-7"), "Ada.", "Hm?", learn=True) as chat:
+        await chat.send(PAYMENTS)
+        assert (await chat.send(BILLING)).calls == []
+
+
+async def test_without_a_model_the_user_teaches_by_hand(office, no_model):
+    async with office.chat(learn=True) as chat:
+        assert (await chat.send(PAYMENTS)).path == "none"
+        assert not (await chat.teach(PAYMENTS, "rota", {"team": "nobody"})).ok
+        assert office.host.lessons() == []
+        await chat.teach(PAYMENTS, "rota", {"team": "payments"})
+        assert (await chat.send(BILLING)).reply == "Ada covers billing"
+
+
+async def test_wrong_unlearns_an_escalation_and_the_same_call_is_not_learned_again(office):
+    async with office.chat(*TEACH * 3, learn=True) as chat:
+        await chat.send(PAYMENTS)
+        correction = await chat.wrong()
+        assert "already ran" not in correction.message
+        await chat.escalate(correction.request)
+        assert [(lesson.tool, list(lesson.rejected)) for lesson in office.host.lessons()] == [(None, ["office.rota"])]
+        assert (await chat.send(BILLING)).path == "model"
+    assert "marked this turn as wrong" in office.requests[2].text
+
+
+async def test_wrong_stops_a_local_call_for_good_and_says_that_a_write_ran(office, no_model):
+    async with office.chat(learn=True, yes=True) as chat:
+        with pytest.raises(KernelHostError, match="nothing to correct"):
+            await chat.wrong()
+        await chat.send("delete invoice 3")
+        assert "office.delete_invoice already ran" in (await chat.wrong()).message
+    async with office.chat(learn=True, yes=True) as chat:
+        assert (await chat.send("delete invoice 3")).calls == []
+        assert await office.host.forget("Delete invoice 3")
+        assert (await chat.send("delete invoice 3")).ok
+
+
+async def test_wrong_changes_nothing_for_others_when_learning_is_off(office):
+    async with office.chat() as chat:
+        await chat.send("show ticket 3")
+        assert "learning is off" in (await chat.wrong()).message
+        assert (await office.host.conversation().send("show ticket 3")).path == "local"
+
+
+@pytest.mark.parametrize(("old", "new"), [("def rota", "def duty"), ("rota(team: str)", "rota(team: int)")])
+async def test_a_lesson_that_no_longer_fits_is_set_aside_until_it_does(office, no_model, old, new):
+    async with office.chat(learn=True) as chat:
+        await chat.teach(PAYMENTS, "rota", {"team": "payments"})
+        office.edit_plugin(old, new)
+        await office.host.reload()
+        assert office.host.lessons()[0].set_aside
+        assert (await chat.send(PAYMENTS)).calls == []
+        office.edit_plugin(new, old)
+        await office.host.reload()
+        assert (await chat.send(BILLING)).ok
+
+
+async def test_what_is_forgotten_leaves_the_router_and_the_disk(office, no_model):
+    async with office.chat(learn=True) as chat:
+        await chat.teach(PAYMENTS, "rota", {"team": "payments"})
+        assert await office.host.forget_all() == 1
+        assert (await chat.send(BILLING)).calls == []
+    assert b"payments" not in lessons_file(office).read_bytes()
+
+
+@pytest.mark.parametrize("fault", ["damaged", "newer"])
+async def test_an_unusable_file_is_reported_and_left_as_it_is(office, fault):
+    path = lessons_file(office)
+    LessonStore(path).put(Lesson("anything"))
+    with closing(sqlite3.connect(path)) as database:
+        database.execute("PRAGMA user_version = 99")
+    if fault == "damaged":
+        path.write_bytes(b"not a database" * 100)
+    before = path.read_bytes()
+    async with office.chat(*TEACH, learn=True) as chat:
+        assert fault in office.host.warnings[0]
+        assert (await chat.send(PAYMENTS)).ok
+    assert "not saved" in office.notices("warning")[0]
+    assert path.read_bytes() == before
+
+
+WRITER = """
+import itertools, pathlib, sys
+from kernel_host.learning.lessons import Lesson, LessonStore
+for number in itertools.count():
+    LessonStore(pathlib.Path(sys.argv[1])).put(Lesson(f"{sys.argv[2]} {number}"))
+    print(number, flush=True)
+    if number < 19:
+        input()
+"""
+
+
+def test_two_writers_that_are_killed_lose_nothing_that_was_saved(tmp_path):
+    path = tmp_path / "data" / "lessons.sqlite"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with (
+        subprocess.Popen([sys.executable, "-c", WRITER, path, "a"], **pipes) as first,
+        subprocess.Popen([sys.executable, "-c", WRITER, path, "b"], **pipes) as second,
+    ):
+        for _ in range(20):
+            for writer in (first, second):
+                assert writer.stdout.readline()
+            for writer in (first, second):
+                print(file=writer.stdin, flush=True)
+        first.kill()
+        second.kill()
+    assert {lesson.text for lesson in LessonStore(path).load()} >= {f"{w} {n}" for w in "ab" for n in range(20)}
