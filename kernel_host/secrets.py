@@ -52,8 +52,9 @@ _ISSUED = re.compile(
 _PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY")
 _URL_USER = re.compile(r"://([^\s/:@]*+)(?::([^\s/]*))?@")
 _SCHEME = re.compile(r"\b(bearer|basic|token) ++([\w.~+/=|:!@#$%^&*-]++)", re.IGNORECASE)
+_SCHEME_WORD = re.compile(r"^(?:bearer|basic|token|bot|api-?key) +", re.IGNORECASE)
 _LABEL = re.compile(r"""(?<![\w-])([\w-]++)["']?[ \t]*+[=:][ \t]*+""")
-_VALUE = re.compile(r""""([^"\n]{1,512}+)"|'([^'\n]{1,512}+)'|([^\s;&"']{1,512})""")
+_VALUE = re.compile(r""""([^"\n]{1,512}+)"|'([^'\n]{1,512}+)'|((?:Bearer |Basic )?[^\s;&"']{1,512})""")
 _RUN = re.compile(r"[A-Za-z0-9+_-]{20,}")
 _BASE64 = re.compile(r"[A-Za-z0-9+/_-]{20,}+=*")
 _HEX = re.compile(r"[0-9a-fA-F-]+")
@@ -164,7 +165,7 @@ def looks_like_credential(text: str) -> bool:
 def _credentials(name: str, value: str) -> Iterator[str]:
     """The secrets in one configured value: all of it, parts of it, or both."""
     if _is_secret(name, value) or _PRIVATE_KEY.search(value):
-        yield value
+        yield from (value, _SCHEME_WORD.sub("", value))
         if _words(name).endswith("cookie"):
             yield from filter(_is_unwordlike, re.split(r"[;=]", value))
     yield from _embedded(value)
@@ -191,7 +192,7 @@ def _embedded(text: str) -> Iterator[str]:
     for label in _LABEL.finditer(text):
         found = _VALUE.match(text, label.end())
         if found and _is_secret(label[1], value := found[found.lastindex or 0]):
-            yield from (value, unquote(value))
+            yield from (value, unquote(value), _SCHEME_WORD.sub("", value))
 
 
 def _words(name: str) -> str:
