@@ -71,6 +71,37 @@ def problem(schema: Mapping[str, Any], arguments: Mapping[str, Any], *, partial:
     return f"{place}: {message}" if place else str(message)
 
 
+def without_needless_nulls(schema: Mapping[str, Any], arguments: dict[str, Any]) -> dict[str, Any]:
+    """Leave out, at any depth, each null that stands for an optional value which cannot be null."""
+
+    def prune(part: Any, value: Any) -> Any:
+        if not isinstance(part, dict) or not _holds_null(value):
+            return value
+        options = [part, *(option for key in ("allOf", "anyOf", "oneOf") for option in part.get(key, ()))]
+        shapes = [option for option in options if isinstance(option, dict) and option.keys() & {"properties", "items"}]
+        if len(shapes) != 1 or value is None:
+            return value
+        if isinstance(value, list):
+            return [prune(shapes[0].get("items"), item) for item in value]
+        properties, required = shapes[0].get("properties", {}), shapes[0].get("required")
+        return {
+            name: prune(properties.get(name), item)
+            for name, item in value.items()
+            if item is not None
+            or (isinstance(required, list) and name in required)
+            or not problem({"properties": {name: properties.get(name, {})}}, {name: None})
+        }
+
+    pruned: dict[str, Any] = prune(inlined(schema), arguments) if _holds_null(arguments) else arguments
+    return pruned
+
+
+def _holds_null(value: Any) -> bool:
+    if isinstance(value, dict | list):
+        return any(map(_holds_null, value.values() if isinstance(value, dict) else value))
+    return value is None
+
+
 def too_deep(value: Any, limit: int = MAX_ARGUMENT_DEPTH) -> bool:
     """Whether JSON data is nested more than `limit` levels deep."""
     if not isinstance(value, dict | list):

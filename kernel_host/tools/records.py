@@ -1,5 +1,6 @@
 """The plain records that the tools layer hands out. Importing them loads no heavy library."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -66,6 +67,8 @@ class Scope:
     progress: Callable[[str, str], None] = lambda tool, line: None
     """Called on the event loop with a tool's name and a line for the user."""
     complete: Callable[[Sequence[Mapping[str, str]]], Awaitable[str]] = _no_chat_model
+    asking: asyncio.Lock = field(default_factory=asyncio.Lock)
+    """Held while a question is open, so that calls side by side ask one after the other."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,75 @@
+"""Loads Semantic Kernel without letting it read `./.env`, and makes a kernel function of any tool."""
+
+import logging
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from pydantic import Field
+from pydantic_settings import DotEnvSettingsSource
+
+# While it is imported, Semantic Kernel builds settings from the current folder's `.env`, and fails on a bad one.
+_read_env_files = DotEnvSettingsSource._read_env_files
+DotEnvSettingsSource._read_env_files = lambda self: {}  # type: ignore[method-assign]
+try:
+    from semantic_kernel import Kernel
+    from semantic_kernel.contents.kernel_content import KernelContent
+    from semantic_kernel.exceptions import KernelInvokeException
+    from semantic_kernel.filters import FilterTypes
+    from semantic_kernel.filters.functions.function_invocation_context import FunctionInvocationContext
+    from semantic_kernel.functions import (
+        FunctionResult,
+        KernelArguments,
+        KernelFunction,
+        KernelFunctionFromMethod,
+        KernelFunctionMetadata,
+        KernelParameterMetadata,
+        KernelPlugin,
+    )
+finally:
+    DotEnvSettingsSource._read_env_files = _read_env_files  # type: ignore[method-assign]
+
+__all__ = [
+    "FilterTypes",
+    "FunctionInvocationContext",
+    "FunctionResult",
+    "Kernel",
+    "KernelArguments",
+    "KernelContent",
+    "KernelFunction",
+    "KernelFunctionFromMethod",
+    "KernelFunctionMetadata",
+    "KernelInvokeException",
+    "KernelParameterMetadata",
+    "KernelPlugin",
+    "ToolFunction",
+]
+
+# It logs each failed call, which Python would print on stderr for want of a handler.
+logging.getLogger("semantic_kernel").addHandler(logging.NullHandler())
+
+
+class ToolFunction(KernelFunction):
+    """Hands its arguments on as they are. Semantic Kernel's own functions coerce some and replace others."""
+
+    tool: str
+    run: Callable[[FunctionInvocationContext], Awaitable[Any]] = Field(exclude=True)
+
+    async def _invoke_internal(self, context: FunctionInvocationContext) -> None:
+        value = await self.run(context)
+        is_wrapped = isinstance(value, FunctionResult)
+        context.result = value if is_wrapped else FunctionResult(function=self.metadata, value=value)
+
+    async def _invoke_internal_stream(self, context: FunctionInvocationContext) -> None:
+        await self._invoke_internal(context)
+
+
+def kernel_beside(own: Kernel | None) -> Kernel:
+    """A kernel without plugins that shares the services and filters of the user's own, which stays unchanged."""
+    if own is None:
+        return Kernel()
+    # `Kernel.clone` would deep-copy the filters, and with them whatever state they record.
+    kernel = Kernel(services=dict(own.services), ai_service_selector=own.ai_service_selector)
+    kernel.function_invocation_filters.extend(own.function_invocation_filters)
+    kernel.prompt_rendering_filters.extend(own.prompt_rendering_filters)
+    kernel.auto_function_invocation_filters.extend(own.auto_function_invocation_filters)
+    return kernel
