@@ -67,6 +67,8 @@ class Scope:
     progress: Callable[[str, str], None] = lambda tool, line: None
     """Called on the event loop with a tool's name and a line for the user."""
     complete: Callable[[Sequence[Mapping[str, str]]], Awaitable[str]] = _no_chat_model
+    connect_model: Callable[[], Awaitable[object]] = lambda: asyncio.sleep(0)
+    """Puts the chat service on the kernel, for a plugin that is about to be handed either."""
     asking: asyncio.Lock = field(default_factory=asyncio.Lock)
     """Held while a question is open, so that calls side by side ask one after the other."""
 

@@ -1,6 +1,7 @@
 """All the tools of a workspace as functions of one kernel. A source that fails never takes another with it."""
 
 import asyncio
+import glob
 import re
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from contextlib import asynccontextmanager
@@ -194,7 +195,7 @@ class Toolbox:
     async def _remember_read_only(self, tool: Tool) -> None:
         source = self._find(tool.name)[1]
         await asyncio.to_thread(remember_read_only, self._workspace, tool.source, tool.bare_name)
-        literal = re.sub(r"([*?[])", r"[\1]", tool.bare_name)
+        literal = glob.escape(tool.bare_name)
         source.entry = replace(source.entry, read_only=[*source.entry.read_only, literal])
         self._rebuild()
 

@@ -66,6 +66,8 @@ class Plugin(Source):
 
     async def invoke(self, name: str, context: FunctionInvocationContext, running: Running) -> Any:
         function = self._functions[name]
+        if isinstance(function, KernelFunction) or function.signature.reaches_services:
+            await running.scope.connect_model()
         if isinstance(function, KernelFunction):
             await function._invoke_internal(context)
             return context.result

@@ -42,6 +42,7 @@ class Signature:
         parameters = inspect.signature(method, eval_str=True).parameters.values()
         named = [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
         self.injected = [p.name for p in named if p.name in _INJECTED and not _is_plain(p.annotation)]
+        self.reaches_services = any(name != "arguments" for name in self.injected)
         self._takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters)
         # Fields are numbered, as pydantic reserves names such as `schema`, `model_id` and `_hidden`.
         self._fields = {f"f{i}": p for i, p in enumerate(named) if p.name not in self.injected}

@@ -147,20 +147,31 @@ def contained(error: BaseException) -> Exception:
     return ToolError(f"The plugin {what}.").with_traceback(error.__traceback__)
 
 
-class _PluginThread(threading.Thread):
-    """What it prints goes to stderr, as stdout belongs to the host's output."""
+def in_daemon_thread(name: str, work: Callable[[], T]) -> Future[T]:
+    """Run `work` in a thread that Python does not wait for at exit, and whose `print` goes to stderr."""
+    future: Future[T] = Future()
 
-    def __init__(self, name: str, target: Callable[[], None]) -> None:
-        super().__init__(name=f"plugin {name}", target=target, daemon=True)
+    def run() -> None:
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(work())
+            except BaseException as error:
+                future.set_exception(error)
+
+    _AsideThread(name=name, target=run, daemon=True).start()
+    return future
+
+
+class _AsideThread(threading.Thread):
+    """One that must keep off stdout, which belongs to the host's output."""
 
 
 class _Worker:
     def __init__(self, name: str) -> None:
         self.loop = asyncio.new_event_loop()
         self.loop.set_default_executor(_DaemonExecutor())
-        self.done: Future[None] = Future()
         self._is_finished = False
-        _PluginThread(name, self._serve).start()
+        self.done = in_daemon_thread(f"plugin {name}", self._serve)
 
     def finish(self) -> None:
         tasks = asyncio.all_tasks(self.loop)
@@ -177,24 +188,13 @@ class _Worker:
             with suppress(SystemExit, KeyboardInterrupt):  # raised in a task that the plugin made
                 self.loop.run_forever()
         self.loop.close()
-        self.done.set_result(None)
 
 
 class _DaemonExecutor(ThreadPoolExecutor):
     """For a plugin's `asyncio.to_thread`. Python waits at exit for the threads of an ordinary pool."""
 
     def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
-        future: Future[T] = Future()
-
-        def run() -> None:
-            if future.set_running_or_notify_cancel():
-                try:
-                    future.set_result(fn(*args, **kwargs))
-                except BaseException as error:
-                    future.set_exception(error)
-
-        _PluginThread("helper", run).start()
-        return future
+        return in_daemon_thread("plugin helper", partial(fn, *args, **kwargs))
 
 
 class _Stdout:
@@ -202,4 +202,4 @@ class _Stdout:
         self.original = original
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(sys.stderr if isinstance(threading.current_thread(), _PluginThread) else self.original, name)
+        return getattr(sys.stderr if isinstance(threading.current_thread(), _AsideThread) else self.original, name)
