@@ -114,6 +114,8 @@ class Document:
             return "the file ends too soon. A closing } or ] is missing."
         if found in "'“”„‘’":
             return f'use straight double quotes (") in place of {found}.'
+        if found == "`":
+            return "remove the ``` lines that came with the pasted text."
         if found == "#":
             return "start a comment with // in place of #."
         return next((fix for start, fix in _FIXES.items() if error.msg.startswith(start)), f"{error.msg}.")

@@ -60,7 +60,8 @@ class EntryReader:
                 for node in fields.every(*UNSUPPORTED_KEYS)
                 if node.value
             ]
-            entry = self._common(entry, named, fields)
+            _name(named)
+            entry = self._common(entry, fields)
             return self._launcher.complete(entry, named.node, fields)
         except Mistake as mistake:
             return replace(entry, error=str(mistake))
@@ -69,16 +70,20 @@ class EntryReader:
         entry = PluginEntry(name=_label(named), enabled=not is_switched_off(named.node))
         try:
             fields = Fields.of(named.node, '{"name": "weather", "enabled": true}')
+            fields.warn_of_unknown(PLUGIN_KEYS, self._warnings, " If this is an MCP server, move it to mcpServers.")
             # Read first: even when it is off or wrong, the entry must say which drop-in it holds back.
             if node := fields.filled("class"):
                 entry = replace(entry, class_path=node.value.strip())
+            _name(named)
             if not entry.enabled:
                 return entry
-            fields.warn_of_unknown(PLUGIN_KEYS, self._warnings, " If this is an MCP server, move it to mcpServers.")
-            entry = self._common(entry, named, fields)
+            entry = self._common(entry, fields)
             return replace(entry, settings=self._map(fields.node("settings"), '{"units": "metric"}'))
         except Mistake as mistake:
-            return replace(entry, error=str(mistake)) if entry.enabled else entry
+            if entry.enabled:
+                return replace(entry, error=str(mistake))
+            self._warnings.append(str(mistake))  # whatever it was meant to switch off is still on
+            return entry
 
     def group(self, named: Named) -> Group | None:
         try:
@@ -97,8 +102,7 @@ class EntryReader:
             self._warnings.append(f"{mistake} The group is ignored.")
             return None
 
-    def _common(self, entry: E, named: Named, fields: Fields) -> E:
-        _name(named)
+    def _common(self, entry: E, fields: Fields) -> E:
         for switch in ("enabled", "disabled"):
             fields.flag(switch)  # "false" in quotes must not leave the source running
         examples = Fields.of(fields.node("examples"), '{"tool_name": ["a request that it serves"]}')

@@ -30,6 +30,7 @@ SEEDED = settings(
         ('"mcpServers": {}', "outside the outer"),
         ("{} /* open", ":1:4: this comment is never closed"),
         ("{\n# note\n}", "// in place of #"),
+        ("```json\n{}\n```", "remove the ``` lines"),
         ("[]", "one object"),
         ('{"a": NaN}', "not a usable number"),
         ('{"a": "\\ud83d"}', "half a character"),
@@ -131,6 +132,10 @@ def test_an_entry_without_a_name_is_listed_by_its_place(load):
     (entry,) = load({"mcpServers": [{"command": "x"}]}).servers
     assert entry.name == "mcpServers[0]"
     assert "needs a name" in entry.error
+
+
+def test_switching_off_a_plugin_without_naming_it_draws_a_warning(load):
+    assert "needs a name" in load({"localTools": [{"enabled": False}]}).warnings[0]
 
 
 def test_a_wrong_group_is_left_out_with_a_warning(load):
