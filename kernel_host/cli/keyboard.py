@@ -12,6 +12,7 @@ from prompt_toolkit.completion import WordCompleter
 from prompt_toolkit.history import DummyHistory, FileHistory
 from prompt_toolkit.input import create_input
 from prompt_toolkit.input.typeahead import clear_typeahead
+from prompt_toolkit.key_binding import KeyBindings
 from prompt_toolkit.output import create_output
 from prompt_toolkit.output.vt100 import Vt100_Output
 from prompt_toolkit.shortcuts import CompleteStyle
@@ -38,7 +39,10 @@ class Keyboard:
 
     def editor(self, history: Path, keep: Callable[[str], bool], commands: Iterable[str]) -> "PromptSession[str]":
         """Return a line editor for `request`. Only lines that pass `keep` enter its history."""
+        keys = KeyBindings()
+        keys.add("escape", "enter")(lambda event: event.current_buffer.newline(copy_margin=False))
         return self._session(
+            key_bindings=keys,
             history=_History(history, keep),
             auto_suggest=AutoSuggestFromHistory(),
             completer=WordCompleter(list(commands), sentence=True),
@@ -66,7 +70,7 @@ class Keyboard:
             return await self._read(self._session(history=DummyHistory()), f"{question} ")
         except _CtrlC:
             self._interrupt()
-            return await asyncio.Future[None]()
+            return await asyncio.Future[str]()  # until the cancellation arrives
 
     async def choose(self, question: str, options: Mapping[str, T], default: T) -> T:
         """Ask until the answer is one of the options; Enter alone, or Ctrl-D, gives the default."""

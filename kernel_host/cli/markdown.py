@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.markdown import Markdown
-from rich.segment import Segment
+from rich.segment import Segment, SegmentLines
 
 from kernel_host.cli.text import inert
 
@@ -19,43 +19,61 @@ SPLIT_INTERVAL_SECONDS = 0.1
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"]).disable(["image", "reference"])
 
 
+class Blocks:
+    """Markdown with one blank line between its blocks and none around them, however it was split on the way."""
+
+    def __init__(self, text: str) -> None:
+        self._blocks: list[list[Token]] = []
+        for token in _PARSER.parse(inert(text)):
+            if token.children:
+                token.children = [_as_text(child) for child in token.children if child.markup != "autolink"]
+            if _starts_block(token):
+                self._blocks.append([])
+            self._blocks[-1].append(token)
+
+    def lines(self, console: Console, options: ConsoleOptions) -> list[list[Segment]]:
+        lines: list[list[Segment]] = []
+        for tokens in self._blocks:
+            markdown = Markdown("", hyperlinks=False, code_theme="ansi_dark")
+            markdown.parsed = tokens
+            drawn = console.render_lines(markdown, options.update(height=None), pad=False)
+            if filled := [at for at, line in enumerate(drawn) if any(part.text.strip() for part in line)]:
+                lines += [[], *drawn[filled[0] : filled[-1] + 1]]
+        return lines[1:]
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        yield SegmentLines(self.lines(console, options), new_lines=True)
+
+
 class MarkdownStream:
     def __init__(self) -> None:
         self._open = ""
         self._split_at = 0.0
 
-    def add(self, text: str) -> Markdown | None:
+    def add(self, text: str) -> Blocks | None:
         """Take the next piece, and return the blocks that nothing later can change."""
         self._open += text
-        if time.monotonic() - self._split_at < SPLIT_INTERVAL_SECONDS:
+        if time.monotonic() - self._split_at < SPLIT_INTERVAL_SECONDS or self._open.endswith("\r"):
             return None
         # A line that is still arriving may yet turn out to belong to the block before it.
-        *lines, partial = inert(self._open.rstrip("\r")).split("\n")
-        starts = [token.map[0] for token in _PARSER.parse("\n".join(lines)) if token.level == 0 and token.map]
+        *lines, partial = inert(self._open).split("\n")
+        starts = [token.map[0] for token in _PARSER.parse("\n".join(lines)) if _starts_block(token) and token.map]
         self._split_at = time.monotonic()
         if len(starts) < 2:
             return None
         self._open = "\n".join([*lines[starts[-1] :], partial])
-        return _render("\n".join(lines[: starts[-1]]))
+        return Blocks("\n".join(lines[: starts[-1]]))
 
-    def rest(self) -> Markdown | None:
-        return _render(self._open) if self._open.strip() else None
+    def rest(self) -> Blocks:
+        return Blocks(self._open)
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         """Draw the end of the open block: what has scrolled off the screen could not be redrawn."""
-        lines = console.render_lines(_render(self._open), options.update(height=None), pad=False)
-        for line in lines[-max(console.height - 2, 1) :]:
-            yield from line
-            yield Segment.line()
+        yield SegmentLines(self.rest().lines(console, options)[-max(console.height - 2, 1) :], new_lines=True)
 
 
-def _render(text: str) -> Markdown:
-    markdown = Markdown("", hyperlinks=False, code_theme="ansi_dark")
-    markdown.parsed = _PARSER.parse(inert(text))
-    for block in markdown.parsed:
-        if block.children:
-            block.children = [_as_text(token) for token in block.children if token.markup != "autolink"]
-    return markdown
+def _starts_block(token: Token) -> bool:
+    return token.level == 0 and token.nesting >= 0
 
 
 def _as_text(token: Token) -> Token:

@@ -20,18 +20,15 @@ MAX_DEPTH = 8
 WRAPPED_WIDTH = 30
 
 
-class _TooDeep(Exception):
-    pass
-
-
 def readable(text: str, width: int) -> RenderableType | None:
     """Return a layout for a JSON object or array, or None for text that is better printed as it is."""
     if len(text) > MAX_LAID_OUT_CHARS or not text.lstrip().startswith(("{", "[")):
         return None
     try:
         # Numbers stay as they were written: 19.90 is a price, not 19.9.
-        return _layout(json.loads(text, parse_float=str, parse_int=str, parse_constant=str), width, 0)
-    except (ValueError, RecursionError, _TooDeep):
+        value = json.loads(text, parse_float=str, parse_int=str, parse_constant=str, object_pairs_hook=_record)
+        return _layout(value, width, 0)
+    except (ValueError, RecursionError):
         return None
 
 
@@ -45,9 +42,15 @@ def grid(rows: Sequence[Sequence[Text]], header: Sequence[str] = ()) -> Table:
     return table
 
 
+def _record(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(record := dict(pairs)) < len(pairs):
+        raise ValueError("a repeated key would hide a value")
+    return record
+
+
 def _layout(value: Any, width: int, depth: int) -> RenderableType:
     if depth > MAX_DEPTH:
-        raise _TooDeep
+        raise ValueError("nested too deeply")
     if _is_simple(value):
         return Text(_simple(value))
     if isinstance(value, dict):

@@ -79,8 +79,8 @@ class TerminalOutput(Output):
             if live:
                 live.update("")
                 live.stop()
-            if markdown and (rest := markdown.rest()):
-                self._console.print(rest)
+            if markdown:
+                self._console.print(markdown.rest())
 
     def _print(self, renderable: RenderableType, *, soft_wrap: bool = False) -> None:
         with self._lock:

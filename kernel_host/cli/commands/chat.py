@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     from kernel_host.host import Host
 
 HISTORY_FILE = "history.v1"
-TOPICS_SHOWN = 20
 COMMANDS = {
     "/help": "show this",
     "/tools": "list the tools; /tools NAME shows a source or a tool in full",
@@ -36,7 +35,13 @@ COMMANDS = {
     "/stats": "show how much ran locally, the time and the tokens",
     "/new": "start a new conversation",
     "/reload": "read tools.json and plugins/ again",
-    "/quit": "leave, as Ctrl-D does",
+    "/quit": "leave",
+}
+KEYS = {
+    "Ctrl-C": "cancel the turn",
+    "Ctrl-D": "leave",
+    "Up, Ctrl-R": "recall an earlier request",
+    "Alt-Enter": "start a new line; lines pasted together are one request too",
 }
 _LEAVING = ("/quit", "/exit")
 _NEAREST_OFFERED = 3
@@ -102,11 +107,7 @@ class Chat:
             out.line(f"Chat model: {one_line(model.name)}", Style.QUIET)
         self._session.show_problems(self._host)
         show_uncalibrated(out, router)
-        if topics := router.topics:
-            more = f", and {len(topics) - TOPICS_SHOWN:,} more" if len(topics) > TOPICS_SHOWN else ""
-            out.line(one_line(f"Here's what I can do: {', '.join(topics[:TOPICS_SHOWN])}{more}"), Style.STRONG)
-        else:
-            out.line("There are no tools here yet. Add a server with kernel-host add, or a file to plugins/.")
+        out.line(one_line(router.decide("what can you do").reply or ""), Style.STRONG)
         if self._screen.interactive:
             out.line("Type a request, or /help.\n", Style.QUIET)
 
@@ -158,10 +159,7 @@ class Chat:
         out, last = self._screen.out, self._conversation.last
         match name.casefold():
             case "/help" | "/?" | "/":
-                out.table(list(COMMANDS.items()), indent=2)
-                out.line(
-                    "Ctrl-C cancels a turn. Up and Ctrl-R recall requests. Pasted lines are one request.", Style.QUIET
-                )
+                out.table(list((COMMANDS | KEYS if self._screen.interactive else COMMANDS).items()), indent=2)
             case "/tools":
                 show_tools(out, self._host.toolbox, argument.strip() or None)
             case "/why" if argument:

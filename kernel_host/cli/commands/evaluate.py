@@ -42,7 +42,7 @@ async def evaluate(session: Session, suite: str, *, learn: bool) -> int:
             screen.side.status("Evaluating")
             report = await asyncio.to_thread(evaluation.evaluate, router, host.catalogue(), cases, learn=learn)
     if screen.as_json:
-        screen.emit({**report.figures, **report.to_json()})
+        screen.emit(report.to_json())
     else:
         _show_escalations(screen.out, report)
         _show_wrong_calls(screen.out, report)
@@ -54,7 +54,7 @@ async def evaluate(session: Session, suite: str, *, learn: bool) -> int:
 
 
 def _show_escalations(out: Output, report: "Report") -> None:
-    for reason, outcomes in sorted(report.escalations.items(), key=lambda item: -len(item[1])):
+    for reason, outcomes in report.escalations.items():
         out.line(f"Escalated, {reason}: {len(outcomes):,}", Style.STRONG)
         for outcome in outcomes[:ESCALATIONS_SHOWN]:
             word = f"  ← {exact(outcome.decision.stopped_by)}" if outcome.decision.stopped_by else ""
@@ -66,18 +66,17 @@ def _show_escalations(out: Output, report: "Report") -> None:
 def _show_wrong_calls(out: Output, report: "Report") -> None:
     out.line(f"Wrong calls: {len(report.wrong_calls):,}", Style.STRONG)
     for outcome in report.wrong_calls:
-        out.line(f"  {one_line(outcome.case['text'])}")
-        out.line(f"    made      {signature(outcome.decision.tool or '', outcome.decision.arguments)}", Style.ERROR)
-        out.line(f"    expected  {_expected(outcome.case)}", Style.QUIET)
+        case, made = outcome.case, outcome.decision
+        accepted = {name: each[0] if len(each) == 1 else each for name, each in (case.get("arguments") or {}).items()}
+        out.line(f"  {one_line(case['text'])}")
+        out.line(f"    made      {_call(made.tool, made.arguments, made.missing)}", Style.ERROR)
+        out.line(f"    expected  {_call(case['tool'], accepted, case.get('missing'))}", Style.QUIET)
     out.line()
 
 
-def _expected(case: dict[str, Any]) -> str:
-    if not case.get("tool"):
-        return "no call"
-    accepted = {name: values[0] if len(values) == 1 else values for name, values in case.get("arguments", {}).items()}
-    missing = f", asking for {one_line(', '.join(case['missing']))}" if case.get("missing") else ""
-    return signature(case["tool"], accepted) + missing
+def _call(tool: str | None, arguments: dict[str, Any], missing: list[str] | None) -> str:
+    asking = f", asking for {one_line(', '.join(map(str, missing)))}" if missing else ""
+    return signature(tool, arguments) + asking if tool else "no call"
 
 
 def _number(value: float | None) -> str:

@@ -53,10 +53,11 @@ async def add(session: Session, name: str, target: list[str], *, env: list[str],
         env=dict(map(split_pair, env)),
         headers={key: value.strip() for key, value in (split_pair(header, ":") for header in headers)},
     )
+    session.secrets = server.secrets
     screen.side.status(f"Checking {name}")
     from kernel_host.tools.servers import check_server
 
-    health = await check_server(server.entry, workspace)
+    health = await check_server(server.entry, workspace, server.secrets)
     if health.state not in (State.READY, State.NEEDS_SIGN_IN):
         raise KernelHostError(f"{name} was not added. {health.cause}")
     server.save()
@@ -89,6 +90,7 @@ async def login(session: Session, name: str) -> int:
     screen.side.status(f"Connecting to {name}")
     from kernel_host.tools import servers as mcp
 
-    health = await mcp.login(servers[name], workspace, show_url)
-    screen.out.line(f"Signed in to {one_line(name)}, which has {count(health.tools, 'tool')}.", Style.GOOD)
+    health = await mcp.login(servers[name], workspace, config.secrets, show_url)
+    session.warn(health.warnings)
+    screen.out.line(f"{one_line(name)} is ready, with {count(health.tools, 'tool')}.", Style.GOOD)
     return OK
