@@ -1,6 +1,6 @@
 """One person's turns. Conversations on one host share its tools and lessons, and nothing else.
 
-A turn that fails is a `Turn` that is not `ok`, never an exception. A turn may be cancelled at any point.
+A tool or a model that fails gives a `Turn` that is not `ok`, never an exception. A turn may be cancelled at any point.
 """
 
 import asyncio

@@ -68,7 +68,7 @@ class Host:
         needed and a server starts when first called. `progress(done, total)` follows the embedding, from a thread.
         """
         host = cls(open_workspace(workspace), kernel, learn, progress)
-        async with Toolbox.open(host._workspace, host.config, kernel=kernel, on_change=host._mark_changed) as toolbox:
+        async with Toolbox.open(host._workspace, host.config, kernel=kernel, on_change=host._tools_changed) as toolbox:
             host.toolbox = toolbox
             try:
                 host._adopt(host.config)
@@ -110,9 +110,7 @@ class Host:
         """The router for the tools as they are now. Raises `KernelHostError` if the encoder cannot be loaded."""
         while self._router is None or self._router_changes != self._changes:
             # One build serves all who wait, and goes on if one of them is cancelled.
-            if self._building is None or self._building.done():
-                self._building = asyncio.create_task(self._build(progress=self._progress))
-            await asyncio.shield(self._building)
+            await asyncio.shield(self._start_build())
         return self._router
 
     def catalogue(self) -> list[dict[str, Any]]:
@@ -125,7 +123,7 @@ class Host:
         config.secrets.update(self.config.secrets)  # Earlier turns may hold one that is no longer configured.
         self._adopt(config)
         await self.toolbox.reload(config)
-        self._mark_changed()
+        self._changes += 1
         await self.router()
 
     async def index(
@@ -152,7 +150,7 @@ class Host:
         try:
             return await write_examples(self.chat_model, self._examples, wanted, tools.values(), progress)
         finally:
-            self._mark_changed()
+            self._changes += 1
 
     def lessons(self) -> list[Lesson]:
         """This user's lessons for the workspace, oldest first. Raises `KernelHostError` if they cannot be read."""
@@ -175,8 +173,17 @@ class Host:
         self.learner.secrets = config.secrets
         self.learner.learns = self._learn and config.learn is not False
 
-    def _mark_changed(self) -> None:
+    def _tools_changed(self) -> None:
         self._changes += 1
+        if self._router:
+            self._start_build()
+
+    def _start_build(self) -> "asyncio.Task[Router]":
+        if self._building is None or self._building.done():
+            self._building = asyncio.create_task(self._build(progress=self._progress))
+            # A failure that nobody waits for needs no report: the next turn builds again, and meets it.
+            self._building.add_done_callback(lambda task: task.cancelled() or task.exception())
+        return self._building
 
     async def _build(self, **options: Any) -> "Router":
         async with self.learner.lock:

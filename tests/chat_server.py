@@ -59,8 +59,9 @@ class Reply:
     finish: str | None = "stop"
     usage: bool = True
     end: str = "done"
-    """After the deltas: "done" ends properly, "cut" closes the connection, "stall" sends nothing more."""
-    status: int = 200
+    """After the deltas: "done" ends properly, "cut" hangs up, "stall" goes silent, "linger" does so once finished."""
+    status: int | None = 200
+    """None hangs up without an answer."""
     body: str | None = None
     headers: dict = field(default_factory=dict)
 
@@ -172,6 +173,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.send(self.server.reply_to(Request(self.path, headers, body)))
 
     def send(self, reply):
+        if reply.status is None:
+            return
         self.send_response(reply.status)
         for name, value in {"Content-Type": "text/event-stream", **reply.headers}.items():
             self.send_header(name, value)
@@ -181,10 +184,11 @@ class _Handler(BaseHTTPRequestHandler):
             return
         for delta in reply.deltas:
             self.event(choices=[{"index": 0, "delta": delta}])
-        if reply.end == "stall":
+        if reply.end in ("done", "linger"):
+            self.event(choices=[{"index": 0, "delta": {}, "finish_reason": reply.finish}])
+        if reply.end in ("stall", "linger"):
             self.server.closing.wait()
         elif reply.end == "done":
-            self.event(choices=[{"index": 0, "delta": {}, "finish_reason": reply.finish}])
             if reply.usage:
                 self.event(choices=[], usage={"prompt_tokens": PROMPT_TOKENS, "completion_tokens": COMPLETION_TOKENS})
             self.wfile.write(b"data: [DONE]\n\n")

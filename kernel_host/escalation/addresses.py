@@ -67,7 +67,7 @@ def _addresses(value: Any, name: list[str]) -> Iterator[str]:
     elif isinstance(value, str) and value.strip():
         tokens = _TOKEN.findall(value)
         is_file = any(map(_FILE_ARGUMENT.fullmatch, name))
-        if (name and _ADDRESS_ARGUMENT.fullmatch(name[-1])) or _SCHEME.match(value):
+        if (name and _ADDRESS_ARGUMENT.fullmatch(name[-1])) or (_SCHEME.match(value) and _URL.search(tokens[0])):
             # As a whole: a fetcher would send whatever follows a space, too.
             yield value.strip()
         elif is_file:

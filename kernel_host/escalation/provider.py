@@ -24,6 +24,7 @@ from kernel_host.escalation.settings import ModelSettings
 
 CONNECT_SECONDS = 5
 LISTING_SECONDS = 10
+CLOSING_SECONDS = 5
 MAX_REPLY_BYTES = 32 << 20
 MAX_REPLY_CHARS = 400_000
 MAX_STREAMED_CALLS = 256
@@ -39,7 +40,7 @@ class Provider:
         if kernel and self._owns_client:
             kernel.add_service(self._service, overwrite=True)
         # Retries are ours, so that the user hears of a wait. The copy leaves a caller's service as it was.
-        timeout = openai.Timeout(settings.timeout, connect=CONNECT_SECONDS)
+        timeout = openai.Timeout(None, connect=CONNECT_SECONDS)
         client = self._service.client.with_options(max_retries=0, timeout=timeout)
         self._sender = self._service.model_copy(update={"client": client})
         url = client.base_url
@@ -70,24 +71,29 @@ class Provider:
             stream=True,
             stream_options={"include_usage": True} if self.counts_tokens else None,
         )
+        reply = Reply()
         try:
             async with asyncio.timeout(self._settings.timeout) as silence:
                 # The service's public methods convert every message, which drops the fields that some providers
                 # need back, and they raise on chunks that others send.
                 stream: Any = await self._sender._send_request(request)
                 async with stream:
-                    return await self._read(stream.response, silence, on_text)
+                    await self._read(stream.response, reply, silence, on_text)
         except TimeoutError as error:
-            raise self._explained(error) from None
+            if not reply.finish:  # Else the reply is whole, and the server has merely left the stream open.
+                raise self._explained(error) from None
         except ServiceException as error:
             raise self._explained(error.__cause__ or error) from None
+        reply.drop_echoes()
+        return reply
 
-    async def _read(self, response: Any, silence: asyncio.Timeout, on_text: Callable[[str], None]) -> Reply:
-        reply, done = Reply(), False
+    async def _read(
+        self, response: Any, reply: Reply, silence: asyncio.Timeout, on_text: Callable[[str], None]
+    ) -> None:
         async for data in _events(response):
-            if done := data.strip() == "[DONE]":
-                break
-            size = reply.size
+            if data.strip() == "[DONE]":
+                return
+            before = reply.size, reply.finish
             try:
                 chunk = json.loads(data)
                 if chunk.get("error"):
@@ -99,15 +105,13 @@ class Provider:
                 ) from None
             if text:
                 on_text(text)
-            if reply.size != size:  # Keep-alive chunks do not count as an answer.
-                silence.reschedule(asyncio.get_running_loop().time() + self._settings.timeout)
+            if (reply.size, reply.finish) != before:  # Keep-alive chunks do not count as an answer.
+                patience = min(self._settings.timeout, CLOSING_SECONDS) if reply.finish else self._settings.timeout
+                silence.reschedule(asyncio.get_running_loop().time() + patience)
             if sum(reply.size) > MAX_REPLY_CHARS or len(reply.calls) > MAX_STREAMED_CALLS:
                 raise ModelError("The chat model's reply did not end, so it was stopped. Try again.")
-            if reply.finish and reply.tokens:
-                break
-        if not done and not reply.finish:
+        if not reply.finish:
             raise BusyError("The chat model's reply was cut off. Try again.")
-        return reply
 
     def _explained(self, error: BaseException) -> ModelError:
         if isinstance(error, openai.APIStatusError):
@@ -119,6 +123,8 @@ class Provider:
             )
         if isinstance(error, openai.APIConnectionError):
             cause = detail(str(error.__cause__ or "") or error.message)
+            if not type(error.__cause__).__name__.startswith("Connect"):
+                return BusyError(f"The connection to the chat model at {self._address} broke: {cause}. Try again.")
             return RefusedError(f"Cannot reach the chat model at {self._address}: {cause}. Is the base URL right?")
         return ModelError(f"The request to the chat model failed: {detail(str(error))}.")
 

@@ -73,6 +73,18 @@ class Reply:
         self.text += text
         return str(text)
 
+    def drop_echoes(self) -> None:
+        """Some providers close a call by sending it again, whole or bare. Running that would repeat a write."""
+        calls: list[ToolCall] = []
+        for call in self.calls:
+            last = calls[-1] if calls else ToolCall()
+            is_same = call.id and (call.id, call.index, call.name) == (last.id, last.index, last.name)
+            if is_same and call.arguments in ("", last.arguments):
+                last.extra |= call.extra
+            else:
+                calls.append(call)
+        self.calls = calls
+
     def to_message(self) -> Message:
         message: Message = {"role": "assistant", "content": self.text or None}
         if self.calls:
@@ -91,17 +103,17 @@ class Reply:
         call.id = call.id or call_id
         if name != call.name:
             call.name += name
-        call.arguments += arguments
+        is_placeholder = call.arguments == "{}" and arguments.startswith("{")
+        call.arguments = arguments if is_placeholder else call.arguments + arguments
         call.extra |= {key: value for key, value in fragment.items() if key not in _CALL_FIELDS and value is not None}
 
     def _continued(self, call_id: str, index: Any, name: str, arguments: str) -> ToolCall | None:
         """The call that a fragment extends, or None if it opens one."""
         earlier = [call for call in reversed(self.calls) if index is None or call.index == index]
         if not name:
-            same_id = (call for call in earlier if call_id and call.id == call_id)
-            return next(same_id, earlier[0] if earlier else None) or (
-                self.calls[-1] if self.calls and not call_id else None
-            )
+            same_id = [call for call in earlier if call_id and call.id == call_id]
+            last = [] if call_id else self.calls[-1:]
+            return next(iter(same_id or earlier or last), None)
         if not earlier or (call_id and earlier[0].id not in ("", call_id)):
             return None
         # Some providers repeat the name in every fragment, and others give all their calls one id and one index.

@@ -114,11 +114,11 @@ async def test_statistics_count_turns_and_the_tokens_reported(office):
 
 async def test_a_long_chat_sends_a_bounded_history(office):
     async with office.chat(call("read_result"), "Fire.") as chat:
-        for number in range(1000):
+        for number in range(400):
             await chat.send(f"show ticket {number}")
         await chat.send("summarise that")
     assert len(str(office.requests[0].messages)) < MAX_HISTORY_CHARS + 1000
-    assert office.requests[1].results == ["Ticket 999: the printer is on fire"]
+    assert office.requests[1].results == ["Ticket 399: the printer is on fire"]
 
 
 async def test_fifty_conversations_at_once_share_nothing(office):

@@ -80,6 +80,15 @@ TWO_CALLS = {
         *(fragment(id="1", index=0), opening(A, index=0)),
         *(fragment(id="2", index=0), opening(B, index=0)),
     ],
+    "a placeholder first": [
+        opening("{}", id="1", index=0),
+        fragment(index=0, arguments=A),
+        opening(B, id="2", index=1),
+    ],
+    "each sent again at its end": [
+        *(opening(A, id="1", index=0), opening(A, id="1", index=0)),
+        *(opening(B, id="2", index=1), opening(id="2", index=1)),
+    ],
     "an id on every fragment": [
         opening(id="1", index=0),
         fragment(id="1b", index=0, arguments=A),
@@ -160,6 +169,7 @@ FAILURES = {
     "error in the stream": (Reply(body='data: {"error": {"message": "overloaded"}}\n\n'), "overloaded", 1),
     "garbage in the stream": (Reply(body="data: {nope\n\n"), "other than a chat reply", 1),
     "odd chunk": (Reply(body='data: {"choices": [7]}\n\n'), "other than a chat reply", 1),
+    "hung up": (Reply(status=None), "broke", MAX_RETRIES + 1),
     "no body": (Reply(body=""), "cut off", MAX_RETRIES + 1),
     "cut after text": (say("Half an", end="cut"), "cut off", 1),
     "cut within a call": (Reply([opening(A, id="1")], end="cut"), "cut off", MAX_RETRIES + 1),
@@ -187,6 +197,12 @@ async def test_a_silent_stream_times_out(office, monkeypatch, deltas):
     turn = await escalated(office, Reply(deltas, end="stall"))
     assert not turn.ok
     assert "OPENAI_TIMEOUT" in turn.reply
+
+
+async def test_a_finished_reply_counts_though_the_stream_stays_open(office, monkeypatch):
+    monkeypatch.setattr("kernel_host.escalation.provider.CLOSING_SECONDS", 0.05)
+    turn = await escalated(office, say("All said.", end="linger"))
+    assert (turn.ok, turn.reply) == (True, "All said.")
 
 
 async def test_a_server_that_is_down_is_named(office, monkeypatch):
@@ -241,7 +257,7 @@ async def test_trimming_keeps_the_system_prompt_and_never_parts_a_call_from_its_
     async with office.chat(system_prompt="Be a pirate.") as chat:
         for number in range(12):
             office.script(call("echo", note="x", repeat=3_000 + 500 * number), f"answer {number}")
-            assert (await chat.escalate(f"question {number}")).ok
+            assert (await chat.escalate(f"question {number}" + " and so on" * 200)).ok
     last = office.requests[-1]
     assert last.messages[0]["content"].startswith("Be a pirate.")
     assert last.messages[1]["role"] == "user"
