@@ -86,7 +86,7 @@ class Gate:
             running.is_over = True
             RUNNING.reset(token)
             if name == caller.tool:
-                caller.ms = (time.perf_counter() - started) * 1000
+                caller.ms += (time.perf_counter() - started) * 1000
 
     async def _approve(self, tool: Tool, arguments: dict[str, Any], scope: Scope, doubt: str | None) -> None:
         if not doubt and _is_trusted(tool, scope):

@@ -19,7 +19,7 @@ class Status(StrEnum):
 
 @dataclass(slots=True)
 class Call:
-    """One tool call and its outcome. `ms` is the tool's own time."""
+    """One tool call and its outcome. `ms` is the tool's own time, with that of starting its server."""
 
     tool: str
     arguments: dict[str, Any]

@@ -62,9 +62,11 @@ def unwrapped(error: BaseException) -> BaseException:
 def describe(error: BaseException) -> str:
     """A message of ours as it is; any other with its type."""
     error = unwrapped(error)
-    if isinstance(error, KernelHostError):
-        return str(error)
-    return f"{type(error).__name__}: {error}".removesuffix(": ")
+    try:
+        message = str(error)
+    except Exception:  # a plugin's own exception class
+        message = ""
+    return message if isinstance(error, KernelHostError) else f"{type(error).__name__}: {message}".removesuffix(": ")
 
 
 def last_line_in(error: BaseException, folder: Path) -> str | None:

@@ -3,6 +3,7 @@
 import asyncio
 import glob
 import re
+import time
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import replace
@@ -97,8 +98,10 @@ class Toolbox:
             if self._plugins:
                 await self._plugins.close()
             self._plugins = Plugins(self._workspace, config, self._own_kernel)
-            await asyncio.gather(self._plugins.load(), *(server.discover() for server in self._servers))
-            self._rebuild()
+            try:
+                await asyncio.gather(self._plugins.load(), *(server.discover() for server in self._servers))
+            finally:  # if cancelled, what has loaded is usable
+                self._rebuild()
             if self._is_started:
                 self.start()
 
@@ -140,7 +143,9 @@ class Toolbox:
                 raise ToolError(f"The arguments are nested more than {MAX_ARGUMENT_DEPTH} levels deep.")
             given = dict(arguments)
             # A server's saved list may be out of date, so connect before judging the call by it.
+            started = time.perf_counter()
             await self._find(name)[1].ready()
+            caller.ms = (time.perf_counter() - started) * 1000
             tool, source = self._find(name)
             hidden = source.specs[tool.bare_name].schema["properties"].keys() - tool.schema["properties"].keys()
             given = without_needless_nulls(tool.schema, {key: given[key] for key in given if key not in hidden})

@@ -36,6 +36,7 @@ class Plugins:
         self._workspace = workspace
         self._config = config
         self._own = dict(kernel.plugins) if kernel else {}
+        self._servers = {server.name for server in config.servers if server.enabled}
         self._drop_ins = DropIns(workspace.plugins_dir)
         self._threads: dict[str, Threads] = {}
         self._taken: list[object] = []
@@ -45,7 +46,6 @@ class Plugins:
 
     async def load(self) -> None:
         entries = {entry.name: entry for entry in self._config.plugins}
-        servers = {server.name for server in self._config.servers}
         bundled = modules_in(Path(packs.__file__).parent)
         classes = [entry for entry in entries.values() if entry.class_path and entry.name not in self._own]
         for name, plugin in self._own.items():
@@ -60,7 +60,7 @@ class Plugins:
             entry = entries.get(name) or PluginEntry(name=name)
             if name in self._drop_ins.files:
                 await self._load_module(entry, "plugin", partial(self._drop_ins.load, name))
-            elif name not in servers:
+            elif name not in self._servers:
                 entry = entry if name in entries else replace(entry, enabled=name in packs.DEFAULT)
                 await self._load_module(entry, "pack", partial(importlib.import_module, f"{packs.__name__}.{name}"))
         known = [*self._own, *self._drop_ins.files, *bundled]
@@ -76,7 +76,7 @@ class Plugins:
 
     def _add(self, entry: PluginEntry, kind: str, home: str) -> Plugin | None:
         """List the source, and return it if it is to be loaded. Sources with one `home` share their threads."""
-        clashes = any(server.name == entry.name for server in self._config.servers)
+        clashes = entry.name in self._servers
         if clashes or entry.error or not entry.enabled:
             clash = f'A server is called "{entry.name}" too. Rename one of the two.' if clashes else None
             self.sources.append(Source(entry, kind, entry.error or clash))

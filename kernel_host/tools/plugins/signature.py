@@ -88,9 +88,7 @@ def _field(parameter: inspect.Parameter, annotation: Any, metadata: KernelParame
     description = next((note for note in notes if isinstance(note, str)), metadata and metadata.description)
     default = parameter.default
     extras = [Field(description=description)] if description else []
-    if isinstance(default, FieldInfo):
-        extras, default = [*extras, default], parameter.empty
-    elif default is parameter.empty and NoneType in layers:
+    if default is parameter.empty and NoneType in layers:
         default = None
     parts = (Any if annotation is parameter.empty else annotation, *extras, Field(alias=parameter.name))
     return Annotated[parts], ... if default is parameter.empty else default

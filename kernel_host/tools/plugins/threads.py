@@ -49,8 +49,10 @@ class Threads:
         workers, self._all = self._all, []
         for worker in workers:
             worker.loop.call_soon_threadsafe(worker.finish)
-        if workers:
-            await asyncio.wait([asyncio.wrap_future(worker.done) for worker in workers], timeout=_CLEAN_UP_SECONDS)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_CLEAN_UP_SECONDS):
+                for worker in workers:
+                    await asyncio.wrap_future(worker.done)
 
     async def _see_through(self, job: "_Job", patience: float) -> Any:
         if self._is_closed:
@@ -103,10 +105,11 @@ class _Job:
                 self._task.get_loop().call_soon_threadsafe(self._task.cancel)
 
     def _start(self, loop: asyncio.AbstractEventLoop, when_free: Callable[[], None]) -> None:
-        if not self.claim.acquire(blocking=False):
+        if self._is_async:
+            # The task claims the job when it really starts: one that was made just before it may block the loop.
+            loop.create_task(self._await(when_free), context=self._context.copy())
+        elif not self.claim.acquire(blocking=False):
             when_free()
-        elif self._is_async:
-            self._task = loop.create_task(self._await(when_free), context=self._context)
         else:
             asyncio._set_running_loop(None)  # so that the function may use asyncio.run, as plain code does
             try:
@@ -119,8 +122,10 @@ class _Job:
 
     async def _await(self, when_free: Callable[[], None]) -> None:
         try:
-            if not self.outcome.cancelled():
-                self._report(await self._work(), None)
+            if self.claim.acquire(blocking=False):
+                self._task = asyncio.current_task()
+                if not self.outcome.cancelled():
+                    self._report(await self._work(), None)
         except BaseException as error:
             self._report(None, error)
         finally:

@@ -15,6 +15,7 @@ from kernel_host.errors import ToolError
 from kernel_host.secrets import Secrets
 from kernel_host.tools.servers.tokens import SignIn
 
+_MAX_VISITS = 2  # A server may ask once more, for a wider scope.
 _PAGE = "HTTP/1.1 {}\r\nContent-Type: text/plain; charset=utf-8\r\nConnection: close\r\n\r\n{}\n"
 
 
@@ -26,6 +27,7 @@ class Flow:
         self._path = path
         self._secrets = secrets
         self._show_url = show_url
+        self._visits = 0
         self._state: str | None = None
         self._replies: asyncio.Queue[dict[str, str]] = asyncio.Queue()
 
@@ -54,6 +56,7 @@ class Flow:
         self._secrets.add(tokens.access_token)
         self._secrets.add(tokens.refresh_token or "")
         context = self._provider.context
+        context.token_expiry_time = None  # the SDK would send the user to the browser again
         names_resource = context.should_include_resource_param(context.protocol_version)
         SignIn(
             client=self._client,
@@ -65,6 +68,9 @@ class Flow:
         self.has_signed_in = True
 
     async def _redirect(self, url: str) -> None:
+        self._visits += 1
+        if self._visits > _MAX_VISITS:
+            raise ToolError("It keeps asking for sign-in.")
         self._state = dict(parse_qsl(urlsplit(url).query)).get("state")
         self._show_url(url)
 

@@ -89,6 +89,7 @@ class Server(Source):
 
     async def discover(self) -> None:
         """List the tools if they are not known. A server that just kept one run waiting does not hold up the next."""
+        await self._relist()
         if not self._is_usable or self._listing.fingerprint == self.entry.fingerprint != "":
             return
         if self._listing.was_silent(self.entry.fingerprint):
@@ -98,8 +99,7 @@ class Server(Source):
             await self._connect()
 
     async def refresh(self) -> None:
-        if self._live():
-            await self._relist()
+        await self._relist()
         await self._connect()
 
     async def ready(self) -> None:
@@ -119,7 +119,8 @@ class Server(Source):
                 f"The server {self.entry.name} failed during the call, which was not repeated. {error}"
             ) from None
         except Refused as error:
-            raise ToolError(f"The server {self.entry.name} refused the call. {error}") from None
+            why = "It answered HTTP 404 or 400, in a new session too." if self._forgot_session(error) else error
+            raise ToolError(f"The server {self.entry.name} refused the call. {why}") from None
         except asyncio.CancelledError:
             self._has_timed_out |= running.timeout.expired()
             raise
@@ -145,13 +146,16 @@ class Server(Source):
         try:
             return await session.call(name, arguments, progress)
         except Refused as error:
-            if error.code != UNKNOWN_SESSION or self.kind != "http":
+            if not self._forgot_session(error):
                 raise
         # The server did not know the session, so it has not run the call.
         if self._session is session:
             self._session = None
             self._spawn(self._retire(session))
         return await (await self._ready()).call(name, arguments, progress)
+
+    def _forgot_session(self, error: Refused) -> bool:
+        return error.code == UNKNOWN_SESSION and self.kind == "http"
 
     async def _ready(self) -> "Session":
         if self._has_timed_out and (session := self._live()) and not session.is_busy:

@@ -15,6 +15,7 @@ from typing import Any, Self, cast
 import anyio
 from mcp import ClientSession, McpError, types
 from mcp.shared.message import SessionMessage
+from pydantic import RootModel, ValidationError
 
 from kernel_host.errors import ToolError
 from kernel_host.tools.servers.failures import Lost, Refused
@@ -29,6 +30,7 @@ logging.getLogger("mcp").addHandler(logging.NullHandler())
 
 Incoming = AsyncIterable[SessionMessage | Exception]
 Send = Callable[[SessionMessage], Awaitable[None]]
+_Raw = RootModel[dict[str, Any]]
 
 
 class Session(ClientSession):
@@ -49,7 +51,10 @@ class Session(ClientSession):
         return bool(self._response_streams)
 
     async def begin(self) -> None:
-        await self._answer(self.initialize())
+        try:
+            await self._answer(self.initialize())
+        except ValidationError:
+            raise Lost("Its answer to initialize was not valid MCP.") from None
 
     async def list_page(self, cursor: str | None) -> dict[str, Any]:
         params = types.PaginatedRequestParams(cursor=cursor) if cursor else None
@@ -83,14 +88,14 @@ class Session(ClientSession):
     async def _ask(self, request: Any, progress: Any = None) -> dict[str, Any]:
         request_id = self._request_id
         try:
-            asking = self.send_request(types.ClientRequest(request), types.EmptyResult, progress_callback=progress)
-            answer: types.EmptyResult = await self._answer(asking)
+            asking = self.send_request(types.ClientRequest(request), _Raw, progress_callback=progress)
+            answer: _Raw = await self._answer(asking)
         except asyncio.CancelledError:
             if not self.ended.done():
                 self._farewells.add(task := asyncio.create_task(self._cancel(request_id)))
                 task.add_done_callback(self._farewells.discard)
             raise
-        return answer.model_extra or {}
+        return answer.root
 
     async def _answer(self, asking: Any) -> Any:
         try:
