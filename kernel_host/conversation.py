@@ -79,6 +79,7 @@ class Conversation:
             started=lambda tool, arguments: self._emit(ToolStarted(tool)),
             progress=lambda tool, line: self._emit(ToolProgress(tool, line)),
             complete=self._complete,
+            connect_model=self._connect_model,
         )
 
     async def send(self, text: str) -> Turn:
@@ -231,6 +232,10 @@ class Conversation:
             answer = await answer
         self._seconds_confirming += perf_counter() - started
         return answer
+
+    async def _connect_model(self) -> None:
+        if self._host.chat_model:
+            await self._host.chat_model.join(self._host.toolbox.kernel)
 
     async def _complete(self, messages: Sequence[Mapping[str, str]]) -> str:
         if (model := self._host.chat_model) is None:

@@ -164,7 +164,7 @@ class Host:
 
     def _adopt(self, config: Config) -> None:
         before = self.chat_model
-        self.chat_model, self.intent_model = configured_models(config, self._users_kernel, self.toolbox.kernel)
+        self.chat_model, self.intent_model = configured_models(config, self._users_kernel)
         if before and self.chat_model and before.settings == self.chat_model.settings:
             self.chat_model.name = before.name
         # A turn in another conversation may still be using an earlier one.

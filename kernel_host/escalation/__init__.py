@@ -1,1 +1,1 @@
-"""Everything that talks to a chat model. The OpenAI libraries load only when the first request is sent."""
+"""Everything that talks to a chat model. The OpenAI connector loads only when the first request is sent."""

@@ -4,6 +4,7 @@ import asyncio
 import json
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -30,16 +31,13 @@ def _ignore(text: str) -> None:
 
 
 class ChatModel:
-    def __init__(
-        self, settings: ModelSettings, secrets: Secrets, *, service: Any = None, kernel: "Kernel | None" = None
-    ) -> None:
-        """Use `service`; or make one at the first request, and add it to `kernel`."""
+    def __init__(self, settings: ModelSettings, secrets: Secrets, service: Any = None) -> None:
+        """Use the caller's chat completion service, or make one at the first request."""
         self.name: str | None = settings.model or (service.ai_model_id if service else None)
         """Assign one of `choices()` to pick it."""
         self.settings = settings
         self._secrets = secrets
         self._service = service
-        self._kernel = kernel
         self._provider: Provider | None = None
         self._busy_until = 0.0
 
@@ -98,8 +96,16 @@ class ChatModel:
     async def connect(self) -> "Provider":
         if self._provider is None:
             module = await asyncio.to_thread(import_module, "kernel_host.escalation.provider")
-            self._provider = self._provider or module.Provider(self.settings, self._service, self._kernel)
+            self._provider = self._provider or module.Provider(self.settings, self._service)
         return self._provider
+
+    async def join(self, kernel: "Kernel") -> None:
+        """Make this the kernel's chat service, unless it came from there or no model can be picked."""
+        if self._service is None:
+            with suppress(ModelError):
+                service = (await self.connect()).service
+                service.ai_model_id = await self.chosen()
+                kernel.add_service(service, overwrite=True)
 
     async def close(self) -> None:
         if self._provider:
@@ -133,9 +139,7 @@ def _wait(error: ModelError, retries: int) -> float | None:
     return wait if wait <= MAX_WAIT_SECONDS else None
 
 
-def configured_models(
-    config: Config, users_kernel: "Kernel | None", kernel: "Kernel"
-) -> tuple[ChatModel | None, ChatModel | None]:
+def configured_models(config: Config, users_kernel: "Kernel | None") -> tuple[ChatModel | None, ChatModel | None]:
     """The chat model and the intent model. A service of the caller's kernel comes before the environment."""
     chat, intent = chat_settings(config.environ), intent_settings(config.environ)
     service = None
@@ -148,8 +152,8 @@ def configured_models(
         chat = ModelSettings(None, None, chat.timeout, key_variable="the key of the kernel's chat service")
     elif not chat.base_url:
         return None, None
-    chat_model = ChatModel(chat, config.secrets, service=service, kernel=kernel)
+    chat_model = ChatModel(chat, config.secrets, service)
     if not intent:
         return chat_model, None
     elsewhere = config.environ.get("INTENT_ROUTER_BASE_URL")
-    return chat_model, ChatModel(intent, config.secrets, service=None if elsewhere else service)
+    return chat_model, ChatModel(intent, config.secrets, None if elsewhere else service)

@@ -1,6 +1,6 @@
 """One request to the kernel's chat completion service. It ends in a whole reply or a `ModelError`, and never hangs.
 
-This is the only module that imports the OpenAI libraries, which take half a second and 40 MB to load.
+Only this module imports the OpenAI connector, which takes half a second and 40 MB to load.
 """
 
 import asyncio
@@ -31,25 +31,20 @@ MAX_STREAMED_CALLS = 256
 
 
 class Provider:
-    def __init__(
-        self, settings: ModelSettings, service: OpenAIChatCompletionBase | None, kernel: Kernel | None
-    ) -> None:
+    def __init__(self, settings: ModelSettings, service: OpenAIChatCompletionBase | None) -> None:
         self._settings = settings
         self._owns_client = service is None
-        self._service = service or _new_service(settings)
-        if kernel and self._owns_client:
-            kernel.add_service(self._service, overwrite=True)
+        self.service = service or _new_service(settings)
+        client = service.client if service else _new_client(settings)
         # Retries are ours, so that the user hears of a wait. The copy leaves a caller's service as it was.
-        timeout = openai.Timeout(None, connect=CONNECT_SECONDS)
-        client = self._service.client.with_options(max_retries=0, timeout=timeout)
-        self._sender = self._service.model_copy(update={"client": client})
-        url = client.base_url
-        self._address = f"{url.scheme}://{url.netloc.decode()}"
+        client = client.with_options(max_retries=0, timeout=openai.Timeout(None, connect=CONNECT_SECONDS))
+        self._sender = self.service.model_copy(update={"client": client})
+        self._address = f"{client.base_url.scheme}://{client.base_url.netloc.decode()}"
         self.counts_tokens = True
 
     async def close(self) -> None:
         if self._owns_client:
-            await self._service.client.close()
+            await self._sender.client.close()
 
     async def models(self) -> list[str]:
         try:
@@ -63,7 +58,7 @@ class Provider:
     async def send(
         self, model: str, messages: Sequence[Message], functions: Sequence[Any], on_text: Callable[[str], None]
     ) -> Reply:
-        role = getattr(self._service, "instruction_role", "system")
+        role = getattr(self.service, "instruction_role", "system")
         request = OpenAIChatPromptExecutionSettings(
             ai_model_id=model,
             messages=[{**message, "role": role} if message["role"] == "system" else message for message in messages],
@@ -172,9 +167,12 @@ def chat_service(kernel: Kernel, *, has_other_server: bool) -> OpenAIChatComplet
     return min(usable, key=lambda service: service.service_id != "default", default=None)
 
 
-def _new_service(settings: ModelSettings) -> OpenAIChatCompletion:
+def _new_client(settings: ModelSettings, headers: dict[str, str] | None = None) -> openai.AsyncOpenAI:
     # Without a key of our own the client would take OPENAI_API_KEY, whatever the base URL.
-    client = openai.AsyncOpenAI(api_key=settings.key or "none", base_url=settings.base_url)
-    return OpenAIChatCompletion(
-        ai_model_id=settings.model or "unnamed", service_id="chat", async_client=client, env_file_path=os.devnull
-    )
+    return openai.AsyncOpenAI(api_key=settings.key or "none", base_url=settings.base_url, default_headers=headers)
+
+
+def _new_service(settings: ModelSettings) -> OpenAIChatCompletion:
+    # Plugins use it from event loops of their own, between which a kept connection cannot be shared.
+    client = _new_client(settings, {"Connection": "close"})
+    return OpenAIChatCompletion(settings.model or "unnamed", "chat", async_client=client, env_file_path=os.devnull)

@@ -111,7 +111,7 @@ class ExampleFiles:
 def _read(path: Path, tool: Tool) -> Examples:
     root = Document.read(path).root
     data = root.value if root else {}
-    if data.get("version", VERSION) != VERSION:
+    if data.get("version", VERSION) not in (VERSION, str(VERSION)):
         raise ConfigError(f'{path} has "version" {json.dumps(data["version"])}; this kernel-host reads {VERSION}.')
     found = Examples()
     found.take(tool, data, "examples")

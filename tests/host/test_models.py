@@ -79,6 +79,23 @@ async def test_a_users_kernel_lends_its_service_plugins_and_filters_and_is_uncha
     await client.close()
 
 
+async def test_a_semantic_kernel_plugin_finds_the_chat_service_on_its_kernel(office, monkeypatch):
+    monkeypatch.delenv("OPENAI_CHAT_MODEL_ID")
+    (office.folder / "plugins" / "bard.py").write_text(
+        "from semantic_kernel import Kernel\n"
+        "from semantic_kernel.functions import kernel_function\n"
+        "@kernel_function\n"
+        "async def sing(kernel: Kernel) -> str:\n"
+        "    return str(await kernel.invoke_prompt('Sing.'))\n"
+    )
+    choice = {"index": 0, "message": {"role": "assistant", "content": "La la"}}
+    song = Reply(body=json.dumps({"choices": [choice]}), headers={"Content-Type": "application/json"})
+    async with office.chat(song, call("sing"), song, "Lovely.", yes=True) as chat:
+        assert (await chat.call("sing")).reply == "La la"
+        assert (await chat.escalate("once more")).calls[0].result == "La la"
+    assert {request.body["model"] for request in office.requests} == {"scripted"}
+
+
 async def test_a_large_catalogue_is_capped_and_any_tool_can_be_found(office):
     office.add_machines(170)
 
