@@ -133,8 +133,12 @@ class Prose:
 def parse_html(markup: str) -> "Element":
     from lxml import etree
 
-    # The leading element gives an empty or plain text a tree too.
-    return etree.fromstring(b"<body>" + markup.encode(errors="replace"), etree.HTMLParser(encoding="utf-8"))
+    parser = etree.HTMLParser(encoding="utf-8")
+    root = etree.fromstring(b"<body>" + markup.encode(errors="replace"), parser)  # so an empty text has a tree too
+    # The parser gives up quietly past its limits, such as 256 levels, and half a law must not pass for all of it.
+    if parser.error_log.filter_from_fatals():
+        raise ToolError("The service sent markup that is nested too deeply or too broken to read.")
+    return root
 
 
 def tidy(text: str) -> str:

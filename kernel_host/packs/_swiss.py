@@ -37,10 +37,6 @@ def best(texts: Mapping[str, str], preferred: Sequence[str]) -> str:
     return next((texts[code] for code in (*preferred, *LANGUAGE_NAMES, *texts) if texts.get(code)), "")
 
 
-def example(text: str, **arguments: object) -> dict[str, object]:
-    return {"text": text, "arguments": arguments}
-
-
 def _code(name: str, among: Sequence[str], what: str) -> str:
     spelled = typed(name, "language").casefold()
     for code in among:

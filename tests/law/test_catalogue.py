@@ -132,6 +132,11 @@ async def test_changes_include_a_total_revision_and_mark_what_is_doubtful_or_to_
     ]
 
 
+async def test_after_and_before_leave_out_the_year_that_they_name(fedlex):
+    listing = await list_amendments("DSG", after="2023", before="2025")
+    assert "1 change since 2024-01-01 until 2024-12-31" in listing
+
+
 async def test_a_predecessors_changes_are_marked_as_its_own(fedlex):
     listing = await list_amendments("LPD", until="2020")
     assert "- 2019-03-01: amendment\n  Of: SR 235.1 Bundesgesetz vom 19. Juni 1992" in listing

@@ -1,5 +1,5 @@
 import re
-from datetime import date
+from datetime import date, timedelta
 
 import pytest
 from hypothesis import given, settings
@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from kernel_host import ToolError
 from kernel_host.packs._prose import PAGE_CHARS, Line, paginate, render
-from kernel_host.packs.fedlex.citations import articles, articles_of, period
+from kernel_host.packs.fedlex.citations import articles, articles_of, period, today
 
 seeded = settings(derandomize=True, max_examples=100, deadline=None)
 
@@ -21,6 +21,11 @@ seeded = settings(derandomize=True, max_examples=100, deadline=None)
 )
 def test_a_day_is_read_in_each_language(text):
     assert period(text) == (date(2023, 9, 1), date(2023, 9, 1))
+
+
+def test_today_and_yesterday_are_swiss_days():
+    assert period("Heute") == (today(), today())
+    assert period("yesterday")[0] == today() - timedelta(days=1)
 
 
 def test_a_month_or_year_is_a_period():

@@ -36,6 +36,16 @@ async def test_the_commentary_on_a_provision_comes_before_newer_ones_that_cite_i
     assert "122 commentaries" in listing
 
 
+@pytest.mark.parametrize("article", ["18", "Art. 18", "Artikel 18"])
+async def test_a_provision_can_be_given_as_article_and_law(commentaries, article):
+    assert "On this provision:\n- Art. 18 DSG" in await search_commentaries(article=article, law="DSG")
+
+
+async def test_an_sr_number_is_refused_rather_than_answered_with_no_hits(commentaries):
+    with pytest.raises(ToolError, match="by abbreviation"):
+        await search_commentaries(article="18", law="SR 235.1")
+
+
 async def test_a_provision_that_is_only_cited_is_reported_as_such(commentaries):
     commentaries.add("Art. 1 OR", content="Siehe Art. 41 OR.")
     assert "None has that provision as its title." in await search_commentaries("Art. 41 OR")
@@ -44,7 +54,7 @@ async def test_a_provision_that_is_only_cited_is_reported_as_such(commentaries):
 async def test_pages_are_asked_for_by_number_with_every_filter(commentaries):
     for number in range(60):
         commentaries.add(f"Treu {number:02}")
-    listing = await search_commentaries("Treu", "Deutsch", ACT["id"], "title", 2)
+    listing = await search_commentaries("Treu", language="Deutsch", legislative_act=ACT["id"], sort="title", page=2)
     assert titles(listing) == [f"Treu {number}" for number in range(50, 60)]
     assert "Page 2 of 2." in listing
     assert f"Datenschutzgesetz: {ACT['id']}" in listing
@@ -56,7 +66,7 @@ async def test_pages_are_asked_for_by_number_with_every_filter(commentaries):
 
 async def test_no_hit_names_the_languages_searched(commentaries):
     assert "(searched in German, French, Italian, English)" in await search_commentaries("zzz")
-    assert "(searched in Italian)" in await search_commentaries("DSG", "it")
+    assert "(searched in Italian)" in await search_commentaries("DSG", language="it")
 
 
 async def test_without_a_query_all_are_listed_in_the_language_of_the_settings(commentaries, settings):
@@ -66,7 +76,7 @@ async def test_without_a_query_all_are_listed_in_the_language_of_the_settings(co
 
 
 async def test_typed_text_stays_text_in_the_url(commentaries):
-    await search_commentaries("a&language=it#ü ?/%20", "de")
+    await search_commentaries("a&language=it#ü ?/%20", language="de")
     assert commentaries.requests[0].query["search"] == "a&language=it#ü ?/%20"
     assert commentaries.requests[0].query["language"] == "de"
 
@@ -109,3 +119,8 @@ async def test_fields_that_are_null_are_left_out(commentaries):
     text = await get_commentary_by_id(key)
     assert "has no text for this commentary" in text
     assert "None" not in text + await search_commentaries("Vorbemerkungen")
+
+
+async def test_markup_that_cannot_be_read_to_its_end_is_refused_rather_than_cut(commentaries):
+    with pytest.raises(ToolError, match="nested too deeply"):
+        await get_commentary_by_id(commentaries.add("Tief", content="<p>Anfang</p>" + "<div>" * 1000 + "Ende"))

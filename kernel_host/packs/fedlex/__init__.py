@@ -10,7 +10,7 @@ from semantic_kernel.functions import kernel_function
 from kernel_host.packs._prose import paragraphs
 from kernel_host.packs._swiss import languages
 
-from . import amendments, catalogue, examples, text
+from . import amendments, catalogue, citations, examples, text
 
 # The wording is prescribed by SR 170.512.1 Art. 49.
 NOTICE = (
@@ -58,10 +58,13 @@ async def list_amendments(
     law: LawName,
     since: Annotated[str | None, "The first year or day to include, such as 2023 or 2023-09-01"] = None,
     until: Annotated[str | None, "The last year or day to include"] = None,
+    after: Annotated[str | None, "Only changes later than this year or day"] = None,
+    before: Annotated[str | None, "Only changes earlier than this year or day"] = None,
     language: Language = None,
     page: Page = 1,
 ) -> str:
-    return paragraphs(await amendments.history(law, since, until, languages(language), page), NOTICE)
+    first, last = citations.bounds(since, until, after, before)
+    return paragraphs(await amendments.history(law, first, last, languages(language), page), NOTICE)
 
 
 @examples.BROWSE_TAXONOMY

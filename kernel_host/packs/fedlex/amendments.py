@@ -36,11 +36,7 @@ class Change:
     comments: list[str] = field(default_factory=list)
 
 
-async def history(name: str, since: str | None, until: str | None, languages: list[str], page: int) -> str:
-    first = citations.period(since)[0] if since else date.min
-    last = citations.period(until)[1] if until else date.max
-    if first > last:
-        raise ToolError(f"The period starts on {first}, after its end on {last}.")
+async def history(name: str, first: date, last: date, languages: list[str], page: int) -> str:
     named = await laws.named(name, languages)
     law, languages = named.current(), named.languages
     # An abbreviation can change with a total revision while the number stays.
@@ -53,7 +49,7 @@ async def history(name: str, since: str | None, until: str | None, languages: li
 
     listed, footer = turn_to(chunks(changes, CHANGES_A_PAGE), page)
     titles = await _titles({change.act for change in listed if change.act}, languages)
-    span = (f" since {first}" if since else "") + (f" until {last}" if until else "")
+    span = (f" since {first}" if first > date.min else "") + (f" until {last}" if last < date.max else "")
     summary = f"{counted(len(changes), 'change')}{span}, newest first:" if changes else f"No change is recorded{span}."
     return paragraphs(
         f"{law.name(languages)}\n{law.link(languages)}",

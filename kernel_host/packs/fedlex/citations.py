@@ -3,7 +3,7 @@
 import calendar
 import re
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -109,6 +109,8 @@ def period(text: str) -> tuple[date, date]:
     spelled = typed(text, "date").casefold()
     if spelled in ("today", "heute", "aujourd'hui", "aujourd’hui", "oggi"):
         return today(), today()
+    if spelled in ("yesterday", "gestern", "hier", "ieri"):
+        return (day := today() - timedelta(days=1)), day
     if match := next(filter(None, (re.fullmatch(form, spelled) for form in _DATE_FORMS)), None):
         with suppress(ValueError):
             year = int(match["year"])
@@ -118,6 +120,16 @@ def period(text: str) -> tuple[date, date]:
             days = (int(match["day"]),) * 2 if match["day"] else (1, calendar.monthrange(year, month)[1])
             return date(year, month, days[0]), date(year, month, days[1])
     raise ToolError(f'"{spelled}" is not a clear date. Write it as 2023-09-01, 1.9.2023, 1 September 2023 or 2023.')
+
+
+def bounds(since: str | None, until: str | None, after: str | None, before: str | None) -> tuple[date, date]:
+    """The first and last day that all given limits admit. `after` and `before` leave out the period that they name."""
+    day = timedelta(days=1)
+    first = max(period(since)[0] if since else date.min, period(after)[1] + day if after else date.min)
+    last = min(period(until)[1] if until else date.max, period(before)[0] - day if before else date.max)
+    if first > last:
+        raise ToolError(f"The period starts on {first}, after its end on {last}.")
+    return first, last
 
 
 def _month(spelled: str) -> int:

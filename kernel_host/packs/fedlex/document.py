@@ -41,12 +41,12 @@ def read(data: bytes, file_format: str) -> Document | None:
     if root is None:
         return None
     prose = Prose(root)
+    titles = {title.getparent(): prose.of(title) for title in reversed(list(root.iter("heading")))}
     articles = []
     for element in root.iter("article"):
         if lines := prose.of(element):
             identifier = element.get("eId") or element.get("id") or ""
-            above = [group.find("heading") for group in element.iterancestors()]
-            context = tuple(line for title in reversed(above) if title is not None for line in prose.of(title))
+            context = tuple(line for group in reversed(list(element.iterancestors())) for line in titles.get(group, ()))
             articles.append(Article(identifier, articles_of(identifier, lines[0].text), context, lines))
     return Document(prose.lines, articles, bool(articles) or any(map(prose.of, root.iter("body", "main"))))
 

@@ -17,13 +17,17 @@ LANGUAGES = ("de", "fr", "it", "en")
 @examples.SEARCH_COMMENTARIES
 @kernel_function(description="Find scholarly commentaries on Swiss law, by article or by words in their text.")
 async def search_commentaries(
-    query: Annotated[str | None, "A provision such as Art. 18 DSG, or a few words; omit it to list all"] = None,
+    query: Annotated[str | None, "A few words to find in the text; with no query or article, all are listed"] = None,
+    article: Annotated[str | None, "The article commented on, such as 18 or 28a"] = None,
+    law: Annotated[str | None, "The abbreviation of that article's law, such as DSG or CO"] = None,
     language: Annotated[str | None, "de, fr, it or en, or the language's name"] = None,
     legislative_act: Annotated[str | None, "Only this act: its id from an earlier result, not an SR number"] = None,
     sort: Annotated[Literal["-date", "date", "title", "-title"], "A minus sign means descending"] = "-date",
     page: Annotated[int, "The page of the list, from 1"] = 1,
 ) -> str:
-    return await search.search(query, languages(language, LANGUAGES), legislative_act, sort, page)
+    return await search.search(
+        search.terms(query, article, law), languages(language, LANGUAGES), legislative_act, sort, page
+    )
 
 
 @examples.GET_COMMENTARY_BY_ID

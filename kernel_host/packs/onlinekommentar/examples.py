@@ -1,36 +1,37 @@
-"""Routing hints. A provision is searched for as it was typed, "Art." included, since titles have that form."""
+"""Routing hints. Each value is spelled in its text as the argument takes it."""
 
 from itertools import cycle
 
 from kernel_host import hints
-from kernel_host.packs._swiss import example
+from kernel_host.packs._text import example
 
 SEARCH_COMMENTARIES = hints(
     read_only=True,
     capabilities=["legal commentary"],
     examples=[
-        example("find commentary on Art. 25 DSG", query="Art. 25 DSG"),
-        example("find a commentary on Art. 97 OR", query="Art. 97 OR"),
-        example("commentary on Art. 8 BV", query="Art. 8 BV"),
-        example("is there a commentary on Art. 28a ZGB?", query="Art. 28a ZGB"),
-        example("show me commentaries on Art. 144bis StGB", query="Art. 144bis StGB"),
-        example("search Onlinekommentar for Art. 3 BPR", query="Art. 3 BPR"),
-        example("look up the commentary for Art. 6 GwG", query="Art. 6 GwG"),
-        example("any legal commentary about Art. 60 OR", query="Art. 60 OR"),
+        example("find commentary on Art. 25 DSG", article="25", law="DSG"),
+        example("find a commentary on Art. 97 OR", article="97", law="OR"),
+        example("commentary on Art. 8 BV", article="8", law="BV"),
+        example("is there a commentary on Art. 28a ZGB?", article="28a", law="ZGB"),
+        example("show me commentaries on Art. 144bis StGB", article="144bis", law="StGB"),
+        example("search Onlinekommentar for Art. 3 BPR", article="3", law="BPR"),
+        example("look up the commentary for Art. 6 GwG", article="6", law="GwG"),
+        example("any legal commentary about Art. 60 OR", article="60", law="OR"),
         example("search commentaries for Profiling", query="Profiling"),
         example("find commentaries about freedom of expression", query="freedom of expression"),
         example("search the commentaries for good faith", query="good faith"),
         example('find commentary on "berechtigtes Interesse"', query="berechtigtes Interesse"),
-        example("find commentary on Art. 5 FADP in English", query="Art. 5 FADP", language="English"),
+        example("find commentary on Art. 5 FADP in English", article="5", law="FADP", language="English"),
         example("search commentaries for consentement in French", query="consentement", language="French"),
         example("commentaries on Datenschutz, page 2", query="Datenschutz", page=2),
+        example("find commentary on article 9 of the DSG", article="9", law="DSG"),
         example("list the latest legal commentaries"),
-        example("Kommentar zu Art. 19 DSG", query="Art. 19 DSG"),
-        example("finde einen Kommentar zu Art. 50 OR", query="Art. 50 OR"),
+        example("Kommentar zu Art. 19 DSG", article="19", law="DSG"),
+        example("finde einen Kommentar zu Art. 50 OR", article="50", law="OR"),
         example("suche Kommentare zum Thema Verjährung", query="Verjährung"),
-        example("trouve un commentaire sur l'art. 7 LPD", query="art. 7 LPD"),
-        example("commentaire de l'art. 34 Cst", query="art. 34 Cst"),
-        example("cerca un commento all'art. 43 CO", query="art. 43 CO"),
+        example("trouve un commentaire sur l'art. 7 LPD", article="7", law="LPD"),
+        example("commentaire de l'art. 34 Cst", article="34", law="Cst"),
+        example("cerca un commento all'art. 43 CO", article="43", law="CO"),
         example("trova commenti su protezione dei dati", query="protezione dei dati"),
     ],
     counterexamples=[

@@ -6,6 +6,7 @@ can be absent from its default language, or lie pages behind others that merely 
 
 import re
 
+from kernel_host import ToolError
 from kernel_host.packs._prose import counted, page_footer, paragraphs
 from kernel_host.packs._swiss import LANGUAGE_NAMES, typed
 
@@ -16,9 +17,19 @@ MAX_PAGES_SCANNED = 5
 
 CREDIT = f"Source: Onlinekommentar.ch, {LICENCE}."
 
+_ARTICLE_WORD = r"art[a-z]*\.? ?"
 
-async def search(text: str | None, languages: list[str], act: str | None, sort: str, page: int) -> str:
-    query = typed(text or "", "search text")
+
+def terms(query: str | None, article: str | None, law: str | None) -> str:
+    """The text to search for, with a provision written as titles have it: "Art. 18 DSG"."""
+    number = re.sub(rf"^{_ARTICLE_WORD}", "", typed(article or "", "article"), flags=re.IGNORECASE)
+    act = typed(law or "", "name of the law")
+    if re.fullmatch(r"(SR|RS)? ?[0-9.]+", act, re.IGNORECASE):
+        raise ToolError("Onlinekommentar knows laws by abbreviation, such as DSG or OR, and not by SR number.")
+    return " ".join(filter(None, [number and f"Art. {number}", act, typed(query or "", "search text")]))
+
+
+async def search(query: str, languages: list[str], act: str | None, sort: str, page: int) -> str:
     filters = {"sort": sort} | ({"search": query} if query else {})
     if act:
         filters["legislative_act"] = checked_id(act, "a legislative act")
@@ -70,7 +81,7 @@ async def search(text: str | None, languages: list[str], act: str | None, sort: 
 def _provision(text: str) -> tuple[str, str] | None:
     """The article and act in "Art. 18 DSG" or "Artikel 6 Abs. 2 DSG", in the form that titles are compared in."""
     match = re.fullmatch(
-        r"(?:art[a-z]*\.? ?)?([0-9]+[a-z]*) (?:(?:abs|al|cpv|para|lit)\b.* )?([^ ]+?)\.?", text.lower()
+        rf"(?:{_ARTICLE_WORD})?([0-9]+[a-z]*) (?:(?:abs|al|cpv|para|lit)\b.* )?([^ ]+?)\.?", text.lower()
     )
     return (match[1], match[2]) if match else None
 
