@@ -36,8 +36,10 @@ def book(
 ):
     return repr((day, seat, size, to, nights, service, schema, _tags))
 
+Hidden = Annotated[str, {"include_in_function_choices": False}]
+
 @kernel_function
-def legacy(point: Plain, note: str | None, kernel, arguments, user: Annotated[str, {"include_in_function_choices": False}] = ""):
+def legacy(point: Plain, note: str | None, kernel, arguments, user: Hidden = ""):
     return [point.x, note, type(kernel).__name__, sorted(arguments), user]
 """
 

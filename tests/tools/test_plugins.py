@@ -181,6 +181,18 @@ async def test_reload_sees_edits_new_files_and_removals(bench):
     assert "_word" not in sys.modules and str(bench.workspace.plugins_dir) not in sys.path
 
 
+async def test_closing_copes_with_whatever_libraries_put_among_the_modules(bench, monkeypatch):
+    class Impostor:
+        __slots__ = ()
+        __class__ = type(sys)
+
+    monkeypatch.setitem(sys.modules, "impostor", Impostor())
+    bench.plugin("a", HELLO)
+    async with bench.open():
+        assert "a" in sys.modules
+    assert "a" not in sys.modules
+
+
 async def test_two_workspaces_may_have_drop_ins_of_one_name(bench, tmp_path_factory):
     other = type(bench)(tmp_path_factory.mktemp("other"))
     bench.plugin("a", HELLO % "first")

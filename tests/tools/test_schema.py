@@ -33,7 +33,7 @@ def schemas_around(inner):
 
 SCHEMAS = schemas_around(schemas_around(st.fixed_dictionaries({"type": TYPES})))
 KEYWORDS = st.sampled_from(
-    "type properties patternProperties items required $ref $defs anyOf oneOf not enum pattern minimum a".split()  # noqa: SIM905
+    "type properties patternProperties items required $ref $defs anyOf oneOf not enum pattern minimum a".split()
 )
 JUNK = st.recursive(
     SCALARS | TYPES | st.sampled_from(["#", "#/$defs/a", "(", "(?=a)"]),

@@ -5,6 +5,7 @@ A drop-in never shadows an installed module: `plugins/json.py` loads, and `impor
 
 import importlib
 import importlib.util
+import inspect
 import os
 import re
 import shlex
@@ -99,12 +100,12 @@ class DropIns:
             sys.path.remove(str(self.folder))
         inside = f"{self.folder}{os.sep}"
         for name, module in list(sys.modules.items()):
-            attributes = object.__getattribute__(module, "__dict__") if isinstance(module, ModuleType) else {}
-            if str(attributes.get("__file__")).startswith(inside):
+            file = inspect.getattr_static(module, "__file__", None)  # wakes no lazy module
+            if type(file) is str and file.startswith(inside):
                 del sys.modules[name]
                 # Python trusts its bytecode if a file has kept its size and was saved in the same second.
                 with suppress(OSError):
-                    Path(importlib.util.cache_from_source(attributes["__file__"])).unlink()
+                    Path(importlib.util.cache_from_source(file)).unlink()
 
     def _import(self, name: str, file: Path) -> ModuleType:
         if not file.is_file():

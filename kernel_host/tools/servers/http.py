@@ -47,7 +47,8 @@ class Link:
                 yield incoming, outgoing.send
         else:
             async with self._client() as client, streamable_http_client(url, http_client=client) as (read, write, _):
-                yield read, write.send
+                with read:
+                    yield read, write.send
 
     def explain(self, error: BaseException) -> Exception:
         error = unwrapped(error)
