@@ -1,12 +1,15 @@
 """Reads from the person at the terminal. A question is answered only by keys pressed after it was shown."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from prompt_toolkit import PromptSession
+from prompt_toolkit.application import run_in_terminal
 from prompt_toolkit.auto_suggest import AutoSuggestFromHistory
 from prompt_toolkit.completion import WordCompleter
 from prompt_toolkit.history import DummyHistory, FileHistory
@@ -17,10 +20,13 @@ from prompt_toolkit.output import create_output
 from prompt_toolkit.output.vt100 import Vt100_Output
 from prompt_toolkit.shortcuts import CompleteStyle
 
-from kernel_host.cli.output import Output, Style
+from kernel_host.cli.output import Style
+from kernel_host.cli.terminal import TerminalOutput
 from kernel_host.files import make_private_folder
 
 T = TypeVar("T")
+
+_LOCAL_FLAGS = 3
 
 
 class _CtrlC(Exception):
@@ -28,7 +34,7 @@ class _CtrlC(Exception):
 
 
 class Keyboard:
-    def __init__(self, output: Output, interrupt: Callable[[], None]) -> None:
+    def __init__(self, output: TerminalOutput, interrupt: Callable[[], None]) -> None:
         self._output = output
         self._interrupt = interrupt
         self._input = create_input()
@@ -36,6 +42,24 @@ class Keyboard:
         if isinstance(self._display, Vt100_Output):
             # Nothing here needs the cursor's row, and a terminal that does not report it would delay each prompt.
             self._display.enable_cpr = False
+
+    @contextmanager
+    def muted(self) -> Iterator[None]:
+        """Keep keys typed during a turn for the next prompt. Echoed, they would tear a reply as it is redrawn."""
+        if sys.platform == "win32":  # there, only a read echoes
+            yield
+            return
+        import termios
+
+        descriptor = self._input.fileno()
+        before, quiet = termios.tcgetattr(descriptor), termios.tcgetattr(descriptor)
+        quiet[_LOCAL_FLAGS] &= ~termios.ECHO
+        termios.tcsetattr(descriptor, termios.TCSANOW, quiet)
+        try:
+            yield
+        finally:
+            with suppress(termios.error):  # the terminal may be gone
+                termios.tcsetattr(descriptor, termios.TCSANOW, before)
 
     def editor(self, history: Path, keep: Callable[[str], bool], commands: Iterable[str]) -> "PromptSession[str]":
         """Return a line editor for `request`. Only lines that pass `keep` enter its history."""
@@ -52,9 +76,13 @@ class Keyboard:
 
     async def request(self, editor: "PromptSession[str]") -> str | None:
         """Return the next request, which is several lines if they were pasted together; None on Ctrl-D."""
+        show_above_prompt = partial(
+            asyncio.get_running_loop().call_soon_threadsafe, run_in_terminal, self._output.release
+        )
         while True:
             try:
-                return await self._read(editor, "> ")
+                with self._output.holding(show_above_prompt):
+                    return await self._read(editor, "> ")
             except _CtrlC:
                 if not editor.default_buffer.text:
                     self._output.line("Press Ctrl-D to leave.", Style.QUIET)
@@ -67,7 +95,8 @@ class Keyboard:
             while self._input.read_keys():
                 pass
         try:
-            return await self._read(self._session(history=DummyHistory()), f"{question} ")
+            with self._output.holding(lambda: None):  # another call's progress must not scroll the question away
+                return await self._read(self._session(history=DummyHistory()), f"{question} ")
         except _CtrlC:
             self._interrupt()
             return await asyncio.Future[str]()  # until the cancellation arrives
@@ -87,7 +116,6 @@ class Keyboard:
         return PromptSession(input=self._input, output=self._display, interrupt_exception=_CtrlC, **options)
 
     async def _read(self, session: "PromptSession[str]", prompt: str) -> str | None:
-        self._output.settle()
         try:
             return await session.prompt_async([("bold", prompt)], handle_sigint=False, set_exception_handler=False)
         except EOFError:

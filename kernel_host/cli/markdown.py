@@ -7,6 +7,7 @@ import time
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
+from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.markdown import Markdown
 from rich.segment import Segment, SegmentLines
@@ -27,6 +28,8 @@ class Blocks:
         for token in _PARSER.parse(inert(text)):
             if token.children:
                 token.children = [_as_text(child) for child in token.children if child.markup != "autolink"]
+            if token.tag == "h1":
+                token.tag = "h2"  # rich would centre it
             if _starts_block(token):
                 self._blocks.append([])
             self._blocks[-1].append(token)
@@ -36,8 +39,8 @@ class Blocks:
         for tokens in self._blocks:
             markdown = Markdown("", hyperlinks=False, code_theme="ansi_dark")
             markdown.parsed = tokens
-            drawn = console.render_lines(markdown, options.update(height=None), pad=False)
-            if filled := [at for at, line in enumerate(drawn) if any(part.text.strip() for part in line)]:
+            drawn = [_unpadded(line) for line in console.render_lines(markdown, options.update(height=None))]
+            if filled := [at for at, line in enumerate(drawn) if line]:
                 lines += [[], *drawn[filled[0] : filled[-1] + 1]]
         return lines[1:]
 
@@ -70,6 +73,12 @@ class MarkdownStream:
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         """Draw the end of the open block: what has scrolled off the screen could not be redrawn."""
         yield SegmentLines(self.rest().lines(console, options)[-max(console.height - 2, 1) :], new_lines=True)
+
+
+def _unpadded(line: list[Segment]) -> list[Segment]:
+    """Spaces up to the margin would be copied with the text, and wrap when the window narrows."""
+    length = cell_len("".join(part.text for part in line).rstrip())
+    return Segment.adjust_line_length(line, length) if length else []
 
 
 def _starts_block(token: Token) -> bool:

@@ -6,6 +6,8 @@ from typing import TextIO
 
 from kernel_host.cli.text import inert, one_line
 
+MAX_PADDED_WIDTH = 60
+
 
 class Style(StrEnum):
     PLAIN = "none"
@@ -31,7 +33,8 @@ class Output:
 
     def table(self, rows: Sequence[Sequence[str]], header: Sequence[str] = (), indent: int = 0) -> None:
         cells = [[one_line(cell) for cell in row] for row in ([header, *rows] if header else rows)]
-        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        # One very long cell must not pad every other row to its length.
+        widths = [min(max(map(len, column)), MAX_PADDED_WIDTH) for column in zip(*cells, strict=True)]
         for row in cells:
             self.line((" " * indent + "  ".join(map(str.ljust, row, widths))).rstrip())
 

@@ -9,7 +9,6 @@ import signal
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
 from typing import Any, ParamSpec, TypeVar
 
 P = ParamSpec("P")
@@ -29,10 +28,11 @@ class Process:
     def __init__(self) -> None:
         self.stopped_with: int | None = None
         """The exit code, if something other than the command ended it."""
+        self.is_closing = False
+        """Set this once the command is cleaning up by itself: a signal then gives it time to finish."""
         self._loop = asyncio.new_event_loop()
         self._loop.set_default_executor(_AbandonableThreads())
         self._tasks: list[asyncio.Task[Any]] = []
-        self._signal_waiting = False
 
     def run(self, command: Coroutine[Any, Any, int]) -> int:
         task = self._loop.create_task(command)
@@ -41,12 +41,9 @@ class Process:
             number = getattr(signal, name, None)
             if number and signal.getsignal(number) is not signal.SIG_IGN:  # nohup ignores SIGHUP on purpose
                 signal.signal(number, self._on_signal)
-        while not task.done():
-            with suppress(KeyboardInterrupt):
-                self._loop.run_until_complete(asyncio.wait([task]))
         try:
-            code = task.result()
-        except (asyncio.CancelledError, KeyboardInterrupt):
+            code = self._loop.run_until_complete(task)
+        except asyncio.CancelledError:
             code = INTERRUPTED
         return code if self.stopped_with is None else self.stopped_with
 
@@ -56,9 +53,9 @@ class Process:
         self._tasks.append(task)
         try:
             return await task
-        except (asyncio.CancelledError, KeyboardInterrupt):
+        except asyncio.CancelledError:
             if self.stopped_with is not None:
-                raise asyncio.CancelledError from None
+                raise
             raise Cancelled from None
         finally:
             self._tasks.remove(task)
@@ -77,20 +74,13 @@ class Process:
             self._loop.call_soon_threadsafe(self._cancel_command)
 
     def _cancel_command(self) -> None:
-        self._tasks[0].cancel()
-        self._loop.call_later(SHUTDOWN_SECONDS, self._cancel_command)
+        if not self.is_closing:
+            self._tasks[0].cancel()
+        self._loop.call_later(SHUTDOWN_SECONDS, self._tasks[0].cancel)
 
     def _on_signal(self, number: int, frame: object) -> None:
-        if self._signal_waiting and asyncio.current_task(self._loop):
-            # The loop never got to the last signal: a plugin is blocking it, and only an exception gets through.
-            raise KeyboardInterrupt
-        self._signal_waiting = True
-        self._loop.call_soon_threadsafe(self._handle, number)
-
-    def _handle(self, number: int) -> None:
-        self._signal_waiting = False
         if number == signal.SIGINT:
-            self.interrupt()
+            self._loop.call_soon_threadsafe(self.interrupt)
         else:
             self.stop(128 + number)
 

@@ -1,7 +1,8 @@
-"""Lays a JSON result out for reading: objects as fields, lists of records as tables. No value is left out."""
+"""Lays a result out for reading: JSON objects as fields, lists of records as tables. No value is left out."""
 
 import json
 from collections.abc import Sequence
+from textwrap import TextWrapper
 from typing import Any
 
 from rich.cells import cell_len
@@ -30,6 +31,16 @@ def readable(text: str, width: int) -> RenderableType | None:
         return _layout(value, width, 0)
     except (ValueError, RecursionError):
         return None
+
+
+def wrapped(text: str, width: int) -> str:
+    """Break long lines between words. Indented lines are likely code, and addresses stay whole to be copied."""
+    if len(text) > MAX_LAID_OUT_CHARS:
+        return text
+    wrapper = TextWrapper(width, break_long_words=False, break_on_hyphens=False)
+    return "\n".join(
+        wrapper.fill(line) if line[width:] and not line[0].isspace() else line for line in text.split("\n")
+    )
 
 
 def grid(rows: Sequence[Sequence[Text]], header: Sequence[str] = ()) -> Table:

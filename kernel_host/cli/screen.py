@@ -55,7 +55,9 @@ class Screen:
     def keyboard(self) -> "Keyboard":
         """Use this only if `interactive`."""
         from kernel_host.cli.keyboard import Keyboard
+        from kernel_host.cli.terminal import TerminalOutput
 
+        assert isinstance(self.side, TerminalOutput)
         return Keyboard(self.side, self._process.interrupt)
 
     def emit(self, value: Any) -> None:

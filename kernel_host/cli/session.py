@@ -3,6 +3,7 @@
 No error shows a traceback without `--debug`, and none shows a known secret.
 """
 
+import gc
 import logging
 import os
 import traceback
@@ -99,11 +100,13 @@ class Session:
         self.screen.side.status("Starting")
         from kernel_host.host import Host
 
+        gc.freeze()  # the libraries' objects live as long as we do; sweeping them again costs a tenth of a short run
         async with Host.open(workspace.root, learn=True, lazy=lazy, progress=self.show_indexing) as host:
             self.secrets = host.config.secrets
             try:
                 yield host
             finally:
+                self.process.is_closing = True
                 self.warn(host.warnings)
                 self.screen.settle()
 

@@ -4,7 +4,8 @@ Text reaches rich only as `Text`, so brackets in it are never read as markup.
 """
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, TextIO
 
 from rich.console import Console, RenderableType
@@ -16,7 +17,7 @@ from rich.table import Table
 from rich.text import Text
 
 from kernel_host.cli.output import Output, Style
-from kernel_host.cli.readable import grid, readable
+from kernel_host.cli.readable import grid, readable, wrapped
 from kernel_host.cli.text import inert, one_line
 
 if TYPE_CHECKING:
@@ -37,6 +38,8 @@ class TerminalOutput(Output):
         self._live: Live | None = None
         self._spinner = Spinner("dots", style="cyan")
         self._markdown: MarkdownStream | None = None
+        self._on_held: Callable[[], object] | None = None
+        self._held: list[tuple[RenderableType, bool]] = []
 
     def line(self, text: str = "", style: Style = Style.PLAIN) -> None:
         self._print(Text(inert(text), style), soft_wrap=True)
@@ -46,8 +49,9 @@ class TerminalOutput(Output):
         self._print(Padding(table, (0, 0, 0, indent), expand=False))
 
     def result(self, text: str) -> None:
-        if (laid_out := readable(text, self._console.width)) is None:
-            super().result(text)
+        width = self._console.width
+        if (laid_out := readable(text, width)) is None:
+            super().result(wrapped(inert(text), width))
         else:
             self._print(laid_out)
 
@@ -82,13 +86,32 @@ class TerminalOutput(Output):
             if markdown:
                 self._console.print(markdown.rest())
 
-    def _print(self, renderable: RenderableType, *, soft_wrap: bool = False) -> None:
+    @contextmanager
+    def holding(self, on_held: Callable[[], object]) -> Iterator[None]:
+        """Leave the terminal to a prompt: output waits for the end of the block, or for `release`."""
         with self._lock:
             self.settle()
-            self._console.print(renderable, soft_wrap=soft_wrap)
+            self._on_held = on_held
+        try:
+            yield
+        finally:
+            self._on_held = None
+            self.release()
+
+    def release(self) -> None:
+        with self._lock:
+            self.settle()
+            held, self._held = self._held, []
+            for renderable, soft_wrap in held:
+                self._console.print(renderable, soft_wrap=soft_wrap)
+
+    def _print(self, renderable: RenderableType, *, soft_wrap: bool = False) -> None:
+        with self._lock:
+            self._held.append((renderable, soft_wrap))
+            (self._on_held or self.release)()
 
     def _show(self, renderable: RenderableType) -> None:
-        if not self._console.is_interactive:
+        if self._on_held or not self._console.is_interactive:
             return
         if self._live:
             self._live.update(renderable)

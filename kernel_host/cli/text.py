@@ -20,7 +20,7 @@ def inert(text: str) -> str:
 
 def one_line(text: str, limit: int | None = None) -> str:
     """Return inert text that cannot start a line of its own, cut to `limit` characters."""
-    line = " ".join(inert(text).split())
+    line = " ".join(filter(None, map(str.strip, inert(text).replace("\t", " ").split("\n"))))
     return line if limit is None or len(line) <= limit else line[: limit - 1].rstrip() + "…"
 
 

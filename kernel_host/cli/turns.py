@@ -8,6 +8,7 @@ from kernel_host.cli.confirm import confirm
 from kernel_host.cli.output import Output, Style
 from kernel_host.cli.session import Session
 from kernel_host.cli.text import duration, one_line, signature
+from kernel_host.escalation.model import HOW_TO_CONFIGURE
 from kernel_host.routing.decision import Action
 from kernel_host.tools.records import Call, Status
 from kernel_host.turn import (
@@ -104,6 +105,10 @@ class TurnView:
         if turn.path == TurnPath.MODEL:
             if turn.reply.strip() != "".join(self._streamed).strip():
                 out.line(turn.reply, Style.PLAIN if turn.ok else Style.ERROR)
+        elif turn.path == TurnPath.NONE and turn.decision and self._transcript and self._screen.interactive:
+            # The reply also names the nearest tools, which the chat is about to offer by number.
+            out.line(one_line(turn.decision.reason), Style.WARNING)
+            out.line(f"No chat model is configured. {HOW_TO_CONFIGURE}", Style.QUIET)
         elif not turn.calls:
             is_question = turn.decision is not None and turn.decision.action == Action.ASK
             out.line(turn.reply, Style.PLAIN if turn.ok or is_question else Style.WARNING)

@@ -1,7 +1,9 @@
 """`chat`: reads requests until the input ends. Nothing that goes wrong in one turn ends the chat."""
 
+import asyncio
 import re
 from collections.abc import Awaitable, Callable
+from contextlib import nullcontext
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
     from kernel_host.host import Host
 
 HISTORY_FILE = "history.v1"
+HEALTH_INTERVAL_SECONDS = 1
 COMMANDS = {
     "/help": "show this",
     "/tools": "list the tools; /tools NAME shows a source or a tool in full",
@@ -55,8 +58,20 @@ _PATH_NAMES = {
 
 async def chat(session: Session) -> int:
     async with session.host(lazy=False) as host:
-        await Chat(session, host).run()
+        with session.screen.keyboard.muted() if session.screen.interactive else nullcontext():
+            watching = asyncio.create_task(_watch_servers(session, host))
+            try:
+                await Chat(session, host).run()
+            finally:
+                watching.cancel()
     return OK
+
+
+async def _watch_servers(session: Session, host: "Host") -> None:
+    """The prompt does not wait for the servers, so one that fails to connect is named when it does."""
+    while True:
+        await asyncio.sleep(HEALTH_INTERVAL_SECONDS)
+        session.show_problems(host)
 
 
 class Chat:
@@ -133,7 +148,7 @@ class Chat:
         if self._screen.interactive and nearest:
             numbered = {str(number): tool for number, tool in enumerate(nearest, 1)}
             self._offer = (request, numbered)
-            self._screen.side.line("If one of these is right, type its number:")
+            self._screen.side.line("If one of the nearest tools is right, type its number:")
             self._screen.side.table([[key, tool.name, summary(tool)] for key, tool in numbered.items()], indent=2)
 
     def _missing(self) -> list[str]:

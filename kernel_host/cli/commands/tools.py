@@ -36,9 +36,9 @@ def show_tools(out: Output, toolbox: "Toolbox", name: str | None) -> None:
     by_source = defaultdict(list)
     for tool in _select(toolbox, name):
         by_source[tool.source].append(tool)
-    for source in toolbox.health():
-        if name and name != source.name and source.name not in by_source:
-            continue
+    sources = [source for source in toolbox.health() if not name or name == source.name or source.name in by_source]
+    disabled = [source.name for source in sources if source.state == State.DISABLED]
+    for source in (source for source in sources if source.state != State.DISABLED):
         out.line()
         style = Style.ERROR if source.state in UNUSABLE else Style.QUIET if not source.tools else Style.STRONG
         out.line(one_line(f"{source.name} ({source.kind}): {source.state}, {count(source.tools, 'tool')}"), style)
@@ -48,6 +48,8 @@ def show_tools(out: Output, toolbox: "Toolbox", name: str | None) -> None:
                 _show_in_full(out, tool)
         elif listed := by_source[source.name]:
             out.table([[tool.name, _access(tool), summary(tool)] for tool in listed], indent=2)
+    if disabled:
+        out.line(f"\n{one_line(', '.join(disabled))}: disabled; tools.json switches them on", Style.QUIET)
 
 
 def _select(toolbox: "Toolbox", name: str | None) -> list[Tool]:
