@@ -63,4 +63,4 @@ def _value(values: Values, text: str, span: list[Atom], setting: Setting) -> Any
             return None
     elif first.kind not in values.kinds or not all(values.admits(atom, inside=True) for atom in span):
         return None
-    return value_in(values.form(first.kind), slot, text, span, setting) if typed(text, span) else None
+    return value_in(values.form(first), slot, text, span, setting) if typed(text, span) else None

@@ -20,7 +20,7 @@ WINDOW = 0.15
 READABLE = 0.1
 """What a candidate gains by explaining every word."""
 FIT = 0.008
-MIN_SCORE = 0.45
+MIN_SCORE = 0.35
 MIN_MARGIN = 0.03
 
 
@@ -71,7 +71,7 @@ def _is_whole(one: Attempt) -> bool:
     return isinstance(one.outcome, Call) and not one.outcome.unknown
 
 
-def verdict(attempts: Sequence[Attempt], request: Request, index: Index) -> Call | Stop:
+def verdict(attempts: Sequence[Attempt], others: Sequence[Entry], request: Request, index: Index) -> Call | Stop:
     first = attempts[0]
     entry, call = first.entry, first.outcome
     precedent = entry.precedents.get(request.masked)
@@ -88,12 +88,17 @@ def verdict(attempts: Sequence[Attempt], request: Request, index: Index) -> Call
     for other in entry.counterexamples:
         telling = {key for key in other.keys if key not in grammar.wording and key not in grammar.own}
         if other.masked == request.masked or (
-            (not telling or telling & keys) and index.vector(other.masked) @ request.vector > first.candidate.nearest
+            (telling <= keys or other.learned) and index.vector(other.masked) @ request.vector > first.candidate.nearest
         ):
             return Stop(Cause.COUNTEREXAMPLE, other.text, "The counterexample “{word}” is nearer than any example of {tool}.")
     for rival in attempts[1:]:
         if _is_whole(rival) and first.candidate.score - rival.candidate.score < MIN_MARGIN:
             return Stop(Cause.TWO_TOOLS, rival.entry.tool.name, "Both {tool} and {word} fit; say which one you mean.")
+    said = f" {' '.join(call.wording)} "
+    for other in others:
+        name = other.grammar.spoken_name
+        if len(name) > 1 and f" {' '.join(name[-2:])} " in said and not any(map(grammar.chain.count, name[-2:], name[-1:])):
+            return Stop(Cause.TWO_TOOLS, other.tool.name, "The request also names {word}, not only {tool}.")
     if not (call.named or precedent or first.candidate.nearest > 0.8):
         return Stop(Cause.NO_TOOL, "", "Nothing in the request names what {tool} does.")
     return call

@@ -54,7 +54,8 @@ class Entry:
     def add(self, sample: Sample) -> set[str]:
         """Returns the terms whose counts changed."""
         self.samples.append(sample)
-        self.precedents[sample.masked] = self.grammar.add(sample.aligned, learned=sample.learned)
+        is_precedent = self.grammar.add(sample.aligned, learned=sample.learned)
+        self.precedents[sample.masked] = is_precedent or (not sample.learned and self.precedents.get(sample.masked, False))
         wording = terms(sample.aligned.wording())
         values = set(terms(sample.aligned.atoms)).difference(wording)
         self.terms.update(wording)

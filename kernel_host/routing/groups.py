@@ -10,6 +10,8 @@ from kernel_host.routing.tool import Tool
 
 MAX_OFFERED = 32
 RESOLUTION = "resolution"
+_HELPERS = 8
+"""Look-up tools that keep their place when the cap leaves others out."""
 
 _WORD = re.compile(r"\w+[+#]*")
 
@@ -60,15 +62,16 @@ class Groups:
     def offer(self, tier: Tier, routed: Sequence[str], runners_up: Sequence[str], ranked: Sequence[str]) -> list[str]:
         """The tools to show, nearest first. `routed` are groups; the other two are tools."""
         if tier is Tier.LOW:
-            return self._capped([*runners_up, *self.members.get(RESOLUTION, ()), *ranked], ranked)
-        groups = [*routed, RESOLUTION, *self.of(runners_up)] if tier is Tier.MEDIUM else list(routed)
-        return self._capped([*runners_up, *self.within(groups, ranked)], ranked)
+            return self._capped([*self.within([RESOLUTION], ranked)[:_HELPERS], *ranked], ranked)
+        if tier is Tier.HIGH:
+            return self.within(routed, ranked)
+        helpers = self.within([RESOLUTION], ranked)[:_HELPERS]
+        return self._capped([*helpers, *runners_up, *self.within([*routed, RESOLUTION], ranked)], ranked)
 
     def within(self, groups: Sequence[str], ranked: Sequence[str]) -> list[str]:
         """The tools of these groups: first those that are ranked, in that order."""
         members = dict.fromkeys(name for group in groups for name in self.members.get(group, ()))
-        helpers = self.members.get(RESOLUTION, [])[: MAX_OFFERED // 4] if RESOLUTION in groups else []
-        return list(dict.fromkeys([*helpers, *(name for name in ranked if name in members), *members]))[:MAX_OFFERED]
+        return list(dict.fromkeys([name for name in ranked if name in members] + list(members)))[:MAX_OFFERED]
 
     @staticmethod
     def _capped(wanted: Sequence[str], ranked: Sequence[str]) -> list[str]:

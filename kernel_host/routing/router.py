@@ -31,9 +31,10 @@ Records = Sequence[Mapping[str, Any]]
 GroupSettings = Mapping[str, Mapping[str, Any]]
 Clock = Callable[[], datetime]
 
-HIGH_CONFIDENCE = 0.95
-MEDIUM_CONFIDENCE = 0.6
-_RUNNER_UP = 0.25
+HIGH_CONFIDENCE = 0.99
+MEDIUM_CONFIDENCE = 0.8
+_RUNNER_UP = 0.4
+_RUNNERS_UP = 16
 _STEER = 0.25
 _GROUP_EXAMPLE = 0.6
 
@@ -214,7 +215,7 @@ class Router:
         if named and not names:  # the words that named a twin are part of a request for another tool
             return self._route(text, find_twins=False)
         decision = self._evidence(tally, steered, named)
-        outcome = self._outcome(entry, attempts, request, len(names), steered)
+        outcome = self._outcome([catalogue.entries[one.position] for one in tally.candidates], attempts, request, len(names))
         if isinstance(outcome, Stop):
             decision.reason = outcome.reason(decision.candidates[0][0])
             decision.cause, decision.stopped_by = outcome.cause, outcome.word or None
@@ -222,15 +223,16 @@ class Router:
         decision.exact = entry.precedents.get(request.masked, False)
         return self._called(decision, entry, names or catalogue.names[tally.candidates[0].position], outcome)
 
-    def _outcome(self, entry: Entry, attempts: list[Attempt], request: Request, named: int, steered: list[str]) -> Call | Stop:
+    def _outcome(self, ranked: list[Entry], attempts: list[Attempt], request: Request, named: int) -> Call | Stop:
         catalogue = self._catalogue
+        entry, *others = ranked
         if not attempts:
             return Stop(Cause.NO_PRECEDENT, "", "The request is too long for a local call.")
         if named > 1:
             return Stop(Cause.SEVERAL, "", "The request names several servers; name one.")
         if attempts[0].entry is not entry:
             return Stop(Cause.TWO_TOOLS, attempts[0].entry.tool.name, "Both {tool} and {word} fit; say which one you mean.")
-        outcome = verdict(attempts, request, catalogue.index)
+        outcome = verdict(attempts, others, request, catalogue.index)
         if isinstance(outcome, Call) and catalogue.unserved:
             rows = np.array([catalogue.index.row_of[text] for text in catalogue.unserved.values()], dtype=np.int64)
             near = catalogue.index.similarities(request.vector, rows)
@@ -248,7 +250,7 @@ class Router:
         catalogue, candidates = self._catalogue, tally.candidates
         first = candidates[0]
         margin = first.score - candidates[1].score if len(candidates) > 1 else 0.2
-        confidence = 1 / (1 + exp(-(calibration.SCORE * first.score + calibration.MARGIN * margin + calibration.BIAS)))
+        confidence = 1 / (1 + exp(-(calibration.SCORE * first.score + calibration.MARGIN * margin**0.5 + calibration.BIAS)))
         scored = [(name, round(one.score, 4)) for one in candidates for name in catalogue.names[one.position]]
         if named:
             scored.sort(key=lambda pair: (-pair[1], catalogue.tools[pair[0]].group not in named))
@@ -256,12 +258,13 @@ class Router:
             confidence /= len(catalogue.names[first.position])
         tier = Tier.HIGH if confidence >= HIGH_CONFIDENCE else Tier.MEDIUM if confidence >= MEDIUM_CONFIDENCE else Tier.LOW
         tier = Tier.MEDIUM if steered and tier is Tier.LOW else tier
-        close = [name for name, score in scored if score >= first.score - _RUNNER_UP]
+        floor = tally.scores.item(first.position) - _RUNNER_UP
+        close = self._names([one for one in tally.ranking[:_RUNNERS_UP] if tally.scores.item(one) >= floor])
         routed = steered + catalogue.groups.of(catalogue.names[first.position])
         offered = catalogue.groups.offer(tier, routed, close, self._names(tally.ranking))
         neighbours = []
         for one in candidates[:3]:
-            entry, row = catalogue.entries[one.position], one.similarities.index(one.nearest)
+            entry, row = catalogue.entries[one.position], one.similarities.argmax()
             text = catalogue.index.texts[catalogue.vote.rows[one.position][row]]
             neighbours.append(Neighbour(entry.shown(text), entry.tool.name, round(one.nearest, 4)))
         return Decision(

@@ -24,7 +24,7 @@ _WORD = re.compile(r"[^\s,.!?]+")
 
 def refusal(text: str) -> Decision | None:
     if len(text) > MAX_REQUEST_CHARS:
-        reply = f"That request has {len(text):,} characters; the limit is {MAX_REQUEST_CHARS:,}."
+        reply = f"That request is longer than the limit of {MAX_REQUEST_CHARS:,} characters."
         return Decision(Action.REPLY, reply, reply=reply, cause=Cause.TOO_LONG)
     if not text or text.isspace():
         return Decision(Action.REPLY, "The request is empty.", reply="Type a request.", cause=Cause.EMPTY)

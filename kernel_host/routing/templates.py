@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from kernel_host.routing.calls.grammar import Grammar
 from kernel_host.routing.calls.slots import Slot, Type
 from kernel_host.routing.text.atoms import Kind
-from kernel_host.routing.text.lexicon import SHELL_WORDS, SYNONYMS, key_of, keys
+from kernel_host.routing.text.lexicon import ASKING, FILLER, SHELL_WORDS, SYNONYMS, key_of, keys
 from kernel_host.routing.tool import name_words
 
 _SHOWN = (
@@ -21,12 +21,16 @@ def templates(grammar: Grammar) -> Iterator[str]:
     name = " ".join(tool.words)
     required = [slot for slot in grammar.slots.values() if slot.required]
     values = "".join(_phrase(slot, cued=index > 0) for index, slot in enumerate(required[:4]))
-    yield f"{name}: {' '.join(tool.sentences)}"[:400].lower()
+    described = " ".join(tool.sentences)[:400].lower()
+    yield f"{name}: {described}"
     yield f"{name}{values}"
     yield from (sentence[:200].lower() for sentence in tool.sentences[:1])
     yield name
     if tool.examples:
         return
+    if described and described != name:
+        yield f"can you help me {described}"
+        yield " ".join(dict.fromkeys(word for word in name_words(described) if key_of(word) not in FILLER | ASKING))
     yield from (f"{word}{values}" for word, means in SHELL_WORDS.items() if word in grammar.verbs and keys(means) <= grammar.name)
     if tool.has_group and not grammar.topic <= grammar.name:
         yield f"{' '.join(name_words(tool.group))} {name}{values}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from math import log
 
 import numpy as np
@@ -24,8 +25,7 @@ class Candidate:
     centroid: float
     words: float
     nearest: float
-    nearest_three: float
-    similarities: list[float]
+    similarities: Vector
     """To each of its entry's texts."""
 
 
@@ -74,21 +74,19 @@ class Vote:
         best = np.argpartition(scores, -RANKED)[-RANKED:] if len(scores) > 4 * RANKED else np.arange(len(scores))
         ranking: list[int] = best[(-scores[best]).argsort(kind="stable")[:RANKED]].tolist()
         rows = [self.rows[position] for position in ranking[:SHORTLIST]]
-        similarities = self._index.similarities(vector, np.concatenate(rows)).tolist()
-        candidates, start = [], 0
-        for position, own in zip(ranking, rows, strict=False):
-            near = similarities[start : start + len(own)]
-            start += len(own)
-            top = sorted(near, reverse=True)[:3]
-            centroid, shared, three = centroids.item(position), words.item(position), sum(top) / len(top)
+        similarities = self._index.similarities(vector, np.concatenate(rows))
+        bounds = list(accumulate(map(len, rows), initial=0))
+        nearests = np.maximum.reduceat(similarities, bounds[:-1]).tolist()
+        candidates = []
+        for position, nearest, (start, stop) in zip(ranking, nearests, pairwise(bounds), strict=False):
+            centroid, shared = centroids.item(position), words.item(position)
             score = (
                 calibration.CENTROID * centroid
-                + calibration.NEAREST * top[0]
-                + calibration.NEAREST_THREE * three
+                + calibration.NEAREST * nearest
                 + calibration.WORDS * shared
                 + boosts.get(position, 0.0)
             )
-            candidates.append(Candidate(position, score, centroid, shared, top[0], three, near))
+            candidates.append(Candidate(position, score, centroid, shared, nearest, similarities[start:stop]))
         candidates.sort(key=lambda candidate: -candidate.score)
         ranking[:SHORTLIST] = [candidate.position for candidate in candidates]
         return Tally(candidates, ranking, scores)

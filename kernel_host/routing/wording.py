@@ -18,11 +18,12 @@ _PHRASES = {
         |(?:which|what)\ (?:tool|command|function|argument|parameter|option|flag)s?|(?:tool|command|function)\ (?:for|do|does)
         |(?:told|asked)\ me|says?\ to|^i\ (?:just\ |already\ )?(?!need)\w{2,}ed""",
     Cause.JUDGEMENT: r"""summar(?:i[sz]e|y)|tl;?dr|explain|why|review|critique|evaluate|analy[sz]e|interpret|recommend|suggest
-        |figure\ out|make\ sense|think|opinion|worth|sensible|suitable|appropriate|meaningful|descriptive|whatever""",
+        |figure\ out|make\ sense|think|opinion|worth|sensible|suitable|appropriate|meaningful|descriptive|whatever|the\ right""",
     Cause.EARLIER_TURN: r"""same|again|(?:previous|earlier|above|aforementioned)(?:\ \S+)?|instead|as\ well|too$|the\ rest
         |^(?:and|also|what\ about|how\ about|now\ (?:the|for|in|with|do))|(?:that|this|other|first|second|third|last|next)\ one
-        |(?:those|that)\ (?!is|are|was|were|have|has|do|does|in|to|with|as|_)\w+|you\ (?:just|said|mentioned|listed|showed|found)""",
-    Cause.SEVERAL: rf"(?<!ahead\ )(?<!go\ )(?<!try\ )(?:and|&)(?!\ _){_NEXT}|then|also|afterwards?|after\ that|followed\ by|plus",
+        |those\ _
+        |(?<!s\ )(?:those|that)\ (?!(?:is|are|was|were|have|has|do|does|in|to|with|as|i|we|you|_)\b)\w+|you\ (?:just|said|mentioned|listed|showed|found)""",
+    Cause.SEVERAL: rf"(?<!ahead\ )(?<!go\ )(?<!try\ )(?:and|&)(?!\ (?:the\ )?_){_NEXT}|then|also|afterwards?|after\ that|followed\ by|plus",
 }
 _OBJECTION = re.compile(
     "|".join(rf"(?<!\S)(?P<{cause.name}>{pattern})(?!\S)" for cause, pattern in _PHRASES.items()).join(("(?:", ")"))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from kernel_host.routing.calls.forms import Form, Setting, pieces_of, typed, value_in
-from kernel_host.routing.calls.slots import Slot, Type
+from kernel_host.routing.calls.slots import DIVISIBLE, Slot, Type
 from kernel_host.routing.text import dates
 from kernel_host.routing.text.atoms import UNTYPED, Atom, Kind
 
@@ -112,7 +112,7 @@ def _plain(value: str) -> str:
 def _find_shared_words(aligned: Aligned, free: list[bool], stated: Mapping[str, Any]) -> None:
     """Claim words that fill several arguments, with their parts or as a whole."""
     for index, atom in enumerate(aligned.atoms):
-        pieces = pieces_of(atom) if free[index] and atom.kind in (Kind.PATH, Kind.FILE) else []
+        pieces = pieces_of(atom) if free[index] and atom.kind in DIVISIBLE else []
         names: list[str] = []
         for piece in pieces:
             names += [name for name, value in aligned.implied.items() if str(value) == piece and name not in names][:1]

@@ -7,15 +7,18 @@ from datetime import date
 from enum import Enum, auto
 from typing import Any
 
-from kernel_host.routing.calls.slots import Slot, Type
+from kernel_host.routing.calls.slots import DIVISIBLE, Slot, Type
 from kernel_host.routing.text import dates
 from kernel_host.routing.text.atoms import OWN_ZONE, Atom, Kind
 from kernel_host.routing.text.lexicon import NOT, key_of, keys
 from kernel_host.routing.tool import name_words
 
-_LOOKING_BACK = keys("since after last was were happened")
-_SEPARATORS = re.compile(r"[/#:@]")
+_LOOKING_BACK = keys("since after last waswere")
+_SEPARATORS = re.compile(r"[/#:@]|(?<=\d)x(?=\d)")
 _FORMAT_HINT = re.compile(r"YYYY|\bDD\b|\bHH\b|\bUnix\b|epoch", re.IGNORECASE)
+_YEAR = re.compile(r"\b(?:19|20)\d\d\b")
+_STRICT = re.compile(r"YYYY|\bHH\b|\bISO|RFC|\b24|format|unix|epoch|\d:\d\d|\d-\d\d", re.IGNORECASE)
+_LENIENT = re.compile(r"relative|natural|yesterday|tomorrow", re.IGNORECASE)
 
 
 class Form(Enum):
@@ -44,8 +47,13 @@ def typed(text: str, atoms: Sequence[Atom]) -> str:
 
 
 def default_form(slot: Slot, kind: Kind) -> Form:
-    if slot.type in (Type.NUMBER, Type.CHOICE, Type.ZONE, Type.TIME, Type.DATE, Type.JSON):
+    if slot.type in (Type.TIME, Type.DATE):
+        is_strict = slot.schema.get("format") or _STRICT.search(slot.description)
+        return Form.MEANING if is_strict and not _LENIENT.search(slot.description) else Form.TYPED
+    if slot.type in (Type.NUMBER, Type.CHOICE, Type.ZONE, Type.JSON):
         return Form.MEANING
+    if kind is Kind.HOST and Kind.URL in slot.kinds:
+        return Form.HTTPS
     return Form.BARE if kind is Kind.NUMBER else Form.TYPED
 
 
@@ -65,7 +73,7 @@ def value_in(form: Form, slot: Slot, text: str, atoms: Sequence[Atom], setting: 
 
 def split(slot: Slot, word: str) -> dict[str, Any] | None:
     """The arguments that one word fills: each gets its part of it, or the whole if it has no parts."""
-    pieces = _SEPARATORS.split(word) if slot.kinds & {Kind.PATH, Kind.FILE} else [word] * len(slot.parts)
+    pieces = _SEPARATORS.split(word) if slot.kinds & DIVISIBLE else [word] * len(slot.parts)
     if len(pieces) != len(slot.parts) or not all(pieces):
         return None
     values: dict[str, Any] = {}
@@ -97,7 +105,7 @@ def _meaning(slot: Slot, words: str, atoms: Sequence[Atom], text: str, setting: 
     if slot.type is Type.NUMBER:
         return atom.value if _is_number(atoms) else None
     if atom.kind is Kind.DATE:
-        return _date(slot, words, text[: atom.start], setting)
+        return _date(slot, atom, text, setting)
     if atom.kind is Kind.TIME:
         hint = slot.description.upper()
         needs_seconds = atom.value and (slot.schema.get("format") == "time" or "HH:MM:SS" in hint)
@@ -107,7 +115,10 @@ def _meaning(slot: Slot, words: str, atoms: Sequence[Atom], text: str, setting: 
     return setting.zone if atom.value == OWN_ZONE else None if atom.value == "?" else atom.value
 
 
-def _date(slot: Slot, words: str, before: str, setting: Setting) -> str | None:
+def _date(slot: Slot, atom: Atom, text: str, setting: Setting) -> str | None:
+    words, before = atom.text, text[: atom.start]
+    if _YEAR.search(text) and not _YEAR.search(words) and any(character.isdigit() for character in words):
+        return None  # the year that is stated elsewhere may be this date's too
     has_time = bool(dates.ISO_DATE.match(words)) and len(words) > 10
     form = slot.schema.get("format")
     if has_time or form == "date-time":

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 from kernel_host.routing.calls import implied
@@ -10,7 +11,7 @@ from kernel_host.routing.calls.grammar import Grammar, heads
 from kernel_host.routing.calls.precedent import Stop, value_of
 from kernel_host.routing.calls.forms import Setting, split, typed
 from kernel_host.routing.calls.reading import Reading
-from kernel_host.routing.calls.slots import Slot, Type, counts_results
+from kernel_host.routing.calls.slots import NAMES, Slot, Type, counts_results
 from kernel_host.routing.decision import Cause
 from kernel_host.routing.text.atoms import UNTYPED, Atom, Kind
 from kernel_host.routing.text.lexicon import (
@@ -21,13 +22,20 @@ from kernel_host.routing.text.lexicon import (
     FILLER,
     NOT,
     OPPOSITES,
+    POLITE,
     PRONOUNS,
+    key_of,
     keys,
 )
 from kernel_host.routing.wording import objections, skeleton
 from kernel_host.schema import problem
 
 MIN_CERTAINTY = 0.85
+_ORDINALS = keys("first last latest top final")
+_ONLY = key_of("only")
+_LIGHT_VERBS = keys("make run perform execute")
+"""These only lead up to the verb that matters, as in "run a search"."""
+_ELSEWHERE = ("there", "her", "his", "their", "him", "them")
 _RECENT = keys("recent latest last")
 
 
@@ -38,6 +46,7 @@ class Call:
     filled_from: dict[str, str] = field(default_factory=dict)
     unknown: list[Atom] = field(default_factory=list)
     """Words that nothing explains, and that are not of a kind known to change a request."""
+    wording: list[str] = field(default_factory=list)
     named: bool = False
     """Some word says that this tool is meant, rather than only fitting it."""
 
@@ -49,7 +58,7 @@ def check(grammar: Grammar, text: str, atoms: Sequence[Atom], reading: Reading, 
         del wording[fill.start : fill.stop]
     filled = [fill.values.slot for fill in reading.fills]
     _object(grammar, atoms, wording, filled)
-    call = Call()
+    call = Call(wording=[atom.key for atom in wording if atom.key not in FILLER])
     for fill in reading.fills:
         slot, value = fill.values.slot, value_of(grammar, text, atoms, fill, setting)
         words = typed(text, atoms[fill.start : fill.stop])
@@ -59,6 +68,8 @@ def check(grammar: Grammar, text: str, atoms: Sequence[Atom], reading: Reading, 
             else:
                 call.arguments[name] = part
             call.filled_from[name] = f"{call.filled_from[name]}, {words}" if name in call.filled_from else words
+    _check_together(grammar, atoms, reading, call)
+    _imply_one(grammar, wording, call)
     spelled = set(call.arguments)
     triggers = _imply(grammar, wording, call, setting)
     _explain(grammar, atoms, wording, reading, call, triggers)
@@ -71,12 +82,43 @@ def check(grammar: Grammar, text: str, atoms: Sequence[Atom], reading: Reading, 
     return call
 
 
+def _check_together(grammar: Grammar, atoms: Sequence[Atom], reading: Reading, call: Call) -> None:
+    """Stop at values that are fine one by one, but not side by side."""
+    for fill in reading.fills:
+        values, first = fill.values, atoms[fill.start]
+        given = call.arguments.get(values.slot.name)
+        if isinstance(given, list) and len(given) == 1 and (values.fewest or 1 + ("multiple" in grammar.tool.words)) > 1:
+            raise Stop(Cause.NO_PRECEDENT, first.text, "{tool} takes several values, and “{word}” is only one.")
+        if not fill.start and first.kind is Kind.COMPOUND and len(reading.fills) > 1 and not grammar.examples:
+            raise Stop(Cause.NO_PRECEDENT, first.text)
+        for other in reading.fills:
+            # A file and a folder may stand for the file's path within that folder.
+            is_file = atoms[other.start].kind in (Kind.FILE, Kind.MEDIA)
+            if other.values in values.siblings and is_file and first.kind not in (Kind.FILE, Kind.MEDIA, Kind.TEXT):
+                raise Stop(Cause.AMBIGUOUS, first.text)
+        beside = [*atoms[max(fill.start - 1, 1) : fill.start], *atoms[fill.stop : fill.stop + 1]]
+        for atom in beside if first.kind in (Kind.NAME, Kind.PLACE) else ():
+            is_free = all(not other.start <= atoms.index(atom) < other.stop for other in reading.fills)
+            if atom.kind is Kind.NAME and is_free and atom.text not in grammar.spellings and atom.key not in POLITE:
+                raise Stop(Cause.AMBIGUOUS, atom.text, "It is not clear whether “{word}” is part of the value; quote the value.")
+
+
+def _imply_one(grammar: Grammar, wording: list[Atom], call: Call) -> None:
+    """ "The first line" is a count of one, where examples have "the first 5 lines"."""
+    for cue, noun in pairwise(wording):
+        if cue.key in _ORDINALS and not noun.word.endswith("s") and noun.key not in FILLER:
+            for (name, *_), values in grammar.values.items():
+                if counts_results(values.slot) and grammar.chain.count(cue.key, values) >= 1 <= grammar.chain.count(values, noun.key):
+                    if noun.start - cue.end == 1 and name not in call.arguments:
+                        call.arguments[name], call.filled_from[name] = 1, f"{cue.text} {noun.text}"
+
+
 def _object(grammar: Grammar, atoms: Sequence[Atom], wording: list[Atom], filled: list[Slot]) -> None:
     for cause, phrase in objections(skeleton(atoms, wording)):
         if phrase in grammar.excused:
             continue
         last = keys(phrase.rsplit(" ", 1)[-1])
-        if cause is Cause.SEVERAL and phrase.startswith("and ") and any(last <= slot.cues for slot in filled):
+        if cause is Cause.SEVERAL and phrase.startswith("and ") and any(last <= slot.keys for slot in filled):
             continue
         if cause is Cause.JUDGEMENT and last <= grammar.name:
             continue
@@ -90,7 +132,7 @@ def _imply(grammar: Grammar, wording: list[Atom], call: Call, setting: Setting) 
     for name, knowledge in grammar.implied.items():
         found = implied.triggered(knowledge, content)
         if name in call.arguments:
-            if not any(value != implied.encode(call.arguments[name]) for value in found):
+            if grammar.slots[name].type is Type.NAME or set(found) <= {implied.encode(call.arguments[name])}:
                 continue
         elif content in knowledge.by_wording:
             found = {knowledge.by_wording[content]: found.get(knowledge.by_wording[content], frozenset())}
@@ -124,6 +166,7 @@ def _explain(
 ) -> None:
     stated = [grammar.slots[name] for name in (*call.arguments, *call.missing)]
     leading = heads(wording)
+    shows_type = any(atoms[fill.start].kind not in NAMES for fill in reading.fills)
     for position, atom in enumerate(wording):
         key = atom.key
         known = key in grammar.wording or key in grammar.own or key in triggers
@@ -132,19 +175,37 @@ def _explain(
             cued = any(NOT in fill.values.slot.cues or grammar.chain.count(NOT, fill.values) for fill in reading.fills)
             if not (following or cued):
                 raise Stop(Cause.NEGATION, atom.text)
+        elif grammar.is_odd_capital(atom) and key not in POLITE and not _is_cue(key, stated):
+            raise Stop(Cause.UNKNOWN_WORD, atom.text)
+        elif atom.word in _ELSEWHERE and len(call.filled_from) + len(call.missing) > len(reading.fills) and _points(wording, position):
+            raise Stop(Cause.EARLIER_TURN, atom.text)
         elif key in PRONOUNS:
-            if call.missing or not (known or reading.fills or key == "this"):
+            if call.missing or not (known or reading.fills):
                 raise Stop(Cause.EARLIER_TURN, atom.text)
-        elif atom.kind not in UNTYPED and key not in grammar.own and not (known and atom.kind is Kind.PLACE):
+        elif atom.kind not in UNTYPED and not known:
             raise Stop(Cause.UNUSED_VALUE, atom.text, "No argument of {tool} takes “{word}”.")
         elif key in ARITHMETIC and key not in grammar.name and any(slot.type is Type.EXPRESSION for slot in stated):
             raise Stop(Cause.AMBIGUOUS, atom.text, "It is not clear whether “{word}” belongs to the expression.")
-        elif key in FILLER or key == "and":
+        elif key == "and" and not grammar.examples and not _is_cue(key, stated) and not any(slot.many for slot in stated):
+            if not any(other.key in slot.keys for slot in stated for other in wording[position + 1 :]):
+                raise Stop(Cause.SEVERAL, atom.text)
+        elif key in FILLER or key == "and" or (key == _ONLY and any(not slot.required for slot in stated)):
             continue
+        elif key in leading and atom.word not in grammar.spellings and _is_only_a_participle(atom, grammar):
+            raise Stop(Cause.UNKNOWN_WORD, atom.text, "“{word}” asks for something that {tool} does not do.")
+        elif key in _LIGHT_VERBS and key not in grammar.own:
+            is_led_up_to = any(other.key in grammar.own or (known and other.key in grammar.heads - {key}) for other in wording)
+            is_precedent = any(grammar.chain.count(key, fill.values) for fill in reading.fills)
+            if not (is_precedent or (is_led_up_to and (known or not grammar.verbs.isdisjoint(other.key for other in wording)))):
+                raise Stop(Cause.UNKNOWN_WORD, atom.text, "“{word}” asks for something that {tool} does not do.")
+            call.named |= is_precedent
         elif key in leading and key in ACTIONS and key not in grammar.heads and not _is_cue(key, stated) and _is_verb(atom):
             raise Stop(Cause.UNKNOWN_WORD, atom.text, "“{word}” asks for something that {tool} does not do.")
         elif known:
-            call.named |= key not in ASKING or key in grammar.verbs
+            is_telling = key in grammar.name or (atom.word in grammar.spellings and key not in grammar.topic) or key in grammar.verbs
+            call.named |= (is_telling and key not in ASKING) or (key in grammar.verbs and shows_type)
+        elif atom.kind is Kind.UPPER and not _is_cue(key, [slot for slot in stated if key in slot.keys]):
+            raise Stop(Cause.UNKNOWN_WORD, atom.text)
         elif not (_is_cue(key, stated) or (grammar.reads and key in ASKING) or key in grammar.described):
             if key in _RECENT and any(map(counts_results, grammar.slots.values())):
                 continue
@@ -155,8 +216,19 @@ def _explain(
             call.unknown.append(atom)
 
 
+def _points(wording: list[Atom], position: int) -> bool:
+    """ "There" points at a place, unless it is the one in "is there" or "hi there"."""
+    around = {atom.key for atom in wording[max(position - 1, 0) : position + 2]}
+    return around.isdisjoint(POLITE | keys("is are was were any"))
+
+
 def _is_verb(atom: Atom) -> bool:
     return not atom.word.endswith(("s", "ed"))
+
+
+def _is_only_a_participle(atom: Atom, grammar: Grammar) -> bool:
+    """A tool that shows what is "staged" does not "stage"."""
+    return grammar.reads and not grammar.spellings.isdisjoint((f"{atom.word}d", f"{atom.word}ed"))
 
 
 def _is_cue(key: str, slots: list[Slot]) -> bool:
@@ -174,6 +246,9 @@ def _heed(grammar: Grammar, wording: list[Atom], call: Call, spelled: set[str]) 
                 if key in one and other & grammar.name and not one & grammar.name and not other & present:
                     raise Stop(Cause.UNKNOWN_WORD, atom.text, "“{word}” is the opposite of what {tool} does.")
         seen = grammar.wording[key]
+        for slot in grammar.slots.values() if not seen and key not in grammar.own and key not in ASKING else ():
+            if (key,) in slot.choices and key not in FILLER and slot.choices[key,] not in _listed(call.arguments.get(slot.name, slot.default)):
+                raise Stop(Cause.AMBIGUOUS, atom.text)
         if not seen or key in FILLER or key in ASKING or key in grammar.name or key in grammar.verbs:
             continue
         for slot in absent:
@@ -182,6 +257,10 @@ def _heed(grammar: Grammar, wording: list[Atom], call: Call, spelled: set[str]) 
                 explained = any(grammar.beside[key][name] for name in spelled if not grammar.slots[name].required)
                 if not explained and (by_chance < 0.05 or key in slot.cues or key in CONSTRAINTS or key[0] in ("-", NOT)):
                     raise Stop(Cause.UNKNOWN_WORD, atom.text, f"“{{word}}” points at {_safe(slot.name)}, but gives no value.")
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
 
 
 def _safe(name: str) -> str:

@@ -3,8 +3,9 @@
 It is all counts. The schema gives the first ones, and each example adds its own, so learning one is instant.
 """
 
+import re
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -12,7 +13,7 @@ from kernel_host.routing.calls import implied
 from kernel_host.routing.calls.alignment import Aligned, align
 from kernel_host.routing.calls.counts import END, START, Chain
 from kernel_host.routing.calls.forms import Setting
-from kernel_host.routing.calls.slots import Slot, Type, counts_results, joint, slots_of
+from kernel_host.routing.calls.slots import DIVISIBLE, Slot, Type, counts_results, is_folder, joint, role, slots_of
 from kernel_host.routing.calls.values import Values
 from kernel_host.routing.text import places
 from kernel_host.routing.text.atoms import PLAIN, UNTYPED, Atom, Kind, scan
@@ -22,6 +23,7 @@ from kernel_host.routing.text.lexicon import (
     CONSTRAINTS,
     FILLER,
     POLITE,
+    PRONOUNS,
     READING_VERBS,
     SHELL_WORDS,
     SYNONYMS,
@@ -43,7 +45,15 @@ class Grammar:
         self.slots = {slot.name: slot for slot in slots_of(tool)}
         self._bits = {name: 1 << index for index, name in enumerate(self.slots)}
         self.values = {(name,): Values(slot, self._bits[name]) for name, slot in self.slots.items()}
+        roles: dict[object, Values] = {}
+        for values in self.values.values():
+            first = roles.setdefault(role(values.slot) or values, values)
+            if first is not values:
+                values.share_with(first)
         self.chain = Chain()
+        """What follows each word or argument; and, keyed by pairs, what follows it after a given argument."""
+        self.order = Chain(novelty=2.0)
+        """Which argument follows which."""
         self.symbols = Chain(novelty=2.0)
         self.examples = 0
         self.wording: Counter[str] = Counter()
@@ -66,20 +76,25 @@ class Grammar:
     def _read_schema(self) -> None:
         tool = self.tool
         name = [key_of(word) for word in tool.words]
-        summary = [atom.key for sentence in tool.sentences[:1] for atom in scan(sentence) if atom.kind in PLAIN]
+        first = [atom for sentence in tool.sentences[:1] for atom in scan(sentence) if atom.kind in PLAIN | {Kind.CODE}]
+        summary = [atom.key for atom in first]
+        self.spellings = {*tool.words, *(atom.word for atom in first)}
         verb = next((key for key in (*name, *summary[:1]) if key in ACTIONS or key in READING_VERBS), "")
         self.reads = tool.read_only or verb in READING_VERBS
         verbs = {verb, *summary[:1], *map(key_of, SYNONYMS.get(verb, ()))} - {""}
-        self.name = frozenset(name) - FILLER
+        self.spoken_name = [key for key in name if key not in FILLER]
+        self.name = frozenset(self.spoken_name)
         self.verbs = frozenset(verbs | {word for word, means in SHELL_WORDS.items() if keys(means) <= self.name})
         self.topic = keys(" ".join(name_words(" ".join([tool.group, *tool.capabilities]))))
         optional = [slot for slot in self.slots.values() if not slot.required]
         options = {key for slot in optional for key in (*slot.keys, *(k for member in slot.choices for k in member))}
-        self.summary = frozenset(summary) - options - FILLER
-        self.own = self.name | self.verbs | self.topic | self.summary | {tool.name.lower(), "_".join(tool.words)}
+        self.summary = frozenset(summary) - options - FILLER - PRONOUNS
+        self.own = self.name | self.verbs | self.topic | self.summary | {tool.name.lower(), "_".join(tool.words), "-".join(tool.words)}
+        self.own |= frozenset(re.split(r"[_. -]", f"{tool.name} {tool.group}".lower()))
         """Keys that the tool's name and first sentence explain."""
         rest = {atom.key for sentence in tool.sentences[1:] for atom in scan(sentence) if atom.kind in PLAIN}
         self.described = frozenset(rest - options - ACTIONS - CONSTRAINTS)
+        self.labels = frozenset().union(*(slot.labels for slot in self.slots.values()))
         self.heads |= self.verbs | self.name
         self._seed([START, *name, END])
         for key in self.verbs | self.summary:
@@ -97,34 +112,50 @@ class Grammar:
         required = [other for other in self.slots.values() if other.required]
         before: set[Hashable] = set(slot.cues)
         after: set[Hashable] = {END} | (slot.keys - FILLER if slot.type not in (Type.PROSE, Type.PHRASE) else set())
-        if slot.required and (slot is required[0] or slot.type is not required[0].type):
+        required = required or list(self.slots.values())[: len(self.slots) == 1]
+        if slot in required and (slot is required[0] or slot.type is not required[0].type):
             before |= {*name[-1:], *self.verbs, ":"}
             if len(required) == 1 and slot.type is not Type.PROSE:
                 before |= keys("of for")
-                after |= set(nouns) if slot.type is Type.NAME else set()
+                after |= set(nouns) & slot.keys
         if slot.type is Type.PROSE and slot.required:
             before.add(":")
         if counts_results(slot) or slot.type is Type.CHOICE:
             after |= {*nouns, *name[-1:]} | (self.summary - self.verbs if slot.type is Type.NUMBER else set())
+        others = [other for other in self.slots.values() if other is not slot]
+        labels = slot.labels.difference(*(other.labels for other in others))
+        if len(slot.described) < 7 and slot.type is not Type.PROSE:
+            nouns_of_its_own = slot.described.difference(self.verbs, CONSTRAINTS, *(other.described for other in others))
+            before |= nouns_of_its_own
+            after |= nouns_of_its_own
         for context in before:
-            self.chain.add(context, values, _SEED)
+            self.chain.add(context, values, 1.0 if context in labels else _SEED)
         for symbol in after:
             self.chain.add(values, symbol, _SEED)
         self.symbols.add(None, values, 1.0 if slot.required else _SEED)
         for cue in slot.cues:
-            self.symbols.add(None, cue, _SEED)
+            self.symbols.add(None, cue, _SEED if cue[0] != "-" else 0.01)
 
     def _seed(self, symbols: Iterable[Hashable], weight: float = 1.0) -> None:
         context: Hashable = START
+        last: Values | None = None
         for _, symbol in pairwise(symbols):
             self.chain.add(context, symbol, weight)
+            if isinstance(symbol, Values):
+                self.chain.add((last, context), symbol, weight)
+                self.order.add(last, symbol)
+                last = symbol
             self.symbols.add(None, symbol, weight)
-            context = context if symbol in TRANSPARENT else symbol
+            context = context if self.passes(context, symbol) else symbol
+
+    def passes(self, context: Hashable, symbol: Hashable) -> bool:
+        """Whether a word leaves the context as it is: an article, or the colon or "is" after an argument's name."""
+        return symbol in TRANSPARENT or ((symbol == ":" or symbol == "is") and context in self.labels)
 
     def _joint(self, names: tuple[str, ...], kind: Kind) -> Values:
         if names not in self.values:
             slot = joint(*(self.slots[name] for name in names))
-            slot.kinds = frozenset({Kind.PATH, Kind.FILE} if kind in (Kind.PATH, Kind.FILE) else ())
+            slot.kinds = DIVISIBLE if kind in DIVISIBLE else frozenset()
             self.values[names] = Values(slot, sum(self._bits[name] for name in names))
         return self.values[names]
 
@@ -140,11 +171,12 @@ class Grammar:
             self.hinted.update({atom.key for atom in wording if atom.kind is Kind.WORD})
             return True
         lent = {name: value for name, value in example.implied.items() if not self._goes_without_saying(name, value)}
-        composed = [name for name, value in lent.items() if not _lends(self.slots[name], value, learned)]
-        if composed or (self.slots and example.has_stray_value()):
+        composed = [name for name, value in lent.items() if not _lends(self.values[name,], value, learned)]
+        for name, value in lent.items():
+            items = value if isinstance(value, list) else [value]
+            self.values[name,].looked_up.update(item for item in items if isinstance(item, str) and item.isalpha())
+        if composed or (lent and example.has_stray_value()):
             self.suspect.update(atom.key for atom in wording)
-            for name in composed:
-                self.values[name,].composed += 1
             return False
         symbols: list[Hashable] = [atom.key for atom in example.atoms]
         for span in reversed(example.spans):
@@ -152,6 +184,9 @@ class Grammar:
             values = self._joint(span.names, atoms[0].kind)
             values.add(atoms, span.forms)
             symbols[span.start : span.stop] = [values]
+        for names, count in Counter(span.names for span in example.spans).items():
+            self.values[names].fewest = min(count, self.values[names].fewest or count)
+        self.spellings.update(spelling for atom in wording for spelling in (atom.word, atom.text))
         self._seed([START, *symbols, END])
         spelled = {name: implied.SPELLED for span in example.spans for name in span.names}
         stated = spelled | {name: implied.encode(value) for name, value in lent.items()}
@@ -174,6 +209,17 @@ class Grammar:
         is_zone = slot.type is Type.ZONE and isinstance(value, str)
         return (is_zone and (value == "UTC" or bool(places.iana_zone(value)))) or (not slot.required and value == slot.default)
 
+    def cue_before(self, atoms: Sequence[Atom]) -> Hashable:
+        """The context that these atoms leave."""
+        context: Hashable = START
+        for atom in atoms:
+            context = context if self.passes(context, atom.key) else atom.key
+        return context
+
+    def is_odd_capital(self, atom: Atom) -> bool:
+        """A capital in mid-sentence marks a name, even on a word that is wording in lower case."""
+        return atom.kind is Kind.NAME and atom.text not in self.spellings and atom.key not in self.own
+
     def openers(self, kind: Kind) -> list[Values]:
         """The arguments whose value can start with an atom of this kind."""
         if kind not in self._openers:
@@ -187,7 +233,7 @@ class Grammar:
             self._implied = {
                 name: implied.from_examples(slot, self.name, self._precedents)
                 for name, slot in self.slots.items()
-                if name in lent or slot.type is Type.BOOLEAN
+                if name in lent or slot.type is Type.BOOLEAN or is_folder(slot)
             }
         return self._implied
 
@@ -204,7 +250,10 @@ def heads(wording: list[Atom]) -> list[str]:
     return found
 
 
-def _lends(slot: Slot, value: Any, learned: bool) -> bool:
+def _lends(values: Values, value: Any, learned: bool) -> bool:
+    slot = values.slot
+    if values.siblings and slot.type is not Type.DATE:
+        return False  # a word would stand for a value, but not say which of the two arguments it is
     if slot.type is Type.BOOLEAN or (slot.type is Type.CHOICE and (not learned or "enum" in slot.schema)):
         return True
     item = value[0] if isinstance(value, list) and len(value) == 1 else value

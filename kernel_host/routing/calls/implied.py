@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from kernel_host.routing.calls.slots import Slot, Type
+from kernel_host.routing.calls.slots import Slot, Type, is_folder
 from kernel_host.routing.text.lexicon import ASKING, CONSTRAINTS, FILLER, NOT, keys
 
 SPELLED = "spelled"
@@ -38,8 +38,10 @@ def encode(value: Any) -> str:
 
 
 def from_schema(slot: Slot, tool_keys: frozenset[str]) -> Implied:
-    """A flag is set by saying its name, and cleared by negating that."""
+    """A flag is set by saying its name, and cleared by negating that. The current folder is a dot."""
     implied = Implied()
+    if is_folder(slot) and not slot.many:
+        implied.triggers += [(keys(words), '"."') for words in ("this folder", "current folder", "here")]
     name = slot.keys - _SWITCH_WORDS - FILLER
     if slot.type is Type.BOOLEAN and name and NOT not in name and not name <= tool_keys:
         implied.triggers.append((name, "true"))
@@ -66,14 +68,17 @@ def from_examples(slot: Slot, tool_keys: frozenset[str], precedents: Sequence[Pr
             continue
         implied.by_wording[precedent.keys] = value
         pure = [key for key in precedent.keys if len(beside[key]) == 1 and value != ABSENT]
+        if not pure and slot.type is Type.NUMBER and value != ABSENT:
+            continue
         if not pure:
             implied.unprompted[value] += 1
             continue
         rank = {key: (_is_telling(key, slot), beside[key][value]) for key in pure}
         trigger = frozenset(key for key in pure if rank[key] == max(rank.values()))
-        if (trigger, value) not in implied.triggers:
+        # A number or date depends on all the words ("half a minute"), so only the same wording gets it.
+        if (trigger, value) not in implied.triggers and slot.type not in (Type.NUMBER, Type.DATE):
             implied.triggers.append((trigger, value))
-        implied.doubtful.update(key for key in pure if key in trigger or rank[key][0])
+        implied.doubtful.update(key for key in pure if key in trigger or rank[key][0] == 2)
     return implied
 
 

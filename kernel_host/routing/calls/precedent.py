@@ -3,18 +3,21 @@
 from collections.abc import Hashable, Sequence
 from typing import Any
 
-from kernel_host.routing.calls.counts import END, START
-from kernel_host.routing.calls.forms import Setting, split, typed, value_in
+from kernel_host.routing.calls.counts import END
+from kernel_host.routing.calls.forms import Form, Setting, split, typed, value_in
 from kernel_host.routing.calls.grammar import TRANSPARENT, Grammar
 from kernel_host.routing.calls.reading import Fill
-from kernel_host.routing.calls.slots import TEXTS, Type
+from kernel_host.routing.calls.slots import NAMES, TEXTS, Type, wants_comma
+from kernel_host.routing.calls.values import Values
 from kernel_host.routing.decision import Cause
-from kernel_host.routing.text.atoms import PLAIN, UNTYPED, Atom, Kind
+from kernel_host.routing.text import sql
+from kernel_host.routing.text.atoms import PLAIN, SQL, UNTYPED, Atom, Kind
 from kernel_host.routing.text.lexicon import (
     ACTIONS,
     ARITHMETIC,
     ASKING,
     CONSTRAINTS,
+    DESCRIPTIVE,
     FILLER,
     NOT,
     POLITE,
@@ -36,7 +39,9 @@ _REASONS = {
     Cause.NO_PRECEDENT: "No example of {tool} has a value like “{word}” in that place; quote it, or add an example.",
 }
 _INTRODUCERS = keys(": saying called")
-_VAGUE = FILLER | PRONOUNS | ASKING | CONSTRAINTS | keys("new same and someone somebody good nice")
+_NEUTRAL = keys("in for of on with from to at")
+_INDEFINITE = keys("a an some something anything")
+_VAGUE = FILLER | PRONOUNS | ASKING | CONSTRAINTS | DESCRIPTIVE | {"and"}
 _BREAKS = PREPOSITIONS | CONSTRAINTS | POLITE | PRONOUNS | keys("and or but which who where when , ; . ? my me i is are") | {NOT}
 
 
@@ -54,9 +59,20 @@ def value_of(grammar: Grammar, text: str, atoms: Sequence[Atom], fill: Fill, set
     """The value of a fill. Raises `Stop` if it has no precedent or no single meaning."""
     values, slot, span = fill.values, fill.values.slot, atoms[fill.start : fill.stop]
     first, words = span[0], typed(text, span)
-    before = _neighbour(atoms[: fill.start][::-1]) or START
-    value = split(slot, words) if slot.parts else value_in(values.form(first.kind), slot, text, span, setting)
+    before = grammar.cue_before(atoms[: fill.start])
+    value = split(slot, words) if slot.parts else value_in(values.form(first), slot, text, span, setting)
     if value is None or value == "":
+        raise Stop(Cause.AMBIGUOUS, words)
+    is_directed = before in PREPOSITIONS and (values.siblings or before not in _NEUTRAL)
+    if is_directed and not slot.required and not grammar.chain.count(before, values):
+        raise Stop(Cause.NO_PRECEDENT, f"{before} {words}")
+    if wants_comma(slot) and not values.seen and "," not in words:
+        raise Stop(Cause.NO_PRECEDENT, words, "{tool} asks for a fuller form of “{word}”, in two parts with a comma.")
+    if first.kind in SQL and not first.quoted and not sql.is_whole(words):
+        raise Stop(Cause.AMBIGUOUS, words, "It is not clear where the SQL ends; quote it, or end it with a semicolon.")
+    for part, piece in value.items() if slot.parts else ():
+        _check_looked_up(grammar.values[part,], str(piece))
+    if slot.type is Type.CHOICE and len(span) == 1 and first.key in grammar.verbs and not fill.values.seen[first.word]:
         raise Stop(Cause.AMBIGUOUS, words)
     if slot.type is Type.NUMBER and first.kind is Kind.NUMBER:
         is_year = isinstance(value, int) and 1990 <= value <= 2040 and value % 100
@@ -70,9 +86,11 @@ def value_of(grammar: Grammar, text: str, atoms: Sequence[Atom], fill: Fill, set
             raise Stop(Cause.NO_PRECEDENT, words)
     elif slot.type is Type.ZONE and first.kind in PLAIN and before not in PREPOSITIONS:
         raise Stop(Cause.AMBIGUOUS, words)
+    elif first.kind is Kind.CODE and len(span) == 1 and first.key in grammar.own:
+        raise Stop(Cause.AMBIGUOUS, words)
     elif slot.type in TEXTS and (len(span) > 1 or first.kind in UNTYPED):
         _check_free_text(grammar, atoms, fill, words, before)
-        if values.prose and before == ":" and fill.stop == len(atoms) and text.rstrip()[-1] in ".!":
+        if values.prose and atoms[fill.start - 1].key == ":" and fill.stop == len(atoms) and text.rstrip()[-1] in ".!":
             return text[first.start :].rstrip()
     return value
 
@@ -82,7 +100,7 @@ def _neighbour(atoms: Sequence[Atom]) -> str | None:
 
 
 def _is_cued(grammar: Grammar, atoms: Sequence[Atom], fill: Fill) -> bool:
-    before, after = _neighbour(atoms[: fill.start][::-1]), _neighbour(atoms[fill.stop :])
+    before, after = grammar.cue_before(atoms[: fill.start]), _neighbour(atoms[fill.stop :])
     return bool(
         grammar.chain.count(before, fill.values)
         or grammar.chain.count(fill.values, after)
@@ -97,18 +115,24 @@ def _check_free_text(grammar: Grammar, atoms: Sequence[Atom], fill: Fill, words:
     if values.seen[" ".join(atom.word for atom in span)]:
         return
     after = _neighbour([atom for atom in atoms[fill.stop :]]) or END
-    introduced = before in _INTRODUCERS or before in values.slot.keys
-    if len(span) == 1 and span[0].kind is Kind.COMPOUND:
-        return
+    introduced = before in _INTRODUCERS or before in values.slot.labels
+    if len(span) == 1 and span[0].key not in grammar.own:
+        if span[0].kind is Kind.COMPOUND or (span[0].kind is Kind.UPPER and (values.slot.is_code or values.form(span[0]) is Form.UPPER)):
+            return
+    if values.slot.is_code and not values.seen and not words.isupper():
+        raise Stop(Cause.NO_PRECEDENT, words)
     if len(span) > values.longest and not (values.prose and introduced):
         raise Stop(Cause.NO_PRECEDENT, words)
-    if values.composed and not values.seen_kinds[span[0].kind]:
-        raise Stop(Cause.NO_PRECEDENT, words)
+    _check_looked_up(values, words)
     opens = grammar.chain.count(before, values) or before in _INTRODUCERS or (values.slot.many and before in (",", "and"))
     named_after = after != END and after not in FILLER and grammar.chain.count(values, after)
     closes = named_after or after == END or after in FILLER or after == "and" or after in PREPOSITIONS
-    if not (closes and (opens or (named_after and before in FILLER))):
+    closes = closes or (values.longest == 1 and (opens and before in values.slot.labels))
+    if not (closes and (opens or (named_after and (before in FILLER or after in values.slot.labels)))):
         raise Stop(Cause.NO_PRECEDENT, words)
+    is_described = span[0].key in _INDEFINITE or (fill.start and atoms[fill.start - 1].key in _INDEFINITE and not named_after)
+    if is_described and span[0].kind is Kind.WORD and not introduced:
+        raise Stop(Cause.NO_PRECEDENT, words, "“{word}” describes a value rather than giving one; quote the value.")
     for cause, phrase in objections(" ".join(atom.word for atom in span)):
         joins_action = cause is Cause.SEVERAL and (not phrase.startswith("and ") or keys(phrase) & (ACTIONS | ASKING))
         if joins_action or not (values.prose and introduced):
@@ -118,9 +142,17 @@ def _check_free_text(grammar: Grammar, atoms: Sequence[Atom], fill: Fill, words:
         raise Stop(Cause.NO_PRECEDENT, words)
     others = {key for slot in grammar.slots.values() if slot is not values.slot for key in slot.keys} - values.slot.keys
     for atom in span if len(span) > 1 else ():
-        is_break = atom.key in _BREAKS or atom.kind not in PLAIN | {Kind.PLACE, Kind.CODE} or _is_suspect(grammar, atom)
+        is_break = atom.key in _BREAKS or atom.kind not in NAMES | values.inner_kinds or _is_suspect(grammar, atom)
+        is_break &= not (atom.key == "," and wants_comma(values.slot))
         if (atom.key in others - FILLER or (is_break and not (values.prose and introduced))) and atom.key not in values.inner:
             raise Stop(Cause.AMBIGUOUS, atom.text, "It is not clear whether “{word}” is part of the value; quote the value.")
+
+
+def _check_looked_up(values: Values, words: str) -> None:
+    """Where examples turn names into codes, a new word may be such a name, unless it has the codes' shape."""
+    if len(values.looked_up) > 1 and not (values.seen[words.lower()] or words in values.looked_up or words.isupper()):
+        if any(len(code) != len(words) for code in values.looked_up):
+            raise Stop(Cause.NO_PRECEDENT, words)
 
 
 def _is_suspect(grammar: Grammar, atom: Atom) -> bool:
@@ -128,4 +160,4 @@ def _is_suspect(grammar: Grammar, atom: Atom) -> bool:
 
 
 def _is_vague(grammar: Grammar, atom: Atom) -> bool:
-    return atom.kind is Kind.MARK or (atom.kind in PLAIN and (atom.key in _VAGUE or atom.key in grammar.name or atom.key[0] == NOT))
+    return atom.kind is Kind.MARK or (atom.kind in PLAIN and (atom.key in _VAGUE or atom.key in grammar.name or atom.key[0] == NOT or (atom.key in ACTIONS and not grammar.examples)))

@@ -10,7 +10,7 @@ from operator import itemgetter
 from typing import Any
 
 from kernel_host.routing.calls.counts import END, START
-from kernel_host.routing.calls.grammar import TRANSPARENT, Grammar
+from kernel_host.routing.calls.grammar import Grammar
 from kernel_host.routing.calls.slots import Type
 from kernel_host.routing.calls.values import Values
 from kernel_host.routing.text.atoms import PLAIN, UNTYPED, Atom, Kind
@@ -62,7 +62,8 @@ def read(grammar: Grammar, atoms: Sequence[Atom], rarity: Sequence[float]) -> Re
     for index, atom in enumerate(atoms):
         key, rare = atom.key, rarity[index]
         common = key in FILLER or (grammar.reads and key in ASKING)
-        as_wording = alone(None, key, max(rare, 3e-3) if common else rare * _AS_WORDING.get(atom.kind, 1e-4))
+        as_wording = alone(None, key, max(rare, 3e-3) if common else rare * _AS_WORDING.get(atom.kind, 1e-6))
+        capital = 0.03 if grammar.is_odd_capital(atom) else 1.0
         openers = [
             (values, chance * leaning.get(values, 1.0), alone(None, values, 0.01))
             for values in grammar.openers(atom.kind)
@@ -80,11 +81,13 @@ def read(grammar: Grammar, atoms: Sequence[Atom], rarity: Sequence[float]) -> Re
                 if onward:
                     grown.append((chance * onward, context, used, (earlier, values, start, index + 1)))
                 chance *= values.closes(previous)
-            after = context if key in TRANSPARENT else key
-            grown.append((chance * follows(context, key, as_wording), after, used, spans))
+            after = context if grammar.passes(context, key) else key
+            grown.append((chance * follows(context, key, as_wording) * capital, after, used, spans))
             for values, opening, usual in openers:
                 if not used & values.bits:
                     entering = follows(context, values, usual)
+                    if values.siblings or len(openers) > 1:
+                        entering *= _order(grammar, spans and spans[1], context, values)
                 elif values.slot.many and spans[1] is values and all(a.key in _LIST_MARKS for a in atoms[spans[3] : index]):
                     entering = 0.5 if spans[3] < index or atom.kind not in PLAIN else 0.05
                 else:
@@ -102,6 +105,12 @@ def read(grammar: Grammar, atoms: Sequence[Atom], rarity: Sequence[float]) -> Re
         fills.insert(0, Fill(*spans[1:]))
         spans = spans[0]
     return Reading(fills, chance / sum(end[0] for end in ends), fit + log(chance))
+
+
+def _order(grammar: Grammar, last: Values | None, context: Any, values: Values) -> float:
+    """How much likelier this argument is here than others, given the argument before it."""
+    even = 1 / len(grammar.values)
+    return float((grammar.chain.probability((last, context), values, grammar.order.probability(last, values, even)) / even) ** 0.6)
 
 
 def _ending(grammar: Grammar, partial: _Partial, atoms: Sequence[Atom]) -> float:
@@ -128,6 +137,6 @@ def _leanings(grammar: Grammar, atoms: Sequence[Atom]) -> dict[Values, float]:
             else:
                 factor = 1.0
             if key in values.slot.cues and key not in grammar.name:
-                factor *= 3
+                factor *= 10 if key in values.slot.keys else 3
             leanings[values] = leanings.get(values, 1.0) * factor
     return leanings

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Any
 
-from kernel_host.routing.text.atoms import PLAIN, Kind
+from kernel_host.routing.text.atoms import PLAIN, Kind, scan
 from kernel_host.routing.text.lexicon import FILLER, NOT, key_of, keys
 from kernel_host.routing.tool import Tool, name_words
 from kernel_host.schema import inlined
@@ -49,6 +49,10 @@ class Slot:
     description: str
     kinds: frozenset[Kind] = frozenset()
     cues: frozenset[str] = frozenset()
+    labels: frozenset[str] = frozenset()
+    """The cues that are its very name: `base`, `base_branch`, `--base-branch`."""
+    is_code: bool = False
+    """Its description shows only values in capitals."""
     choices: dict[tuple[str, ...], Any] = field(default_factory=dict)
     parts: tuple["Slot", ...] = ()
     """The arguments that one word fills together, as `owner/repo` does."""
@@ -57,7 +61,9 @@ class Slot:
 TEXTS = frozenset({Type.NAME, Type.PHRASE, Type.PROSE})
 NAMES = PLAIN | {Kind.CODE, Kind.PLACE}
 PATHS = frozenset({Kind.PATH, Kind.FILE, Kind.MEDIA})
-_IDS = frozenset({Kind.CODE, Kind.NUMBER, Kind.HASH, Kind.COMPOUND})
+DIVISIBLE = frozenset({Kind.PATH, Kind.FILE, Kind.SUM, Kind.LOCATOR})
+"""Kinds whose parts can fill several arguments."""
+_IDS = frozenset({Kind.CODE, Kind.NUMBER, Kind.HASH, Kind.COMPOUND, Kind.UPPER})
 _KINDS_OF_TYPE = {
     Type.NUMBER: {Kind.NUMBER},
     Type.BOOLEAN: set(),
@@ -75,13 +81,14 @@ _PHRASE = keys("query q keyword term topic search phrase")
 _PLACE = keys("city location country address origin destination place town")
 _PATH = keys("path file filename filepath directory")
 _ID = keys("id number sha hash key code uuid no")
-_COUNT = keys("limit count maximum size n top results")
+_DIRECTIONS = keys("source target from to old new start end origin destination src dst dest base head min max")
+_COUNT = keys("limit count maximum size n top results head tail")
 
 # An argument whose name has a word on the left is introduced by those on the right.
 _CUES = [
     (keys(names), keys(cues) | {NOT} if "excluding" in names else keys(cues))
     for names, cues in (
-        ("source from origin src base old", "from off"),
+        ("source from origin src base old", "from off based"),
         ("target to destination dest dst new recipient", "to"),
         ("start since after begin", "since after from between"),
         ("end until before", "until before to and"),
@@ -90,13 +97,16 @@ _CUES = [
         ("city location country place timezone", "in for at"),
         ("name title", "called"),
         ("message text content body comment", "saying"),
-        ("limit count maximum n top", "top last first latest limit maximum"),
+        ("limit count maximum n top", "top last first latest limit maximum most"),
         ("head", "first top"),
-        ("tail", "last final"),
+        ("tail", "last final bottom"),
         ("author creator", "by"),
         ("excluding", "ignoring skipping"),
     )
 ]
+_TWO_PARTS = re.compile(r"""['"(][A-Z][\w ]{1,30}, [A-Z][\w ()]{1,30}['")]|\w, [A-Z]{2}\b|city(?: and|,) (?:state|country)""")
+_DATED = re.compile(r"YYYY-MM-DD|(?:date|time).{0,40}(?:ISO|RFC)|(?:ISO|RFC).{0,20}(?:date|time)")
+_SAMPLE = re.compile(r"""(?:e\.g\.?|example|such as|like)[,: ]+['"`]?([^\s'"`,)]+)""", re.IGNORECASE)
 _QUOTED_WORD = re.compile(r"""['"`]([a-z][\w-]{0,30})['"`]""")
 
 
@@ -113,7 +123,7 @@ def joint(*parts: Slot) -> Slot:
     """The slot of a word that fills several arguments."""
     together = frozenset().union(*(part.keys for part in parts))
     cues = together | keys("in on of for from")
-    return replace(parts[0], type=Type.NAME, many=False, kinds=frozenset(), cues=cues, keys=together, parts=parts)
+    return replace(parts[0], type=Type.NAME, many=False, kinds=frozenset(), cues=cues, labels=together, keys=together, parts=parts)
 
 
 def _one_type(node: Any) -> Mapping[str, Any]:
@@ -143,9 +153,15 @@ def _slot(name: str, node: Any, required: bool, about: str) -> Slot:
     slot.choices = {tuple(map(key_of, name_words(str(member)))): member for member in _members(slot)[:MAX_CHOICES]}
     slot.type = _type(slot)
     slot.kinds = _sql_kinds(slot, about) or frozenset(_KINDS_OF_TYPE.get(slot.type, ()) or _name_kinds(slot, about))
-    slot.cues = frozenset().union(own - FILLER, *(cues for names, cues in _CUES if names & own))
+    slot.labels = own - FILLER | {name.lower(), f"--{'-'.join(words)}", f"--{name.lower()}"}
+    slot.cues = slot.labels.union(*(cues for names, cues in _CUES if names & own))
+    if slot.type is Type.NAME and (sample := _SAMPLE.search(description)):
+        shown = scan(sample[1])[:1]
+        slot.is_code = any(atom.text.isupper() and atom.text.isalpha() for atom in shown)
+        slot.kinds |= {atom.kind for atom in shown if atom.kind is not Kind.MARK} | ({Kind.UPPER} if slot.is_code else set())
     if NOT in own:  # `not_contains` follows "doesn't contain", and never plain "contains"
-        slot.cues = frozenset(NOT + cue for cue in own - {NOT}) | (frozenset() if "not" in words else slot.cues - own | {NOT})
+        slot.cues = slot.labels = (slot.cues - own).union(NOT + cue for cue in own - {NOT})
+        slot.cues |= frozenset() if "not" in words else {NOT}
     return slot
 
 
@@ -174,7 +190,7 @@ def _type(slot: Slot) -> Type:
         return Type.ZONE
     if slot.words[-2:] == ["time", "zone"]:
         return Type.ZONE
-    if form in ("date", "date-time") or slot.keys & keys("date timestamp datetime") or "YYYY-MM-DD" in slot.description:
+    if form in ("date", "date-time") or slot.keys & keys("date timestamp datetime") or _DATED.search(slot.description):
         return Type.DATE
     if form == "time" or last == "time":
         return Type.TIME
@@ -187,7 +203,7 @@ def _sql_kinds(slot: Slot, about: str) -> frozenset[Kind]:
     text = f"{about} {slot.name} {slot.description}"
     if slot.type not in TEXTS or not slot.keys & keys("sql query statement") or "sql" not in text.lower():
         return frozenset()
-    patterns = {Kind.SELECT: "SELECT|[Rr]ead.only", Kind.MODIFY: "INSERT|UPDATE|DELETE", Kind.DEFINE: "CREATE|ALTER"}
+    patterns = {Kind.SELECT: "SELECT|[Rr]ead.only", Kind.MODIFY: "INSERT|UPDATE|DELETE", Kind.DEFINE: "CREATE", Kind.ALTER: "ALTER|DROP"}
     return frozenset([kind for kind, pattern in patterns.items() if re.search(pattern, text)] or patterns)
 
 
@@ -196,7 +212,7 @@ def _name_kinds(slot: Slot, about: str) -> frozenset[Kind]:
         return frozenset()
     last = key_of(slot.words[-1]) if slot.words else ""
     if slot.schema.get("format") in ("uri", "url") or last in keys("url uri link href"):
-        return frozenset({Kind.URL})
+        return frozenset({Kind.URL, Kind.HOST})
     if slot.schema.get("format") == "email" or last == "email":
         return frozenset({Kind.EMAIL})
     if last in keys("pattern glob"):
@@ -213,7 +229,27 @@ def _name_kinds(slot: Slot, about: str) -> frozenset[Kind]:
         return _IDS | {Kind.TEXT}
     if last in _PLACE:
         return frozenset({Kind.PLACE, Kind.NAME, Kind.TEXT})
-    return NAMES | {Kind.TEXT, Kind.PATH, Kind.HASH}
+    return NAMES | {Kind.TEXT, Kind.PATH, Kind.HASH, Kind.LOCATOR}
+
+
+def role(slot: Slot) -> tuple[Type, frozenset[str]] | None:
+    """Equal for arguments that differ only in direction, such as `from_city` and `to_city`."""
+    if slot.type is Type.ZONE or slot.type is Type.DATE:
+        return slot.type, frozenset()
+    return (slot.type, slot.keys - _DIRECTIONS) if slot.keys & _DIRECTIONS else None
+
+
+def is_folder(slot: Slot) -> bool:
+    return bool(slot.keys & _PATH) and Kind.WORD in slot.kinds
+
+
+def is_place(slot: Slot) -> bool:
+    return slot.type is Type.NAME and not slot.keys.isdisjoint(_PLACE)
+
+
+def wants_comma(slot: Slot) -> bool:
+    """Whether its description shows values such as "City, Country"."""
+    return slot.type is Type.NAME and _TWO_PARTS.search(slot.description) is not None
 
 
 def counts_results(slot: Slot) -> bool:

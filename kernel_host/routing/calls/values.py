@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from kernel_host.routing.calls.counts import END, START, Chain
 from kernel_host.routing.calls.forms import Form, choice_keys, default_form, pieces_of
-from kernel_host.routing.calls.slots import NAMES, PATHS, TEXTS, Slot, Type
+from kernel_host.routing.calls.slots import NAMES, PATHS, TEXTS, Slot, Type, counts_results, is_place
 from kernel_host.routing.text.atoms import PLAIN, SQL, Atom, Kind
 from kernel_host.routing.text.lexicon import ARITHMETIC, ARITHMETIC_GLUE, FILLER, NOT
 
@@ -29,23 +29,32 @@ class Values:
         """Which arguments it fills, one bit each."""
         self.kinds = set(slot.kinds) | ({Kind.JSON} if slot.many else set())
         self.seen: Counter[str] = Counter()
-        self.seen_kinds: Counter[Kind] = Counter()
-        self.longest = 1 if slot.type is Type.NAME else 40 if slot.type is Type.PROSE else 4
+        self.longest = 1 if slot.type is Type.NAME and not is_place(slot) else 40 if slot.type is Type.PROSE else 4
         """The most words that an unquoted value may have."""
         self.largest = slot.default if isinstance(slot.default, int | float) else 0
         self.prose = slot.type is Type.PROSE
-        self.composed = 0
-        """How many examples had a value that the request does not spell."""
+        self.looked_up: set[str] = set()
+        """Names that examples gave for words other than those typed, such as a ticker for a company."""
+        self.fewest: int | None = None
+        """The length of its shortest list in an example."""
+        self.siblings: list[Values] = []
         self.inner: set[str] = set()
-        self._forms: dict[bool | Kind, Counter[Form]] = {}
+        self.inner_kinds: set[Kind] = set()
+        self._forms: dict[str, Counter[Form]] = {}
         self._words, self._shapes, self._lexicon = Chain(), Chain(), Chain()
         self._choice_words = {key for member in slot.choices for key in member}
+
+    def share_with(self, other: "Values") -> None:
+        """Pool the values seen: that London was once a target says nothing about its next use."""
+        self._words, self._shapes, self._lexicon = other._words, other._shapes, other._lexicon
+        self.seen, self._forms, self.looked_up = other.seen, other._forms, other.looked_up
+        self.siblings = other.siblings = other.siblings or [other]
+        self.siblings.append(self)
 
     def add(self, atoms: Sequence[Atom], forms: Sequence[Form]) -> None:
         first = atoms[0]
         self.seen[" ".join(atom.word for atom in atoms)] += 1
-        self.seen_kinds[first.kind] += 1
-        self._forms.setdefault(first.kind in PLAIN or first.kind, Counter()).update(forms)
+        self._forms.setdefault(_form_key(first), Counter()).update(forms)
         if self.slot.type in TEXTS:
             self.kinds |= _RELATED.get(first.kind, {first.kind}) if not self.slot.parts else {first.kind}
             words = first.word.split() if first.kind is Kind.TEXT else [atom.word for atom in atoms]
@@ -56,6 +65,7 @@ class Values:
             self.kinds.add(first.kind)
         if len(atoms) > 1:
             self.inner.update(atom.key for atom in atoms)
+            self.inner_kinds.update(atom.kind for atom in atoms if atom.kind is not Kind.MARK)
             self.longest = max(self.longest, len(atoms) + 1)
         if isinstance(first.value, int | float):
             self.largest = max(self.largest, abs(first.value))
@@ -68,12 +78,16 @@ class Values:
         self._words.add(word, END)
         self._shapes.add(kind, END)
 
-    def form(self, kind: Kind) -> Form:
-        votes = self._forms.get(kind in PLAIN or kind)
+    def form(self, first: Atom) -> Form:
+        kind, votes = first.kind, self._forms.get(_form_key(first))
+        if not votes and _form_key(first) == "-" and counts_results(self.slot):
+            return Form.BARE  # "-20" as shells write a count
         if kind is Kind.JSON or not votes:
             return Form.MEANING if kind is Kind.JSON else default_form(self.slot, kind)
         if self.slot.type is Type.ZONE:
             return Form.MEANING
+        if kind in PLAIN and votes[Form.UPPER] == max(votes.values()) >= 3:
+            return Form.UPPER
         return max(Form, key=lambda form: votes[form])
 
     def opens(self, atom: Atom, rarity: float) -> float:
@@ -82,6 +96,8 @@ class Values:
             return 0.0
         if self.slot.type is Type.CHOICE:
             return 1 / len(self.slot.choices)
+        if atom.key in FILLER and atom.kind is Kind.WORD and not self.prose:
+            rarity /= 100
         shape = self._shapes.probability(START, atom.kind, 1 / min(len(self.kinds), 5))
         return self._words.probability(START, atom.word, shape * self._lexicon.probability(atom.kind, atom.word, rarity))
 
@@ -109,7 +125,7 @@ class Values:
 
     def admits(self, atom: Atom, *, inside: bool = False) -> bool:
         slot = self.slot
-        if slot.parts and Kind.PATH in slot.kinds:
+        if slot.parts and slot.kinds:
             return len(pieces_of(atom)) == len(slot.parts)
         if slot.type is Type.ZONE:
             return isinstance(atom.value, str) and atom.kind is not Kind.TIME
@@ -118,6 +134,10 @@ class Values:
         if slot.type is Type.EXPRESSION and atom.kind not in (Kind.NUMBER, Kind.SUM, Kind.TEXT):
             return atom.key in ARITHMETIC or atom.key == "(" or (inside and atom.key in ARITHMETIC_GLUE)
         return True
+
+
+def _form_key(first: Atom) -> str:
+    return Kind.WORD if first.kind in PLAIN else "-" if first.kind is Kind.NUMBER and first.text[0] == "-" else first.kind
 
 
 def _share(atom: Atom, previous: Atom) -> float:

@@ -11,8 +11,8 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import Any
 
-from kernel_host.routing.text import dates, numbers, places
-from kernel_host.routing.text.lexicon import ARTICLES, FILLER, NOT, OPERATORS, POLITE, key_of
+from kernel_host.routing.text import dates, numbers, places, sql
+from kernel_host.routing.text.lexicon import ARTICLES, FILLER, NOT, OPERATORS, POLITE, PRONOUNS, key_of
 
 
 class Kind(StrEnum):
@@ -36,6 +36,7 @@ class Kind(StrEnum):
     FILE = "file"
     MEDIA = "image file"
     GLOB = "file pattern"
+    LOCATOR = "revision path"
     HASH = "hash"
     TIME = "3pm"
     DATE = "tomorrow"
@@ -44,11 +45,12 @@ class Kind(StrEnum):
     SELECT = "sql select query"
     MODIFY = "sql insert update query"
     DEFINE = "sql create table"
+    ALTER = "sql alter drop table"
 
 
 PLAIN = frozenset({Kind.WORD, Kind.NAME, Kind.UPPER, Kind.COMPOUND})
 UNTYPED = PLAIN | {Kind.MARK, Kind.FLAG}
-SQL = frozenset({Kind.SELECT, Kind.MODIFY, Kind.DEFINE})
+SQL = frozenset({Kind.SELECT, Kind.MODIFY, Kind.DEFINE, Kind.ALTER})
 OWN_ZONE = "own zone"
 
 
@@ -67,21 +69,15 @@ class Atom:
     quoted: bool = False
 
 
-_SQL = r"""(?:select\ (?:distinct\ )?(?:\*|[\w.]{1,80}(?:\(|,|\ as\ \w{1,80}(?:,|\ from\ )|\ from\ (?!the\ |my\ )))
-    |with\ \w{1,80}\ as\ \(|insert\ (?:or\ \w{1,9}\ )?into\ \S{1,80}\ ?(?:\(|values\b|select\b)
-    |update\ \S{1,80}\ set\ \S{1,80}\ ?=|delete\ from\ [\w."]{1,80}(?:\ where\ |;|$)
-    |create\ table\ (?:if\ not\ exists\ )?[\w."]{1,80}\ ?(?:\(|as\ select\b)|(?-i:(?:SELECT|(?:ALTER|DROP)\ TABLE)\ \S))"""
 _PHRASE = re.compile(
     rf"""(?<![^\s(:=,])(?:
     (?P<quoted>"[^"]{{0,2000}}"|“[^”]{{0,2000}}”|```[^`]{{1,2000}}```|`[^`]{{1,2000}}`|«[^»]{{0,2000}}»
         |['‘](?:[^'’]|(?<=\w)['’](?=\w)){{0,2000}}+['’])(?!\w)
-    |(?P<json>[{{\[](?=\s{{0,20}}["\d{{\[\]}}]))|(?P<sql>{_SQL})
+    |(?P<json>[{{\[](?=\s{{0,20}}["\d{{\[\]}}]))|(?P<sql>{sql.START})
     |(?<![:,])(?:(?P<time>{dates.TIME})|(?P<date>{dates.DATE})|(?P<number>{numbers.IN_WORDS}))
     |(?P<own>my\ (?:own\ |local\ )?(?:time\ ?zone|time|zone|tz)\b))""",
     re.VERBOSE | re.IGNORECASE,
 )
-_SQL_START = re.compile(_SQL, re.VERBOSE | re.IGNORECASE)
-_SQL_BODY = re.compile(r"""(?:'[^']*+'|"[^"]*+"|[^;])*+;?""")
 _CHUNK = re.compile(r"\S+")
 _SHAPES = re.compile(
     r"""(?P<URL>[a-z][a-z0-9+.-]{1,20}://\S+)
@@ -91,6 +87,7 @@ _SHAPES = re.compile(
     |(?P<SUM>(?=.*\d)(?:[\d.,()+*/^%×÷!√−-]|(?<=\d)x(?=\d)|(?:sqrt|sin|cos|tan|log|ln|exp|abs)(?=\()|pi)++(?<!\.\d\.\d))
     |(?P<GLOB>(?=.*[\w./])[^*]*+\*.*)
     |(?P<HANDLE>[@\#][\w.-]++)
+    |(?P<LOCATOR>[^:/\\]{2,}+:[^:]*[./][^:]*+)
     |(?P<MEDIA>.+\.(?:png|jpe?g|gif|webp|svg|bmp|tiff?|ico|mp3|wav|ogg|flac|m4a|mp4|mov))
     |(?P<FILE>(?![a-z]\.[a-z]$)[^.]*+.*\.[a-z][a-z0-9]{0,9}|(?:.*/)?(?-i:[A-Z][a-z]++file))
     |(?P<PATH>\.\.?|~|[^/\\]*+[/\\].*)
@@ -101,6 +98,7 @@ _SHAPES = re.compile(
 )
 _VERSION = re.compile(r"\d+(?:\.\d+){2,}")
 _LABELLED = re.compile(r"(--?[a-z][\w-]*+|[a-z_]++)(=)(.*)", re.IGNORECASE)
+_LISTED = re.compile(r"[A-Za-z][\w./-]*+(?:,[A-Za-z][\w./-]*+)++")
 _CLOSERS = {")": "(", "]": "[", ">": "<"}
 _Piece = tuple[Kind, str, str, str, int, Any]
 
@@ -150,9 +148,8 @@ def _phrase(text: str, found: re.Match[str]) -> Atom:
                 return _typed(Kind.JSON, text[start:], start, len(text))
             return _typed(Kind.JSON, text[start:end], start, end, value)
         case "sql":
-            body = _SQL_BODY.match(text, start)
-            statement = body[0].rstrip() if body else found[0]
-            return _typed(_sql_kind(statement), statement, start, start + len(statement))
+            statement = sql.statement_at(text, start)
+            return _typed(Kind[sql.verb(statement).upper()], statement, start, start + len(statement))
         case "time":
             return _typed(Kind.TIME, found[0], start, end, dates.read_time(found[0]))
         case "date":
@@ -164,8 +161,8 @@ def _phrase(text: str, found: re.Match[str]) -> Atom:
 
 def _quoted(inner: str, start: int, end: int) -> Atom:
     atom = _typed(Kind.TEXT, inner, start, end)
-    if _SQL_START.match(inner):
-        atom.kind = _sql_kind(inner)
+    if sql.STATEMENT.match(inner):
+        atom.kind = Kind[sql.verb(inner).upper()]
     elif len(inner) < 300 and len(parts := scan(inner)) == 1 and parts[0].text == inner:
         atom.value = parts[0].value
         if parts[0].kind not in UNTYPED:
@@ -173,13 +170,6 @@ def _quoted(inner: str, start: int, end: int) -> Atom:
     atom.quoted = True
     atom.key = f'"{atom.word}'
     return atom
-
-
-def _sql_kind(statement: str) -> Kind:
-    bare = re.sub(r"'[^']*'", "", statement.lower())
-    if re.search(r"\b(?:create|alter|drop) table\b", bare):
-        return Kind.DEFINE
-    return Kind.MODIFY if re.search(r"\b(?:insert|update|delete)\b", bare) else Kind.SELECT
 
 
 def _add_chunks(atoms: list[Atom], text: str, start: int, end: int) -> None:
@@ -191,6 +181,8 @@ def _add_chunks(atoms: list[Atom], text: str, start: int, end: int) -> None:
         for kind, piece, word, key, offset, value in _pieces(chunk[0]):
             if kind is Kind.NAME and (not atoms or atoms[-1].key in ".?!"):
                 kind = Kind.WORD
+            elif kind is Kind.UPPER and (key in FILLER or key in PRONOUNS) and key not in POLITE and not text.isupper():
+                key = piece  # "US" or "TRY" among lower-case words is a code
             atoms.append(Atom(kind, piece, word, key, at + offset, at + offset + len(piece), value))
 
 
@@ -218,6 +210,8 @@ def _pieces(chunk: str) -> tuple[_Piece, ...]:
     labelled = _LABELLED.fullmatch(chunk, start, end)
     spans = [labelled.span(group) for group in (1, 2, 3) if labelled[group]] if labelled else [(start, end)]
     marks = [(at, at + 1) for at in (*range(start), *range(end, len(chunk)))]
+    if not labelled and _LISTED.fullmatch(chunk, start, end):
+        spans = [item.span() for item in re.compile("[^,]+|,").finditer(chunk, start, end)]
     return tuple(_piece(chunk[a:b], a, is_mark=(a, b) in marks) for a, b in sorted(spans + marks[:16]))
 
 
@@ -241,7 +235,8 @@ def _piece(text: str, offset: int, *, is_mark: bool) -> _Piece:
     shape = _SHAPES.fullmatch(text) if len(text) < 300 or "://" in text[:24] else None
     if shape and shape.lastgroup:
         return Kind[shape.lastgroup], text, word, word, offset, None
-    kind = Kind.NAME if any(character.isalnum() for character in text) else Kind.MARK
+    is_abbreviation = text.isalpha() and len(text) < 7 and text[-1].isupper()
+    kind = Kind.UPPER if is_abbreviation else Kind.NAME if any(letter.isalnum() for letter in text) else Kind.MARK
     return kind, text, word, key_of(word), offset, None
 
 

@@ -10,7 +10,7 @@ _MINUTES = r"(?:[:.]\d\d|\ (?:fifteen|thirty|forty[\ -]five))"
 _HALF_DAY = r"(?:\ ?[ap]m\b|\ ?[ap]\.m\b\.?|\ in\ the\ (?:morning|afternoon|evening)|\ at\ night)"
 _PAST = r"(?:half\ past|(?:a\ )?quarter\ (?:past|to))\ "
 TIME = (
-    rf"(?:(?:{_PAST})?{_HOUR}{_MINUTES}?(?:\ o'clock)?{_HALF_DAY}|{_PAST}{_HOUR}|{_HOUR}\ o'clock"
+    rf"(?:(?:{_PAST})?{_HOUR}{_MINUTES}?(?::\d\d)?(?:\ o'clock)?{_HALF_DAY}|{_PAST}{_HOUR}|{_HOUR}\ o'clock"
     r"|\d{1,2}:\d\d(?::\d\d)?|(?:12\ )?(?:noon|midday|midnight))(?![\w:/])"
 )
 
@@ -73,8 +73,8 @@ def read_date(text: str, today: date, *, looking_back: bool) -> date | None:
         if ISO_DATE.match(lower):
             return date.fromisoformat(lower)
         start = datetime(today.year, 1, 1)
-        day = parser.parse(lower, start, dayfirst=True).date()
-        if "/" in lower and day != parser.parse(lower, start).date():
+        day = parser.parse(lower, default=start, dayfirst=True).date()
+        if "/" in lower and day != parser.parse(lower, default=start).date():
             return None
         if re.search(r"\d{4}", lower):
             return day

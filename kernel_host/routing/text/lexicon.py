@@ -89,7 +89,7 @@ PREPOSITIONS = keys(
 _ASKING = """show get list display give tell see view look check print fetch grab pull retrieve return bring find know
     what whats which where wonder wondering curious remind peek dump output provide obtain lookup take read inspect
     anything something everything all every current available exist existing here stuff thing things information whole
-    full entire complete contents content inside within under how overview present have say gimme lemme rn atm"""
+    full entire complete contents content inside within under how overview present much say gimme lemme rn atm"""
 ASKING = keys(_ASKING)
 ASKING_WORDS = frozenset(_ASKING.split())
 READING_VERBS = keys(
@@ -150,6 +150,14 @@ CONSTRAINTS = keys(
     top bottom recent past hidden recursive recursively each per both either or other another else twice half double
     morning afternoon evening tonight night weekend week month year hour minute day daily weekly monthly later soon
     off down force forced unread private public empty"""
+)
+
+# Words that describe a value instead of giving it: "the big table", "something friendly".
+DESCRIPTIVE = keys(
+    """new old same big large small huge tiny long short good nice bad wrong correct proper relevant irrelevant important
+    interesting useful useless usual normal random fancy simple similar different various several few many certain
+    specific particular unused unwanted unnecessary stale outdated obsolete broken duplicate duplicated missing failing
+    failed slow fast cheap expensive popular nearby favorite favourite someone somebody somewhere anywhere everyone"""
 )
 
 OPPOSITES = [

@@ -32,7 +32,7 @@ class Speller:
         swaps = (typo[:at] + typo[at + 1] + typo[at] + typo[at + 2 :] for at in range(len(typo) - 1))
         found = self._words.intersection(swaps) or set(self._longer.get(typo, ()))
         if not found and len(typo) > 4:
-            found = self._words.intersection(_deletions(typo))
+            found = self._words.intersection(_deletions(typo)) - {typo.removesuffix("s")}
         if not found and len(typo) > 6:
             found = {word for shorter in _deletions(typo) for word in self._longer.get(shorter, ())}
         return min(found) if len({key_of(word) for word in found}) == 1 else None
