@@ -59,11 +59,13 @@ class Gate:
         caller = CALLER.get(None) or Caller()
         tool, source = self.find(name)
         secrets = self.secrets()
-        # A plugin may have passed its own arguments on, and must not find this tool's pinned values in them.
-        arguments = context.arguments = copy.copy(context.arguments)
-        _withhold_secrets(arguments, source, secrets)
-        arguments.update(source.pinned(tool.bare_name))
-        shown = secrets.redact_data(dict(arguments))
+        shown = secrets.redact_data(dict(context.arguments))
+        pinned = source.pinned(tool.bare_name)
+        if imposed := _withheld(context.arguments, shown, source, secrets) | pinned:
+            # A plugin may have passed its own arguments on, and must not find this tool's pinned values in them.
+            context.arguments = copy.copy(context.arguments)
+            context.arguments.update(imposed)
+            shown |= secrets.redact_data(pinned)
         await self._approve(tool, shown, caller.scope, caller.confirm if name == caller.tool else None)
         caller.scope.started(name, shown)
 
@@ -115,12 +117,14 @@ def _is_trusted(tool: Tool, scope: Scope) -> bool:
     return tool.read_only or tool.auto_approved or tool.name in scope.always
 
 
-def _withhold_secrets(arguments: dict[str, Any], source: Source, secrets: Secrets) -> None:
-    """Redact each argument that holds a secret which the source was not itself given."""
+def _withheld(arguments: dict[str, Any], redacted: dict[str, Any], source: Source, secrets: Secrets) -> dict[str, Any]:
+    """The redacted form of each argument that holds a secret which the source was not itself given."""
+    withheld = {}
     for name, value in arguments.items():
-        if isinstance(value, str | list | dict) and (clean := secrets.redact_data(value)) != value:
+        if isinstance(value, str | list | dict) and redacted.get(name) != value:
             own = Secrets()
             own.collect(source.own_values())
             rest = own.redact_data(value)
             if secrets.redact_data(rest) != rest:
-                arguments[name] = clean
+                withheld[name] = redacted.get(name)
+    return withheld

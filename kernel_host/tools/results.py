@@ -76,5 +76,5 @@ def last_line_in(error: BaseException, folder: Path) -> str | None:
         places.append((error.filename, error.lineno or 1))
     for file, line in reversed(places):
         if Path(file).is_relative_to(folder):
-            return f"{Path(file).relative_to(folder.parent)}:{line}"
+            return f"{Path(file).relative_to(folder.parent).as_posix()}:{line}"
     return None

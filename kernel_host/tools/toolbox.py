@@ -12,12 +12,12 @@ from typing import Any, Self
 
 from kernel_host.config import Config, remember_read_only
 from kernel_host.config.model import suggestion
-from kernel_host.errors import ConfigError, ToolError
+from kernel_host.errors import ConfigError, KernelHostError, ToolError
 from kernel_host.schema import MAX_ARGUMENT_DEPTH, problem, too_deep, without_needless_nulls
 from kernel_host.tools.gate import CALLER, Caller, Declined, Gate
 from kernel_host.tools.plugins.loader import Plugins
 from kernel_host.tools.records import Call, Health, Scope, State, Status, Tool
-from kernel_host.tools.results import MAX_ERROR_CHARS, describe, presentable, text_of, unwrapped
+from kernel_host.tools.results import MAX_ERROR_CHARS, describe, last_line_in, presentable, text_of, unwrapped
 from kernel_host.tools.running import RUNNING
 from kernel_host.tools.semantic import (
     FilterTypes,
@@ -158,8 +158,10 @@ class Toolbox:
                 raise Declined(f"Declined: a filter of the kernel stopped {name}.")
             status, text = Status.OK, presentable(text_of(result), secrets)
         except Exception as error:
-            status = Status.DECLINED if isinstance(unwrapped(error), Declined) else Status.ERROR
-            text = presentable(describe(error), secrets, MAX_ERROR_CHARS)
+            cause = unwrapped(error)
+            status = Status.DECLINED if isinstance(cause, Declined) else Status.ERROR
+            place = None if isinstance(cause, KernelHostError) else last_line_in(cause, self._workspace.plugins_dir)
+            text = presentable(describe(cause) + (f" ({place})" if place else ""), secrets, MAX_ERROR_CHARS)
         finally:
             CALLER.reset(token)
         return Call(name, secrets.redact_data(given), status, text, caller.ms)

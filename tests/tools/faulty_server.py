@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 ANYTHING = {"type": "object", "properties": {}}
-BEHAVIOURS = ["echo", "result", "die", "hang", "freeze", "slow", "noisy", "grow", "ask", "big", "env", "raw", "refuse"]
+BEHAVIOURS = "echo result die hang flood freeze slow noisy grow ask big env raw refuse".split()
 STUBBORN = "import signal, time; signal.signal(signal.SIGTERM, signal.SIG_IGN); print(flush=True); time.sleep(300)"
 
 
@@ -73,6 +73,9 @@ class Handler:
                 os._exit(arguments.get("code", 3))
             case "hang":
                 return None
+            case "flood":
+                while True:
+                    os.write(arguments["fd"], arguments["line"].encode() * 1000)
             case "freeze":
                 time.sleep(300)
             case "big":

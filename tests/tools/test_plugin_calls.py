@@ -83,7 +83,7 @@ async def test_each_way_of_ending_gives_a_result_or_an_error(bench, capsys, kind
         "yield 1; yield 2": ("ok", "[1,2]"),
         "while True: yield 1": ("error", "The plugin yielded more than the limit of 100,000 pieces."),
         "raise ToolError('No such order.')": ("error", "No such order."),
-        "raise TimeoutError": ("error", "TimeoutError"),
+        "raise TimeoutError": ("error", "TimeoutError (plugins/p.py:34)"),
         "raise asyncio.CancelledError": ("error", "The plugin raised CancelledError."),
         "sys.exit(2)": ("error", "The plugin called sys.exit(2)."),
     }

@@ -106,6 +106,27 @@ async def test_a_broken_file_is_reported_with_its_line_and_the_others_load(bench
         assert list(box.tools) == ["good.hello"]
 
 
+async def test_a_package_may_keep_its_tools_in_its_modules_and_needs_its_init_file(bench):
+    bench.plugin("kit/__init__", "", header="")
+    bench.plugin("kit/greetings", HELLO % "hi")
+    bench.plugin("kit/script", "raise SystemExit", header="")
+    bench.plugin("loose/greetings", HELLO)
+    async with bench.open() as box:
+        assert list(box.tools) == ["kit.hello"] and (await call(box, "kit.hello")).result == "hi"
+        assert "__init__.py is missing" in health(box, "loose").cause
+
+
+async def test_a_file_saved_on_windows_loads_or_names_the_fix(bench):
+    encodings = {"bom": "utf-8-sig", "wide": "utf-16", "legacy": "cp1252"}
+    for name, encoding in encodings.items():
+        bench.plugin(name, HELLO % "grüezi")
+        file = bench.workspace.plugins_dir / f"{name}.py"
+        file.write_text(file.read_text(encoding="utf-8"), encoding=encoding, newline="\r\n")
+    async with bench.open() as box:
+        assert (await call(box, "bom.hello")).result == "grüezi"
+        assert all("Save the file as UTF-8" in health(box, name).cause for name in ("wide", "legacy"))
+
+
 async def test_a_drop_in_does_not_shadow_an_installed_module(bench):
     for name in ("json", "wave"):
         bench.plugin(name, f"import {name}" + HELLO.replace('"%s"', f"{name}.__file__"))

@@ -35,6 +35,7 @@ async def test_servers_that_cannot_start_are_named_with_their_cause_and_the_rest
         "good": bench.server(name="good"),
     }
     async with bench.configure(servers).open() as box:
+        box.start()
         cause = health(box, "keyless").cause
         assert "code 1" in cause and "GITHUB_TOKEN is not set" in cause and KEY not in cause
         assert '"no-such-program" was not found' in health(box, "absent").cause
@@ -48,6 +49,7 @@ async def test_servers_that_cannot_start_are_named_with_their_cause_and_the_rest
 async def test_a_silent_server_times_out_and_does_not_hold_up_the_next_run(bench, monkeypatch):
     monkeypatch.setattr(source, "START_UP_SECONDS", 1.5)
     async with bench.serve("silent") as box:
+        await box.refresh()
         assert "timed out" in health(box).cause
     async with bench.open() as box:
         assert health(box).state == "failed"
@@ -262,6 +264,21 @@ async def test_after_a_time_out_only_a_frozen_server_is_restarted(bench, tool, p
         assert "timed out after 0.5 s" in (await call(box, tool)).result
         assert (await call(box, "s.echo")).status == "ok"
         assert len(bench.pids()) == processes
+
+
+@pytest.mark.parametrize(
+    ("fd", "line"),
+    [
+        (2, "y\n"),
+        (1, "y\n"),
+        (1, '{"jsonrpc": "2.0", "method": "notifications/tools/list_changed"}\n'),
+        (1, '{"jsonrpc": "2.0", "method": "ping", "id": 1}\n'),
+    ],
+)
+async def test_endless_output_does_not_keep_a_call_from_timing_out(bench, fd, line):
+    async with bench.serve(timeout=0.5) as box:
+        assert "timed out" in (await call(box, "s.flood", fd=fd, line=line)).result
+    assert not is_running(bench.pids()[0]) and health(box).log.stat().st_size <= MAX_LOG_BYTES
 
 
 async def test_cancelling_a_call_tells_the_server_and_keeps_it(bench):

@@ -68,6 +68,8 @@ class Plugins:
             hint = suggestion(name, known) or f' Put {name}.py there, or give the entry a "class".'
             cause = f'No pack, and no file in {self._drop_ins.folder}, is called "{name}".{hint}'
             self.sources.append(Source(entries[name], "plugin", cause))
+        places = {name: place for place, name in enumerate(packs.DEFAULT)}  # the order in which users see them
+        self.sources.sort(key=lambda source: places.get(source.entry.name, len(places)))
 
     async def close(self) -> None:
         await asyncio.gather(*(threads.close() for threads in self._threads.values()))

@@ -13,10 +13,22 @@ from kernel_host.tools.semantic import KernelFunction, KernelPlugin
 def parts_of(module: ModuleType, taken: Collection[object]) -> list[Any]:
     """The module's functions, instances and classes that have tools, but for the classes that are `taken`.
 
-    What it merely imports counts only if `__all__` names it, or if the module defines no tools itself.
+    A package without any offers those of its imported modules. What a module merely imports counts only if
+    `__all__` names it, or if the module defines no tools itself.
     """
     exported = getattr(module, "__all__", ())
     found = {name: value for name, value in list(vars(module).items()) if _has_tools(value)}
+    if not found:
+        inner = [
+            value for value in vars(module).values() if type(value) is ModuleType and _is_inside(module, value.__name__)
+        ]
+        found = {
+            f"{sub.__name__}.{n}": v
+            for sub in inner
+            if sub is not module
+            for n, v in vars(sub).items()
+            if _has_tools(v)
+        }
     own = [value for name, value in found.items() if name in exported or _is_defined_in(module, value)]
     parts = list({id(value): value for value in own or found.values()}.values())
     classes = [part if inspect.isclass(part) else type(part) for part in parts]
@@ -84,9 +96,11 @@ def _has_tools(value: Any) -> bool:
 
 
 def _is_defined_in(module: ModuleType, value: Any) -> bool:
-    if issubclass(type(value), KernelPlugin | KernelFunction):
-        return True
-    return f"{value.__module__}.".startswith(f"{module.__name__}.")
+    return issubclass(type(value), KernelPlugin | KernelFunction) or _is_inside(module, value.__module__)
+
+
+def _is_inside(module: ModuleType, name: str) -> bool:
+    return f"{name}.".startswith(f"{module.__name__}.")
 
 
 def _is_base(kind: type, classes: Sequence[type]) -> bool:

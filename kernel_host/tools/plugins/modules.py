@@ -18,6 +18,7 @@ from typing import Any
 
 from kernel_host.config.model import suggestion
 from kernel_host.errors import ConfigError
+from kernel_host.tools.plugins.members import parts_of
 from kernel_host.tools.results import describe, last_line_in
 
 # Well-known modules that are installed under another name.
@@ -41,9 +42,21 @@ def modules_in(folder: Path) -> dict[str, Path]:
     found = {}
     for path in sorted(folder.iterdir()) if folder.is_dir() else ():
         file = path / "__init__.py" if path.is_dir() else path
-        if not path.name.startswith(("_", ".")) and file.suffix == ".py" and os.path.lexists(file):
+        if (
+            not path.name.startswith(("_", "."))
+            and file.suffix == ".py"
+            and (os.path.lexists(file) or _with_tools(path))
+        ):
             found[path.name if path.is_dir() else path.stem] = file
     return found
+
+
+def _with_tools(package: Path) -> list[str]:
+    """The public modules of a folder that mention the decorator. Others may be scripts, and must not be run."""
+    with suppress(OSError):
+        files = sorted(package.glob("[!_.]*.py"))
+        return [file.stem for file in files if file.is_file() and b"kernel_function" in file.read_bytes()]
+    return []
 
 
 class DropIns:
@@ -58,7 +71,10 @@ class DropIns:
         """Import a drop-in, once. Raises whatever its code does."""
         if name not in self._imported:
             try:
-                self._imported[name] = self._import(name, self.files[name])
+                module = self._imported[name] = self._import(name, self.files[name])
+                if hasattr(module, "__path__") and not parts_of(module, ()):
+                    for inner in _with_tools(self.folder / name):
+                        importlib.import_module(f"{module.__name__}.{inner}")
             except BaseException as error:
                 self._imported[name] = error
         if isinstance(outcome := self._imported[name], BaseException):
@@ -92,6 +108,8 @@ class DropIns:
                 message = f"there is no module {error.name}."
         else:
             message = f"SyntaxError: {error.msg}" if isinstance(error, SyntaxError) else describe(error)
+            if isinstance(error, SyntaxError) and re.search("null bytes|can't decode|Non-UTF-8", error.msg):
+                message += ". Save the file as UTF-8."
         return f"{place}: {message}" if place else message
 
     def forget(self) -> None:
@@ -109,7 +127,7 @@ class DropIns:
 
     def _import(self, name: str, file: Path) -> ModuleType:
         if not file.is_file():
-            raise ConfigError(f"{file} is not a file, or is a broken link.")
+            raise ConfigError(f"{file} is missing, or is a broken link.")
         if name in sys.modules:
             resolves_to = getattr(sys.modules[name], "__file__", None)
         else:

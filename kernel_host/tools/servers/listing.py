@@ -63,8 +63,8 @@ class Listing:
     def specs(self) -> dict[str, Spec]:
         return {name: Spec(name, **tool) for name, tool in self.tools.items()}
 
-    def was_silent(self, fingerprint: str) -> bool:
-        return self.silent[0] == fingerprint and 0 <= time.time() - self.silent[1] < _SILENCE_REMEMBERED_SECONDS
+    def was_silent(self, fingerprint: str, within: float = _SILENCE_REMEMBERED_SECONDS) -> bool:
+        return self.silent[0] == fingerprint and 0 <= time.time() - self.silent[1] < within
 
     def add(self, tools: Iterable[Any], secrets: Secrets) -> None:
         """Take a page of `tools/list`. One bad tool costs only itself."""

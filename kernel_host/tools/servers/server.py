@@ -36,6 +36,7 @@ MAX_CALL_SECONDS = 3_600
 _PING_SECONDS = 2.0
 _RELIST_PAUSE_SECONDS = 1.0
 _CLOSE_SECONDS = 5.0
+_MOMENT_SECONDS = 5.0
 
 
 class Server(Source):
@@ -69,12 +70,13 @@ class Server(Source):
         self._relisting: asyncio.Task[None] | None = None
         self._is_current = asyncio.Event()
         self._has_timed_out = False
+        self._was_tried = False
 
     def adopt(self, entry: ServerEntry, secrets: Secrets) -> bool:
         """Carry on under a reloaded entry, if that reaches the same server in the same way."""
         if not (self._is_usable and entry.enabled and not entry.error and _address(entry) == _address(self.entry)):
             return False
-        self.entry, self._log.secrets = entry, secrets
+        self.entry, self._log.secrets, self._was_tried = entry, secrets, False
         return True
 
     def own_values(self) -> Sequence[object]:
@@ -82,10 +84,9 @@ class Server(Source):
         return [entry.defaults, entry.env, entry.headers, entry.url, entry.args]
 
     def start(self) -> None:
-        """Connect in the background, unless that is done or under way."""
-        if self._is_usable and self._attempt is None and self._live() is None:
-            self.state, self.cause, self._attempt = State.CONNECTING, None, asyncio.Event()
-            self._spawn(self._own(self._attempt))
+        """Connect in the background, unless that has been tried since the entry was loaded."""
+        if not self._was_tried:
+            self._begin()
 
     async def discover(self) -> None:
         """List the tools if they are not known. A server that just kept one run waiting does not hold up the next."""
@@ -99,8 +100,10 @@ class Server(Source):
             await self._connect()
 
     async def refresh(self) -> None:
+        """List afresh, but do not wait a second time for a server that has timed out this moment."""
         await self._relist()
-        await self._connect()
+        if not (self._was_tried and self._listing.was_silent(self.entry.fingerprint, within=_MOMENT_SECONDS)):
+            await self._connect()
 
     async def ready(self) -> None:
         await self._ready()
@@ -173,8 +176,14 @@ class Server(Source):
     def _live(self) -> "Session | None":
         return self._session if self._session and not self._session.ended.done() else None
 
+    def _begin(self) -> None:
+        self._was_tried = True
+        if self._is_usable and self._attempt is None and self._live() is None:
+            self.state, self.cause, self._attempt = State.CONNECTING, None, asyncio.Event()
+            self._spawn(self._own(self._attempt))
+
     async def _connect(self) -> None:
-        self.start()
+        self._begin()
         if self._attempt:
             await self._attempt.wait()
 
