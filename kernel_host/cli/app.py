@@ -324,4 +324,4 @@ def _run(ctx: Context, command: Callable[["Session"], Coroutine[Any, Any, int]])
         as_json=own.get("as_json", False),
         yes=own.get("yes", False),
     )
-    raise typer.Exit(session.run(command))
+    session.process.exit(session.run(command))

@@ -4,6 +4,8 @@ import shutil
 from collections.abc import Mapping
 from typing import Any
 
+from rich.cells import cell_len
+
 from kernel_host.cli.output import Style
 from kernel_host.cli.screen import Screen
 from kernel_host.cli.text import count, exact, exact_name, one_line
@@ -16,29 +18,29 @@ _ANSWERS = {
     **dict.fromkeys(["a", "always"], Approval.ALWAYS),
     **dict.fromkeys(["r", "remember"], Approval.READ_ONLY),
 }
-# The rows that the heading, the reason, the menu and the question take.
-_FRAME_ROWS = 7
+REASON_CHARS = 300
 
 
 async def confirm(screen: Screen, request: ApprovalRequest) -> Approval:
     side, tool = screen.side, exact_name(request.tool)
     columns, rows = shutil.get_terminal_size()
     lines = argument_lines(request.arguments)
-    height = sum(len(line) // columns + 1 for line in lines)
-    overflows = height > rows - _FRAME_ROWS
+    heading, reason, question = f"Confirm: {tool}", one_line(request.reason, REASON_CHARS), f"Run {tool}? [y/N/a/r]"
+    height = sum(cell_len(line) // columns + 1 for line in [heading, *lines, reason, _MENU, question])
+    overflows = height > rows
     if overflows:
         # Padding one value must not push the others out of sight, so the short ones go last.
         lines = argument_lines(dict(sorted(request.arguments.items(), key=lambda item: -len(exact(item[1])))))
 
-    side.line(f"Confirm: {tool}", Style.STRONG)
+    side.line(heading, Style.STRONG)
     for line in lines or ["  (no arguments)"]:
         side.line(line)
     if overflows:
         size = f"{count(len(request.arguments), 'argument')} in {count(height, 'line')}"
         side.line(f"This call has {size}: scroll up to read all of it.", Style.WARNING)
-    side.line(one_line(request.reason), Style.ERROR if request.destructive else Style.WARNING)
+    side.line(reason, Style.ERROR if request.destructive else Style.WARNING)
     side.line(_MENU, Style.QUIET)
-    return await screen.keyboard.choose(f"Run {tool}? [y/N/a/r]", _ANSWERS, Approval.NO)
+    return await screen.keyboard.choose(question, _ANSWERS, Approval.NO)
 
 
 def argument_lines(arguments: Mapping[str, Any]) -> list[str]:

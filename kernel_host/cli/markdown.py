@@ -16,6 +16,7 @@ from kernel_host.cli.text import inert
 
 # Looking for finished blocks parses the open one again, so a long block is not parsed for every piece.
 SPLIT_INTERVAL_SECONDS = 0.1
+PREVIEW_CHARS = 4_000
 
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"]).disable(["image", "reference"])
 
@@ -72,7 +73,10 @@ class MarkdownStream:
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         """Draw the end of the open block: what has scrolled off the screen could not be redrawn."""
-        yield SegmentLines(self.rest().lines(console, options)[-max(console.height - 2, 1) :], new_lines=True)
+        text = self._open
+        if len(text) > 2 * PREVIEW_CHARS:  # its start says what kind of block it is; its middle is out of sight
+            text = text[:PREVIEW_CHARS] + text[-PREVIEW_CHARS:]
+        yield SegmentLines(Blocks(text).lines(console, options)[-max(console.height - 2, 1) :], new_lines=True)
 
 
 def _unpadded(line: list[Segment]) -> list[Segment]:

@@ -5,15 +5,18 @@ command. The exit code is then the shell's: 128 plus the signal's number.
 """
 
 import asyncio
+import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, NoReturn, ParamSpec, TypeVar
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
+STDIN, STDOUT, STDERR = 0, 1, 2
 INTERRUPTED = 128 + signal.SIGINT
 PIPE_CLOSED = 141
 # A command that has not unwound after this long is cancelled again, so that a stuck clean-up cannot hold it forever.
@@ -30,8 +33,10 @@ class Process:
         """The exit code, if something other than the command ended it."""
         self.is_closing = False
         """Set this once the command is cleaning up by itself: a signal then gives it time to finish."""
+        _fill_closed_descriptors()
         self._loop = asyncio.new_event_loop()
-        self._loop.set_default_executor(_AbandonableThreads())
+        self._threads = _AbandonableThreads()
+        self._loop.set_default_executor(self._threads)
         self._tasks: list[asyncio.Task[Any]] = []
 
     def run(self, command: Coroutine[Any, Any, int]) -> int:
@@ -46,6 +51,12 @@ class Process:
         except asyncio.CancelledError:
             code = INTERRUPTED
         return code if self.stopped_with is None else self.stopped_with
+
+    def exit(self, code: int) -> NoReturn:
+        if self.stopped_with is not None or self._threads.running:
+            # Python would wait for any thread pool that abandoned work has filled, such as an index build's.
+            os._exit(code)
+        sys.exit(code)
 
     async def interruptible(self, step: Coroutine[Any, Any, T]) -> T:
         """Run a step that Ctrl-C cancels alone. Raises `Cancelled` if it did."""
@@ -85,8 +96,19 @@ class Process:
             self.stop(128 + number)
 
 
+def _fill_closed_descriptors() -> None:
+    """A service manager may start us with a standard stream closed; the next file opened would then take its place."""
+    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= STDERR:
+        pass
+    os.close(descriptor)
+
+
 class _AbandonableThreads(ThreadPoolExecutor):
     """Daemon threads, so that leaving never waits for a read, a download or an index build that nobody wants."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.running: set[Future[Any]] = set()
 
     def submit(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
         future: Future[T] = Future()
@@ -98,5 +120,7 @@ class _AbandonableThreads(ThreadPoolExecutor):
                 except BaseException as error:
                     future.set_exception(error)
 
+        self.running.add(future)
+        future.add_done_callback(self.running.discard)
         threading.Thread(target=work, daemon=True).start()
         return future

@@ -13,22 +13,19 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, TextIO
 
 from kernel_host.cli.output import Output, Style
-from kernel_host.cli.process import PIPE_CLOSED, Process
+from kernel_host.cli.process import PIPE_CLOSED, STDERR, STDIN, STDOUT, Process
 
 if TYPE_CHECKING:
     from kernel_host.cli.keyboard import Keyboard
-
-STDIN, STDOUT, STDERR = 0, 1, 2
 
 
 class Screen:
     def __init__(self, process: Process, *, as_json: bool) -> None:
         self.as_json = as_json
         self._process = process
-        _fill_closed_descriptors()
         stdin_is_terminal = os.isatty(STDIN)
         # Left open for the life of the process.
-        self.stdin = os.fdopen(os.dup(STDIN), encoding="utf-8-sig", errors="replace")
+        self.stdin = os.fdopen(os.dup(STDIN), encoding="utf-8-sig", errors="surrogateescape")
         self._stdout = _Stream(STDOUT, self._stdout_failed)
         self._out = _output(self._stdout)
         one_terminal = self._out.is_terminal and os.path.sameopenfile(STDOUT, STDERR)
@@ -110,13 +107,6 @@ def _output(file: TextIO) -> Output:
     from kernel_host.cli.terminal import TerminalOutput
 
     return TerminalOutput(file)
-
-
-def _fill_closed_descriptors() -> None:
-    """A service manager may start us with a standard stream closed; the next file opened would then take its place."""
-    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= STDERR:
-        pass
-    os.close(descriptor)
 
 
 def _point_at_nothing(descriptor: int) -> None:

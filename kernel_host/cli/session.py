@@ -95,13 +95,14 @@ class Session:
         return workspace
 
     @asynccontextmanager
-    async def host(self, *, lazy: bool = True) -> AsyncIterator["Host"]:
+    async def host(self) -> AsyncIterator["Host"]:
+        """Open a host that loads its index when first asked, and starts a server when first called."""
         workspace = await self.workspace()
         self.screen.side.status("Starting")
         from kernel_host.host import Host
 
         gc.freeze()  # the libraries' objects live as long as we do; sweeping them again costs a tenth of a short run
-        async with Host.open(workspace.root, learn=True, lazy=lazy, progress=self.show_indexing) as host:
+        async with Host.open(workspace.root, learn=True, lazy=True, progress=self.show_indexing) as host:
             self.secrets = host.config.secrets
             try:
                 yield host

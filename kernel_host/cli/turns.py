@@ -1,16 +1,14 @@
 """Shows a conversation's turns as they happen: for people, or as one line of JSON each."""
 
 from collections.abc import Awaitable
-from functools import partial
 from typing import TYPE_CHECKING
 
-from kernel_host.cli.confirm import confirm
 from kernel_host.cli.output import Output, Style
 from kernel_host.cli.session import Session
 from kernel_host.cli.text import duration, one_line, signature
 from kernel_host.escalation.model import HOW_TO_CONFIGURE
 from kernel_host.routing.decision import Action
-from kernel_host.tools.records import Call, Status
+from kernel_host.tools.records import Approval, ApprovalRequest, Call, Status
 from kernel_host.turn import (
     Event,
     Notice,
@@ -37,7 +35,7 @@ class TurnView:
         screen = self._screen = session.screen
         self._transcript = transcript
         self._can_approve = session.yes or screen.interactive
-        approve = partial(confirm, screen) if screen.interactive and not session.yes else None
+        approve = self._confirm if screen.interactive and not session.yes else None
         self.conversation = host.conversation(approve, yes=session.yes, on_event=self._on_event)
         self._streamed: list[str] = []
         self._escalated = False
@@ -60,6 +58,11 @@ class TurnView:
         if not self._can_approve and any(call.status == Status.DECLINED for call in turn.calls):
             self._note("There is no terminal to confirm it in. To run such calls unasked, pass --yes.", Style.QUIET)
         return turn
+
+    async def _confirm(self, request: ApprovalRequest) -> Approval:
+        from kernel_host.cli.confirm import confirm  # it needs rich, which only a terminal pays for
+
+        return await confirm(self._screen, request)
 
     @property
     def _notes(self) -> Output:

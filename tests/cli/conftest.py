@@ -15,6 +15,7 @@ REPO = Path(__file__).parents[2]
 TIME_SERVER = {"command": sys.executable, "args": ["-m", "mcp_server_time", "--local-timezone", "UTC"]}
 # Were a request ever misrouted to the weather pack, it must not leave this machine.
 NO_WEATHER = {"name": "weather", "enabled": False}
+NO_CLOCK = [NO_WEATHER, {"name": "clock", "enabled": False}]
 
 
 def configure(workspace, **config):
@@ -22,6 +23,7 @@ def configure(workspace, **config):
 
 
 def turns(process):
+    assert process.stdout, process.stderr
     return [json.loads(line) for line in process.stdout.splitlines()]
 
 

@@ -1,6 +1,7 @@
 """Each command as a process without a terminal."""
 
 import json
+import shlex
 import subprocess
 import sys
 from importlib.metadata import version
@@ -10,6 +11,8 @@ import pytest
 from scripts.command_reference import PAGE, reference
 from tests.chat_server import ChatServer, call, say
 from tests.cli.conftest import TIME_SERVER, configure, turns
+from tests.conftest import COMMAND
+from tests.tools.web import Web
 
 
 def imported(process):
@@ -42,6 +45,7 @@ def test_version_and_shell_completion(cli):
         (["--dir", "nowhere", "tools"], "There is no folder"),
         (["tools", "--dir", "nowhere"], "There is no folder"),
         (["index", "--examples", "0"], "--examples"),
+        (["add", "x", "127.0.0.1:9/mcp"], "http://"),
         (["login", "nobody"], "has no server"),
         (["add", "x", "--env", "novalue", "--", "python"], "NAME=VALUE"),
     ],
@@ -104,6 +108,17 @@ def test_a_newcomer_starts_a_workspace_and_adds_a_real_server(cli, tmp_path):
     assert added.returncode == 0 and "2 tools" in added.stdout
     (turn,) = turns(cli("call", "get_current_time", "timezone=Asia/Tokyo", "--json", cwd=tmp_path))
     assert json.loads(turn["reply"])["timezone"] == "Asia/Tokyo"
+
+
+def test_a_hosted_server_is_added_and_then_signed_in_to(cli, workspace, tmp_path):
+    browser = tmp_path / "browser.py"
+    browser.write_text("import sys, urllib.request; urllib.request.urlopen(sys.argv[1])")
+    with Web() as web:
+        web.demands_token = True
+        assert "kernel-host login hosted" in cli("add", "hosted", web.url).stdout
+        process = cli("login", "hosted", env={"BROWSER": shlex.join([sys.executable, str(browser), "%s"])})
+    assert process.returncode == 0 and "hosted is ready" in process.stdout
+    assert f"\n{web.base}/" in process.stdout and web.access
 
 
 def test_a_server_that_fails_its_check_is_not_added(cli, workspace):
@@ -169,6 +184,13 @@ def test_a_lesson_is_announced_listed_and_forgotten(cli, workspace):
 def test_output_that_cannot_be_written_is_an_error(tmp_path):
     (tmp_path / "out").touch()
     with (tmp_path / "out").open() as read_only:
-        command = [sys.executable, "-m", "kernel_host", "init", tmp_path]
+        command = [*COMMAND, "init", tmp_path]
         process = subprocess.run(command, stdout=read_only, stderr=subprocess.PIPE, text=True)
     assert process.returncode == 1 and "cannot write the output" in process.stderr
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+def test_a_request_in_another_encoding_is_refused_and_not_guessed_at(tmp_path, encoding):
+    request = 'save a note "café"'.encode(encoding)
+    process = subprocess.run([*COMMAND, "ask", "-", "--yes"], input=request, capture_output=True, cwd=tmp_path)
+    assert process.returncode == 2 and b"not UTF-8" in process.stderr

@@ -12,7 +12,7 @@ import pytest
 
 from kernel_host.routing.rules import MAX_REQUEST_CHARS
 from tests.chat_server import ChatServer
-from tests.cli.conftest import TIME_SERVER, configure, turns
+from tests.cli.conftest import NO_CLOCK, TIME_SERVER, configure, turns
 from tests.conftest import COMMAND
 from tests.packs.support import Service
 
@@ -72,7 +72,7 @@ def test_json_is_one_line_a_turn_whatever_plugins_print_or_read(cli, workspace):
 
 def test_a_failed_server_is_named_with_its_cause_and_the_rest_work(cli, workspace):
     broken = {"command": sys.executable, "args": ["-c", "raise SystemExit('ACME_KEY is not set')"]}
-    configure(workspace, mcpServers={"acme": broken, "time": TIME_SERVER})
+    configure(workspace, mcpServers={"acme": broken, "time": TIME_SERVER}, localTools=NO_CLOCK)
     process = cli("chat", "--json", input="what time is it in Tokyo\ncalculate 1 + 1\n")
     assert process.stderr.count("acme failed: ") == 1 and "ACME_KEY is not set" in process.stderr
     assert [turn["calls"][0]["tool"] for turn in turns(process)] == ["time.get_current_time", "calculator.calculate"]
@@ -81,7 +81,7 @@ def test_a_failed_server_is_named_with_its_cause_and_the_rest_work(cli, workspac
 @pytest.mark.skipif(os.name != "posix", reason="these signals are POSIX")
 @pytest.mark.parametrize(("ending", "code"), [("SIGTERM", 143), ("SIGHUP", 129), ("SIGINT", 130), ("pipe", 141)])
 def test_every_ending_shuts_the_servers_down(workspace, ending, code):
-    configure(workspace, mcpServers={"time": TIME_SERVER})
+    configure(workspace, mcpServers={"time": TIME_SERVER}, localTools=NO_CLOCK)
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
     with subprocess.Popen([*COMMAND, "chat", "--json"], **pipes, text=True, cwd=workspace) as chat:
         print("what time is it in Tokyo", file=chat.stdin, flush=True)

@@ -13,7 +13,7 @@ from kernel_host.cli.explain import explain
 from kernel_host.cli.output import Style
 from kernel_host.cli.picking import ask_arguments, pick_model
 from kernel_host.cli.process import Cancelled
-from kernel_host.cli.requests import next_line
+from kernel_host.cli.requests import as_text, next_line
 from kernel_host.cli.session import OK, Session
 from kernel_host.cli.text import count, duration, one_line
 from kernel_host.cli.turns import TurnView
@@ -57,7 +57,7 @@ _PATH_NAMES = {
 
 
 async def chat(session: Session) -> int:
-    async with session.host(lazy=False) as host:
+    async with session.host() as host:
         with session.screen.keyboard.muted() if session.screen.interactive else nullcontext():
             watching = asyncio.create_task(_watch_servers(session, host))
             try:
@@ -88,11 +88,12 @@ class Chat:
     async def run(self) -> None:
         await self._banner()
         read = self._reader()
+        self._host.toolbox.start()  # only now, so that the servers do not compete with start-up for the cores
         while (text := await read()) is not None and not self._leaves(text.strip()):
             if not text.strip():
                 continue
             try:
-                await self._session.process.interruptible(self._answer(text))
+                await self._session.process.interruptible(self._answer(as_text(text)))
             except Cancelled:
                 if not self._screen.interactive:
                     self._session.process.interrupt()  # a script's next lines may depend on this one
@@ -100,7 +101,7 @@ class Chat:
             except Exception as error:
                 self._session.report(error)
                 if self._screen.as_json and not self._is_command(text):
-                    self._screen.emit(Turn(TurnPath.NONE, False, self._session.describe(error)).to_json())
+                    self._screen.emit(Turn(TurnPath.RULE, False, self._session.describe(error)).to_json())
             self._session.show_problems(self._host)
             if self._screen.interactive:
                 self._screen.side.line()
@@ -113,8 +114,9 @@ class Chat:
         return partial(keyboard.request, editor)
 
     async def _banner(self) -> None:
+        router = await self._host.router()
         await pick_model(self._screen, self._host)
-        out, model, router = self._screen.out, self._host.chat_model, await self._host.router()
+        out, model = self._screen.out, self._host.chat_model
         out.line(f"Workspace: {one_line(str(self._host.workspace))}", Style.QUIET)
         if model is None:
             out.line("Chat model: none (OPENAI_API_KEY or OPENAI_BASE_URL adds one)", Style.QUIET)

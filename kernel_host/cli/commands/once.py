@@ -2,7 +2,7 @@
 
 from kernel_host.cli.arguments import parse_arguments
 from kernel_host.cli.explain import explain
-from kernel_host.cli.requests import as_unicode, request_from
+from kernel_host.cli.requests import as_text, request_from
 from kernel_host.cli.session import FAILED, OK, Session
 from kernel_host.cli.turns import TurnView
 from kernel_host.errors import ConfigError
@@ -22,7 +22,7 @@ async def call(session: Session, name: str, pairs: list[str]) -> int:
     async with session.host() as host:
         session.show_problems(host)
         tool = host.toolbox.resolve(name)
-        arguments = parse_arguments(tool, map(as_unicode, pairs))
+        arguments = parse_arguments(tool, map(as_text, pairs))
         view = TurnView(session, host, transcript=False)
         turn = await view.show(view.conversation.call(tool.name, arguments))
     return OK if turn.ok else FAILED

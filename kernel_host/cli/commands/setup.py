@@ -18,6 +18,7 @@ from kernel_host.tools.records import State
 from kernel_host.workspace import init_workspace
 
 _WEB_ADDRESS = re.compile(r"https?://", re.IGNORECASE)
+_ADDRESS_WITHOUT_SCHEME = re.compile(r"[\w.-]+:\d+(/|$)|[\w.-]+\.(com|org|net|io|ai|dev|app)/")
 
 
 async def init(session: Session, target: str | None) -> int:
@@ -43,6 +44,8 @@ async def init(session: Session, target: str | None) -> int:
 async def add(session: Session, name: str, target: list[str], *, env: list[str], headers: list[str]) -> int:
     screen, workspace = session.screen, await session.workspace()
     is_url = len(target) == 1 and bool(_WEB_ADDRESS.match(target[0]) or re.match(r"\$\{\w*URL\}", target[0]))
+    if not is_url and _ADDRESS_WITHOUT_SCHEME.match(target[0]):
+        raise ConfigError(f"{exact(target[0])} looks like an address. Start it with https:// or http://.")
     if env if is_url else headers:
         raise ConfigError("--env goes with a command, and --header with a URL.")
     server = new_server(
