@@ -17,6 +17,8 @@ from kernel_host.cli.text import inert
 # Looking for finished blocks parses the open one again, so a long block is not parsed for every piece.
 SPLIT_INTERVAL_SECONDS = 0.1
 PREVIEW_CHARS = 4_000
+# The parser drops what is nested much deeper, so such text is shown as it came.
+MAX_NESTING = 16
 
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"]).disable(["image", "reference"])
 
@@ -26,7 +28,10 @@ class Blocks:
 
     def __init__(self, text: str) -> None:
         self._blocks: list[list[Token]] = []
-        for token in _PARSER.parse(inert(text)):
+        tokens = _PARSER.parse(inert(text))
+        if any(token.level > MAX_NESTING for token in tokens):
+            tokens = [Token("code_block", "code", 0, content=inert(text))]
+        for token in tokens:
             if token.children:
                 token.children = [_as_text(child) for child in token.children if child.markup != "autolink"]
             if token.tag == "h1":

@@ -16,6 +16,7 @@ from kernel_host.cli.text import inert, one_line
 
 # Past these a layout is slow, or too narrow to help, and the JSON is printed as it came.
 MAX_LAID_OUT_CHARS = 100_000
+MAX_RECORDS = 500
 MAX_DEPTH = 8
 # A column counts as this wide at most when deciding whether a table fits: longer cells wrap well enough.
 WRAPPED_WIDTH = 30
@@ -23,7 +24,8 @@ WRAPPED_WIDTH = 30
 
 def readable(text: str, width: int) -> RenderableType | None:
     """Return a layout for a JSON object or array, or None for text that is better printed as it is."""
-    if len(text) > MAX_LAID_OUT_CHARS or not text.lstrip().startswith(("{", "[")):
+    is_large = len(text) > MAX_LAID_OUT_CHARS or text.count("{") + text.count("[") > MAX_RECORDS
+    if is_large or not text.lstrip().startswith(("{", "[")):
         return None
     try:
         # Numbers stay as they were written: 19.90 is a price, not 19.9.

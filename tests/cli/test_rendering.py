@@ -168,6 +168,11 @@ def test_markdown_hides_nothing(source, expected):
     assert shown("stream", source).strip() == expected
 
 
+def test_markdown_nested_past_the_limit_loses_nothing():
+    assert "deepest" in shown("stream", ">" * 30 + " deepest")
+    assert shown("stream", "".join("  " * depth + "- item\n" for depth in range(25))).count("item") == 25
+
+
 def test_a_list_of_records_is_a_table():
     result = '[{"item": "tea", "price": 19.90, "paid": true}, {"item": "cup", "price": 4, "note": null}]'
     assert [line.split() for line in shown("result", result).splitlines()] == [
