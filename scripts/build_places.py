@@ -3,7 +3,8 @@
     python scripts/build_places.py /usr/share/dict/american-english
 
 The word list tells which place names are also ordinary words. Each line of the table is a name, a tab, and its IANA
-zone. The zone is `?` where the name stands for several, and starts with `~` where the name is an ordinary word too.
+zone. The zone is `?` where the name stands for several, starts with `~` where the name is an ordinary word too, and is
+followed by `country` or `state` where the place is no city.
 """
 
 import sys
@@ -75,6 +76,7 @@ def main() -> None:
     named += [(name, code) for code, names in COUNTRY_NAMES.items() for name in names.split(", ")]
     named += [(state["name"], f"US-{code}") for code, state in data.get_us_states().items()]
     by_region: dict[str, str] = {}
+    ranks = {fold(name): " state" if "-" in code else " country" for name, code in named}
     for name, code in named:
         if regions[code]:
             zone = dominant(regions[code], REGION_SHARE)
@@ -82,7 +84,7 @@ def main() -> None:
     table |= by_region | {"washington": "?", "victoria": "?", "washington dc": regions["US-DC"].most_common(1)[0][0]}
     table |= {alias: table[name] for alias, name in CITY_NAMES.items()}
     lines = (
-        f"{name}\t{'~' if name in words or (len(name) < 4 and name in listed) else ''}{zone}\n"
+        f"{name}\t{'~' if name in words or (len(name) < 4 and name in listed) else ''}{zone}{ranks.get(name, '')}\n"
         for name, zone in sorted(table.items())
         if name.isascii() and name.replace(" ", "").isalpha() and name.count(" ") < 3
     )

@@ -35,8 +35,8 @@ def answered(grammar: Grammar, missing: Sequence[str], text: str, setting: Setti
         is_request = text.rstrip().endswith("?") or atoms[0].key in keys("what show list tell")
         return None if is_request else {slot.name: atoms[0].text if len(atoms) == 1 and atoms[0].quoted else text.strip()}
     atoms = _trimmed(atoms, slot)
-    for names, joint in grammar.values.items():
-        if len(names) > 1 and len(atoms) == 1 and set(names) <= set(missing) and (parts := split(joint.slot, atoms[0].text)):
+    for joint in grammar.values.values() if len(atoms) == 1 else ():
+        if joint.slot.layout and (parts := split(joint.slot, atoms[0].text)) and set(parts) <= set(missing):
             return parts
     spans = [[atom] for atom in atoms if atom.key not in (",", "and")] if slot.many else [atoms]
     found = [_value(values, text, span, setting) for span in spans if span]

@@ -5,20 +5,26 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 
-from kernel_host.routing.calls.alignment import Aligned
+from kernel_host.routing.calls.alignment import Aligned, align
 from kernel_host.routing.calls.forms import Setting
 from kernel_host.routing.calls.grammar import Grammar
+from kernel_host.routing.calls.unlabelled import guess
 from kernel_host.routing.templates import templates
-from kernel_host.routing.text.atoms import PLAIN, UNTYPED, Atom, Kind, masked, scan
+from kernel_host.routing.text.atoms import PLAIN, SQL, UNTYPED, Atom, Kind, masked, scan
 from kernel_host.routing.text.lexicon import FILLER, POLITE, key_of
 from kernel_host.routing.tool import Example, Tool, name_words
+
+# Masking hides what is special about a counterexample's place or statement, so their keys are kept.
+_TELLING = UNTYPED | SQL | {Kind.PLACE}
 
 
 @dataclass(slots=True)
 class Sample:
     text: str
     masked: str
-    aligned: Aligned
+    atoms: list[Atom]
+    aligned: Aligned | None
+    """None if it is not known which words are values. It then counts for the choice of tool alone."""
     learned: bool
 
 
@@ -42,22 +48,26 @@ class Entry:
         self.precedents: dict[str, bool] = {}
         """For each example's masked text, whether it may be run locally."""
         self.terms: Counter[str] = self._schema_terms()
-        for example in tool.examples:
+        for example in sorted(tool.examples, key=lambda example: example.arguments is None):
             self.add(self.sample(example, setting, learned=False))
         for text in tool.counterexamples:
             self.reject(text, learned=False)
 
     def sample(self, example: Example, setting: Setting, *, learned: bool) -> Sample:
         atoms = scan(example.text)
-        return Sample(example.text, masked(atoms), self.grammar.align(example, atoms, setting), learned)
+        if example.arguments is None:
+            aligned = guess(self.grammar, example.text, atoms, setting)
+        else:
+            aligned = align(example.text, atoms, example.arguments, self.grammar.slots, setting)
+        return Sample(example.text, masked(atoms), atoms, aligned, learned)
 
     def add(self, sample: Sample) -> set[str]:
         """Returns the terms whose counts changed."""
         self.samples.append(sample)
-        is_precedent = self.grammar.add(sample.aligned, learned=sample.learned)
+        is_precedent = sample.aligned is None or self.grammar.add(sample.aligned, learned=sample.learned)
         self.precedents[sample.masked] = is_precedent or (not sample.learned and self.precedents.get(sample.masked, False))
-        wording = terms(sample.aligned.wording())
-        values = set(terms(sample.aligned.atoms)).difference(wording)
+        wording = terms(sample.aligned.wording() if sample.aligned else sample.atoms)
+        values = set(terms(sample.atoms)).difference(wording)
         self.terms.update(wording)
         for term in values:
             self.terms[term] += 1 if term[0] == "<" else 0.3  # type: ignore[assignment]
@@ -65,7 +75,7 @@ class Entry:
 
     def reject(self, text: str, *, learned: bool) -> None:
         atoms = scan(text)
-        keys = frozenset(atom.key for atom in atoms if atom.kind in UNTYPED) - FILLER
+        keys = frozenset(atom.key for atom in atoms if atom.kind in _TELLING) - FILLER
         self.counterexamples.append(Counterexample(text, masked(atoms), keys, learned))
         self.grammar.suspect |= keys
 

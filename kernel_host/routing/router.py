@@ -53,7 +53,7 @@ class Router:
         progress: Progress | None = None,
     ) -> None:
         self._zone, self._clock = _zone(timezone), clock or datetime.now
-        encoder = load_encoder(settings.model)
+        encoder = self._encoder = load_encoder(settings.model)
         self._catalogue = Catalogue(tools, groups or {}, encoder, settings.examples, self._setting(), cache, progress)
         self.model, self.calibrated = settings.model, encoder.calibrated
         self.embedded = self._catalogue.embedded
@@ -171,14 +171,14 @@ class Router:
         return self._catalogue.groups.overlaps()
 
     def _setting(self) -> Setting:
-        return Setting(self._zone.key, self._clock().astimezone(self._zone).date())
+        return Setting(self._zone.key, self._clock().astimezone(self._zone).date(), self._encoder.frequency)
 
     def _request(self, text: str) -> Request:
         catalogue = self._catalogue
         atoms = scan(text[: rules.MAX_LOCAL_CHARS]) or scan('""')
         catalogue.speller.correct(atoms)
         words = masked(atoms)
-        rarity = rarities(atoms, catalogue.index.encoder.frequency)
+        rarity = rarities(atoms, self._encoder.frequency)
         return Request(text, atoms, rarity, words, catalogue.index.vector(words), self._setting())
 
     def _tally(self, request: Request) -> tuple[Tally, list[str]]:
@@ -216,6 +216,8 @@ class Router:
             return self._route(text, find_twins=False)
         decision = self._evidence(tally, steered, named)
         outcome = self._outcome([catalogue.entries[one.position] for one in tally.candidates], attempts, request, len(names))
+        if isinstance(outcome, Call) and decision.tier is Tier.LOW and not entry.precedents.get(request.masked):
+            outcome = Stop(Cause.TWO_TOOLS, "", "{tool} fits, but the vote for it is too close to call.")
         if isinstance(outcome, Stop):
             decision.reason = outcome.reason(decision.candidates[0][0])
             decision.cause, decision.stopped_by = outcome.cause, outcome.word or None
@@ -254,9 +256,8 @@ class Router:
         scored = [(name, round(one.score, 4)) for one in candidates for name in catalogue.names[one.position]]
         if named:
             scored.sort(key=lambda pair: (-pair[1], catalogue.tools[pair[0]].group not in named))
-        else:
-            confidence /= len(catalogue.names[first.position])
         tier = Tier.HIGH if confidence >= HIGH_CONFIDENCE else Tier.MEDIUM if confidence >= MEDIUM_CONFIDENCE else Tier.LOW
+        confidence /= 1 if named else len(catalogue.names[first.position])
         tier = Tier.MEDIUM if steered and tier is Tier.LOW else tier
         floor = tally.scores.item(first.position) - _RUNNER_UP
         close = self._names([one for one in tally.ranking[:_RUNNERS_UP] if tally.scores.item(one) >= floor])

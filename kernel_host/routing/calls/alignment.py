@@ -5,10 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from kernel_host.routing.calls.forms import Form, Setting, pieces_of, typed, value_in
-from kernel_host.routing.calls.slots import DIVISIBLE, Slot, Type
+from kernel_host.routing.calls.forms import Form, Setting, typed, value_in
+from kernel_host.routing.calls.slots import DIVISIBLE, PART, Slot, Type
 from kernel_host.routing.text import dates
 from kernel_host.routing.text.atoms import UNTYPED, Atom, Kind
+
+# A separator, and what a part between two of them may be. No part holds its separator, so matching is linear.
+_DIVISIONS = (("[/#:@,]", PART), ("[/#:@,.]", "[^/#:@,.]+"), ("x", r"\d+"))
 
 
 @dataclass(slots=True)
@@ -17,6 +20,7 @@ class Span:
     start: int
     stop: int
     forms: list[Form]
+    layout: str = ""
 
 
 @dataclass(slots=True)
@@ -25,8 +29,6 @@ class Aligned:
     spans: list[Span] = field(default_factory=list)
     implied: dict[str, Any] = field(default_factory=dict)
     """Values that no word spells."""
-    labelled: bool = True
-    """False if the example did not say which arguments it has."""
 
     def wording(self) -> list[Atom]:
         inside = {index for span in self.spans for index in range(span.start, span.stop)}
@@ -112,17 +114,31 @@ def _plain(value: str) -> str:
 def _find_shared_words(aligned: Aligned, free: list[bool], stated: Mapping[str, Any]) -> None:
     """Claim words that fill several arguments, with their parts or as a whole."""
     for index, atom in enumerate(aligned.atoms):
-        pieces = pieces_of(atom) if free[index] and atom.kind in DIVISIBLE else []
-        names: list[str] = []
-        for piece in pieces:
-            names += [name for name, value in aligned.implied.items() if str(value) == piece and name not in names][:1]
-        if len(names) == len(pieces) > 1:
-            aligned.spans.append(Span(tuple(names), index, index + 1, [Form.TYPED]))
-            aligned.implied = {name: value for name, value in aligned.implied.items() if name not in names}
+        if free[index] and atom.kind in DIVISIBLE and aligned.implied:
+            names, layout = _layout(atom, aligned.implied)
+            if len(names) > 1 or (names and atom.kind is Kind.URL):
+                aligned.spans.append(Span(names, index, index + 1, [Form.TYPED], layout))
+                aligned.implied = {name: value for name, value in aligned.implied.items() if name not in names}
     for span in aligned.spans:
-        value = stated[span.names[0]]
-        if len(span.names) == 1 and isinstance(value, str) and aligned.atoms[span.start].text == value:
-            twins = [name for name, other in aligned.implied.items() if other == value]
-            if twins and aligned.atoms[span.start].kind is not Kind.PLACE:
-                span.names += tuple(twins)
-                aligned.implied = {name: other for name, other in aligned.implied.items() if name not in twins}
+        value, atom = stated[span.names[0]], aligned.atoms[span.start]
+        is_whole = atom.kind is not Kind.PLACE and (atom.text == value or (atom.kind is Kind.NUMBER and atom.value == value))
+        if len(span.names) == 1 and is_whole and not span.layout:
+            twins = [name for name, other in aligned.implied.items() if other == value and type(other) is type(value)]
+            span.names += tuple(twins)
+            aligned.implied = {name: other for name, other in aligned.implied.items() if name not in twins}
+
+
+def _layout(atom: Atom, values: Mapping[str, Any]) -> tuple[tuple[str, ...], str]:
+    """The arguments whose values are parts of a word, and a pattern for words that are built the same way."""
+    wanted = {name: str(value[0] if isinstance(value, list) and len(value) == 1 else value) for name, value in values.items()}
+    best: tuple[tuple[str, ...], str] = (), ""
+    for separator, part in _DIVISIONS:
+        names: list[str] = []
+        layout = ""
+        for piece in re.split(f"({separator})", atom.text):
+            name = next((name for name, value in wanted.items() if value == piece and name not in names), None)
+            layout += re.escape(piece) if name is None else f"({part})"
+            names += [] if name is None else [name]
+        if len(names) > len(best[0]):
+            best = tuple(names), layout
+    return best

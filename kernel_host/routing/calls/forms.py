@@ -1,20 +1,19 @@
 """The ways in which typed words become an argument's value. Examples show which way an argument takes."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from enum import Enum, auto
 from typing import Any
 
-from kernel_host.routing.calls.slots import DIVISIBLE, Slot, Type
+from kernel_host.routing.calls.slots import Slot, Type
 from kernel_host.routing.text import dates
-from kernel_host.routing.text.atoms import OWN_ZONE, Atom, Kind
+from kernel_host.routing.text.atoms import OWN_ZONE, Atom, Kind, scan
 from kernel_host.routing.text.lexicon import NOT, key_of, keys
 from kernel_host.routing.tool import name_words
 
 _LOOKING_BACK = keys("since after last waswere")
-_SEPARATORS = re.compile(r"[/#:@]|(?<=\d)x(?=\d)")
 _FORMAT_HINT = re.compile(r"YYYY|\bDD\b|\bHH\b|\bUnix\b|epoch", re.IGNORECASE)
 _YEAR = re.compile(r"\b(?:19|20)\d\d\b")
 _STRICT = re.compile(r"YYYY|\bHH\b|\bISO|RFC|\b24|format|unix|epoch|\d:\d\d|\d-\d\d", re.IGNORECASE)
@@ -36,10 +35,12 @@ class Form(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Setting:
-    """What a value's meaning can depend on."""
+    """What the reading of a text can depend on."""
 
     zone: str
     today: date
+    frequency: Callable[[str], float]
+    """A word's share of English text."""
 
 
 def typed(text: str, atoms: Sequence[Atom]) -> str:
@@ -72,20 +73,17 @@ def value_in(form: Form, slot: Slot, text: str, atoms: Sequence[Atom], setting: 
 
 
 def split(slot: Slot, word: str) -> dict[str, Any] | None:
-    """The arguments that one word fills: each gets its part of it, or the whole if it has no parts."""
-    pieces = _SEPARATORS.split(word) if slot.kinds & DIVISIBLE else [word] * len(slot.parts)
-    if len(pieces) != len(slot.parts) or not all(pieces):
+    """The arguments that one word fills: each gets its part of it, or the whole if the slot has no layout."""
+    found = re.fullmatch(slot.layout, word) if slot.layout else None
+    if slot.layout and not found:
         return None
     values: dict[str, Any] = {}
-    for part, piece in zip(slot.parts, pieces, strict=True):
-        if part.type is Type.NUMBER and not (piece.isascii() and piece.isdigit() and len(piece) < 20):
+    for part, piece in zip(slot.parts, found.groups() if found else [word] * len(slot.parts), strict=True):
+        value = piece if part.type is not Type.NUMBER else (scan(piece) or scan('""'))[0].value
+        if value is None or (part.type is Type.NUMBER and not isinstance(value, int | float)):
             return None
-        values[part.name] = int(piece) if part.type is Type.NUMBER else piece
+        values[part.name] = [value] if part.many else value
     return values
-
-
-def pieces_of(atom: Atom) -> list[str]:
-    return _SEPARATORS.split(atom.text)
 
 
 def choice_keys(atom: Atom) -> tuple[str, ...]:

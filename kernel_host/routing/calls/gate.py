@@ -10,7 +10,7 @@ from kernel_host.routing.calls import implied
 from kernel_host.routing.calls.grammar import Grammar, heads
 from kernel_host.routing.calls.precedent import Stop, value_of
 from kernel_host.routing.calls.forms import Setting, split, typed
-from kernel_host.routing.calls.reading import Reading
+from kernel_host.routing.calls.reading import Fill, Reading
 from kernel_host.routing.calls.slots import NAMES, Slot, Type, counts_results
 from kernel_host.routing.decision import Cause
 from kernel_host.routing.text.atoms import UNTYPED, Atom, Kind
@@ -31,6 +31,7 @@ from kernel_host.routing.wording import objections, skeleton
 from kernel_host.schema import problem
 
 MIN_CERTAINTY = 0.85
+_GUESS_FACTOR = 4
 _ORDINALS = keys("first last latest top final")
 _ONLY = key_of("only")
 _LIGHT_VERBS = keys("make run perform execute")
@@ -44,8 +45,6 @@ class Call:
     arguments: dict[str, Any] = field(default_factory=dict)
     missing: list[str] = field(default_factory=list)
     filled_from: dict[str, str] = field(default_factory=dict)
-    unknown: list[Atom] = field(default_factory=list)
-    """Words that nothing explains, and that are not of a kind known to change a request."""
     wording: list[str] = field(default_factory=list)
     named: bool = False
     """Some word says that this tool is meant, rather than only fitting it."""
@@ -74,12 +73,21 @@ def check(grammar: Grammar, text: str, atoms: Sequence[Atom], reading: Reading, 
     triggers = _imply(grammar, wording, call, setting)
     _explain(grammar, atoms, wording, reading, call, triggers)
     _heed(grammar, wording, call, spelled)
-    if reading.certainty < MIN_CERTAINTY:
+    is_guess = any(_could_be_another(grammar, atoms, fill) for fill in reading.fills)
+    if 1 - reading.certainty > (1 - MIN_CERTAINTY) / (_GUESS_FACTOR if is_guess else 1):
         words = next(iter(call.filled_from.values()), text)
         raise Stop(Cause.AMBIGUOUS, words, "It is not clear which argument “{word}” is, or where it ends; quote it.")
     if fault := problem(grammar.tool.schema, call.arguments, partial=True):
         raise Stop(Cause.SCHEMA, fault, "The schema of {tool} rejects the call: {word}.")
     return call
+
+
+def _could_be_another(grammar: Grammar, atoms: Sequence[Atom], fill: Fill) -> bool:
+    """Whether a new name, with no label before it, would also fit an optional argument."""
+    first, values = atoms[fill.start], fill.values
+    if first.kind not in NAMES or values.slot.required or grammar.cue_before(atoms[: fill.start]) in values.labels:
+        return False
+    return len(grammar.openers(first)) > 1 and not values.seen[" ".join(a.word for a in atoms[fill.start : fill.stop])]
 
 
 def _check_together(grammar: Grammar, atoms: Sequence[Atom], reading: Reading, call: Call) -> None:
@@ -96,11 +104,22 @@ def _check_together(grammar: Grammar, atoms: Sequence[Atom], reading: Reading, c
             is_file = atoms[other.start].kind in (Kind.FILE, Kind.MEDIA)
             if other.values in values.siblings and is_file and first.kind not in (Kind.FILE, Kind.MEDIA, Kind.TEXT):
                 raise Stop(Cause.AMBIGUOUS, first.text)
+        _check_labels(atoms, reading, fill)
         beside = [*atoms[max(fill.start - 1, 1) : fill.start], *atoms[fill.stop : fill.stop + 1]]
         for atom in beside if first.kind in (Kind.NAME, Kind.PLACE) else ():
             is_free = all(not other.start <= atoms.index(atom) < other.stop for other in reading.fills)
             if atom.kind is Kind.NAME and is_free and atom.text not in grammar.spellings and atom.key not in POLITE:
                 raise Stop(Cause.AMBIGUOUS, atom.text, "It is not clear whether “{word}” is part of the value; quote the value.")
+
+
+def _check_labels(atoms: Sequence[Atom], reading: Reading, fill: Fill) -> None:
+    """Stop where one argument's name stands next to another's value, and not next to its own."""
+    for other in reading.fills:
+        if other is not fill and atoms[fill.start].kind in other.values.kinds:
+            own = {other.start - 2, other.start - 1, other.stop}
+            for at in {fill.start - 1, fill.stop} - own:
+                if 0 <= at < len(atoms) and atoms[at].key in other.values.labels:
+                    raise Stop(Cause.AMBIGUOUS, atoms[at].text)
 
 
 def _imply_one(grammar: Grammar, wording: list[Atom], call: Call) -> None:
@@ -166,10 +185,11 @@ def _explain(
 ) -> None:
     stated = [grammar.slots[name] for name in (*call.arguments, *call.missing)]
     leading = heads(wording)
+    call.named = any(fill.values.seen[atoms[fill.start].word] > 3 and atoms[fill.start].kind is Kind.WORD for fill in reading.fills)
     shows_type = any(atoms[fill.start].kind not in NAMES for fill in reading.fills)
     for position, atom in enumerate(wording):
         key = atom.key
-        known = key in grammar.wording or key in grammar.own or key in triggers
+        known = grammar.knows(key) or key in triggers
         if key == NOT:
             following = next((other for other in wording[position + 1 :] if other.key[0] == NOT), None)
             cued = any(NOT in fill.values.slot.cues or grammar.chain.count(NOT, fill.values) for fill in reading.fills)
@@ -180,7 +200,8 @@ def _explain(
         elif atom.word in _ELSEWHERE and len(call.filled_from) + len(call.missing) > len(reading.fills) and _points(wording, position):
             raise Stop(Cause.EARLIER_TURN, atom.text)
         elif key in PRONOUNS:
-            if call.missing or not (known or reading.fills):
+            is_determiner = key == "this" and any(grammar.knows(other.key) for other in wording[position + 1 : position + 2])
+            if call.missing or not (known or reading.fills or is_determiner):
                 raise Stop(Cause.EARLIER_TURN, atom.text)
         elif atom.kind not in UNTYPED and not known:
             raise Stop(Cause.UNUSED_VALUE, atom.text, "No argument of {tool} takes “{word}”.")
@@ -189,6 +210,8 @@ def _explain(
         elif key == "and" and not grammar.examples and not _is_cue(key, stated) and not any(slot.many for slot in stated):
             if not any(other.key in slot.keys for slot in stated for other in wording[position + 1 :]):
                 raise Stop(Cause.SEVERAL, atom.text)
+        elif key == "most" and any(other.key in _RECENT for other in wording[position + 1 : position + 2]):
+            continue
         elif key in FILLER or key == "and" or (key == _ONLY and any(not slot.required for slot in stated)):
             continue
         elif key in leading and atom.word not in grammar.spellings and _is_only_a_participle(atom, grammar):
@@ -206,14 +229,13 @@ def _explain(
             call.named |= (is_telling and key not in ASKING) or (key in grammar.verbs and shows_type)
         elif atom.kind is Kind.UPPER and not _is_cue(key, [slot for slot in stated if key in slot.keys]):
             raise Stop(Cause.UNKNOWN_WORD, atom.text)
-        elif not (_is_cue(key, stated) or (grammar.reads and key in ASKING) or key in grammar.described):
-            if key in _RECENT and any(map(counts_results, grammar.slots.values())):
+        elif not (_is_cue(key, stated) or (grammar.reads and key in ASKING) or (key in grammar.described and key not in grammar.suspect)):
+            is_plural = any(other.word.endswith("s") and other.key in grammar.own for other in wording[position + 1 :])
+            if key in _RECENT and is_plural and any(map(counts_results, grammar.slots.values())):
                 continue
             if key[0] == NOT:
                 raise Stop(Cause.NEGATION, next(other.text for other in wording if other.key == NOT))
-            if atom.kind is not Kind.WORD or key in CONSTRAINTS or key in ACTIONS or key in grammar.suspect:
-                raise Stop(Cause.UNKNOWN_WORD, atom.text)
-            call.unknown.append(atom)
+            raise Stop(Cause.UNKNOWN_WORD, atom.text)
 
 
 def _points(wording: list[Atom], position: int) -> bool:

@@ -10,10 +10,9 @@ from itertools import pairwise
 from typing import Any
 
 from kernel_host.routing.calls import implied
-from kernel_host.routing.calls.alignment import Aligned, align
+from kernel_host.routing.calls.alignment import Aligned
 from kernel_host.routing.calls.counts import END, START, Chain
-from kernel_host.routing.calls.forms import Setting
-from kernel_host.routing.calls.slots import DIVISIBLE, Slot, Type, counts_results, is_folder, joint, role, slots_of
+from kernel_host.routing.calls.slots import Slot, Type, counts_results, is_folder, joint, role, slots_of, usual_joints
 from kernel_host.routing.calls.values import Values
 from kernel_host.routing.text import places
 from kernel_host.routing.text.atoms import PLAIN, UNTYPED, Atom, Kind, scan
@@ -30,7 +29,7 @@ from kernel_host.routing.text.lexicon import (
     key_of,
     keys,
 )
-from kernel_host.routing.tool import Example, Tool, name_words
+from kernel_host.routing.tool import Tool, name_words
 from kernel_host.routing.wording import objections, skeleton
 
 TRANSPARENT = ARTICLES | POLITE
@@ -66,11 +65,9 @@ class Grammar:
         """Phrases that usually forbid a local call, and that this tool's examples use."""
         self.suspect: set[str] = set()
         """Keys from counterexamples, and from examples with a composed value."""
-        self.hinted: Counter[str] = Counter()
-        """Keys from examples that give no arguments: each may be wording or a value."""
         self._precedents: list[implied.Precedent] = []
         self._implied: dict[str, implied.Implied] | None = None
-        self._openers: dict[Kind, list[Values]] = {}
+        self._openers: dict[tuple[Kind, bool], list[Values]] = {}
         self._read_schema()
 
     def _read_schema(self) -> None:
@@ -99,8 +96,8 @@ class Grammar:
         self._seed([START, *name, END])
         for key in self.verbs | self.summary:
             self.symbols.add(None, key, _SEED)
-        if "owner" in self.slots and (repository := self.slots.get("repo") or self.slots.get("repository")):
-            self._joint(("owner", repository.name), Kind.PATH)
+        for names, layout in usual_joints(self.slots):
+            self._values(names, layout)
         for values in self.values.values():
             self._seed_slot(values, name)
 
@@ -122,12 +119,13 @@ class Grammar:
             before.add(":")
         if counts_results(slot) or slot.type is Type.CHOICE:
             after |= {*nouns, *name[-1:]} | (self.summary - self.verbs if slot.type is Type.NUMBER else set())
-        others = [other for other in self.slots.values() if other is not slot]
+        others = [other for other in self.slots.values() if other is not slot and other not in slot.parts]
         labels = slot.labels.difference(*(other.labels for other in others))
         if len(slot.described) < 7 and slot.type is not Type.PROSE:
             nouns_of_its_own = slot.described.difference(self.verbs, CONSTRAINTS, *(other.described for other in others))
             before |= nouns_of_its_own
             after |= nouns_of_its_own
+        values.labels = labels - self.name
         for context in before:
             self.chain.add(context, values, 1.0 if context in labels else _SEED)
         for symbol in after:
@@ -152,39 +150,32 @@ class Grammar:
         """Whether a word leaves the context as it is: an article, or the colon or "is" after an argument's name."""
         return symbol in TRANSPARENT or ((symbol == ":" or symbol == "is") and context in self.labels)
 
-    def _joint(self, names: tuple[str, ...], kind: Kind) -> Values:
-        if names not in self.values:
-            slot = joint(*(self.slots[name] for name in names))
-            slot.kinds = DIVISIBLE if kind in DIVISIBLE else frozenset()
-            self.values[names] = Values(slot, sum(self._bits[name] for name in names))
-        return self.values[names]
-
-    def align(self, example: Example, atoms: list[Atom], setting: Setting) -> Aligned:
-        if example.arguments is not None:
-            return align(example.text, atoms, example.arguments, self.slots, setting)
-        return Aligned(atoms, labelled=not self.slots)
+    def _values(self, names: tuple[str, ...], layout: str) -> Values:
+        key = (*names, layout) if layout else names
+        if key not in self.values:
+            slot = joint(tuple(self.slots[name] for name in names), layout)
+            self.values[key] = Values(slot, sum(self._bits[name] for name in names))
+        return self.values[key]
 
     def add(self, example: Aligned, *, learned: bool) -> bool:
         """Count an example. Returns False if it has a composed value, and so is no precedent for a local call."""
         wording = example.wording()
-        if not example.labelled:
-            self.hinted.update({atom.key for atom in wording if atom.kind is Kind.WORD})
-            return True
         lent = {name: value for name, value in example.implied.items() if not self._goes_without_saying(name, value)}
         composed = [name for name, value in lent.items() if not _lends(self.values[name,], value, learned)]
+        said = " ".join(atom.word for atom in example.atoms) if lent else ""
         for name, value in lent.items():
             items = value if isinstance(value, list) else [value]
-            self.values[name,].looked_up.update(item for item in items if isinstance(item, str) and item.isalpha())
+            self.values[name,].looked_up.update(item for item in items if isinstance(item, str) and item.isalpha() and item.lower() not in said)
         if composed or (lent and example.has_stray_value()):
             self.suspect.update(atom.key for atom in wording)
             return False
         symbols: list[Hashable] = [atom.key for atom in example.atoms]
         for span in reversed(example.spans):
             atoms = example.atoms[span.start : span.stop]
-            values = self._joint(span.names, atoms[0].kind)
+            values = self._values(span.names, span.layout)
             values.add(atoms, span.forms)
             symbols[span.start : span.stop] = [values]
-        for names, count in Counter(span.names for span in example.spans).items():
+        for names, count in Counter(span.names for span in example.spans if not span.layout).items():
             self.values[names].fewest = min(count, self.values[names].fewest or count)
         self.spellings.update(spelling for atom in wording for spelling in (atom.word, atom.text))
         self._seed([START, *symbols, END])
@@ -209,6 +200,9 @@ class Grammar:
         is_zone = slot.type is Type.ZONE and isinstance(value, str)
         return (is_zone and (value == "UTC" or bool(places.iana_zone(value)))) or (not slot.required and value == slot.default)
 
+    def knows(self, key: str) -> bool:
+        return key in self.wording or key in self.own
+
     def cue_before(self, atoms: Sequence[Atom]) -> Hashable:
         """The context that these atoms leave."""
         context: Hashable = START
@@ -220,11 +214,12 @@ class Grammar:
         """A capital in mid-sentence marks a name, even on a word that is wording in lower case."""
         return atom.kind is Kind.NAME and atom.text not in self.spellings and atom.key not in self.own
 
-    def openers(self, kind: Kind) -> list[Values]:
+    def openers(self, atom: Atom) -> list[Values]:
         """The arguments whose value can start with an atom of this kind."""
-        if kind not in self._openers:
-            self._openers[kind] = [values for values in self.values.values() if kind in values.kinds]
-        return self._openers[kind]
+        key = atom.kind, atom.quoted
+        if key not in self._openers:
+            self._openers[key] = [values for values in self.values.values() if values.takes(atom)]
+        return self._openers[key]
 
     @property
     def implied(self) -> dict[str, implied.Implied]:

@@ -68,6 +68,7 @@ def from_examples(slot: Slot, tool_keys: frozenset[str], precedents: Sequence[Pr
             continue
         implied.by_wording[precedent.keys] = value
         pure = [key for key in precedent.keys if len(beside[key]) == 1 and value != ABSENT]
+        pure = [key for key in pure if slot.type is not Type.CHOICE or key not in slot.keys]
         if not pure and slot.type is Type.NUMBER and value != ABSENT:
             continue
         if not pure:

@@ -7,7 +7,7 @@ from kernel_host.routing.calls.counts import END
 from kernel_host.routing.calls.forms import Form, Setting, split, typed, value_in
 from kernel_host.routing.calls.grammar import TRANSPARENT, Grammar
 from kernel_host.routing.calls.reading import Fill
-from kernel_host.routing.calls.slots import NAMES, TEXTS, Type, wants_comma
+from kernel_host.routing.calls.slots import NAMES, TEXTS, Type, counts_results, wants_comma
 from kernel_host.routing.calls.values import Values
 from kernel_host.routing.decision import Cause
 from kernel_host.routing.text import sql
@@ -79,6 +79,10 @@ def value_of(grammar: Grammar, text: str, atoms: Sequence[Atom], fill: Fill, set
         if not slot.required and before not in slot.keys and (value < 0 or is_year or value > 50 * max(values.largest, 20)):
             if not values.seen[first.word]:
                 raise Stop(Cause.NO_PRECEDENT, words)
+        unit = next((atom for atom in atoms[fill.stop : fill.stop + 1] if atom.kind is Kind.WORD), None)
+        if unit and not (unit.key in FILLER | grammar.labels | slot.described or grammar.chain.count(values, unit.key)):
+            if not counts_results(slot) and not any(grammar.chain.count(unit.key, other) for other in grammar.values.values()):
+                raise Stop(Cause.NO_PRECEDENT, f"{words} {unit.text}")
         if not (slot.required or _is_cued(grammar, atoms, fill)):
             raise Stop(Cause.NO_PRECEDENT, words)
     elif slot.type is Type.EXPRESSION:
@@ -88,6 +92,8 @@ def value_of(grammar: Grammar, text: str, atoms: Sequence[Atom], fill: Fill, set
         raise Stop(Cause.AMBIGUOUS, words)
     elif first.kind is Kind.CODE and len(span) == 1 and first.key in grammar.own:
         raise Stop(Cause.AMBIGUOUS, words)
+    elif first.kind not in values.kinds and not first.quoted and before not in _INTRODUCERS | slot.labels:
+        raise Stop(Cause.UNUSED_VALUE, first.text, "No argument of {tool} takes “{word}”.")
     elif slot.type in TEXTS and (len(span) > 1 or first.kind in UNTYPED):
         _check_free_text(grammar, atoms, fill, words, before)
         if values.prose and atoms[fill.start - 1].key == ":" and fill.stop == len(atoms) and text.rstrip()[-1] in ".!":
@@ -127,13 +133,15 @@ def _check_free_text(grammar: Grammar, atoms: Sequence[Atom], fill: Fill, words:
     opens = grammar.chain.count(before, values) or before in _INTRODUCERS or (values.slot.many and before in (",", "and"))
     named_after = after != END and after not in FILLER and grammar.chain.count(values, after)
     closes = named_after or after == END or after in FILLER or after == "and" or after in PREPOSITIONS
+    if values.seen.total() > 10 and _is_title(atoms, fill):
+        opens = closes = True
     closes = closes or (values.longest == 1 and (opens and before in values.slot.labels))
     if not (closes and (opens or (named_after and (before in FILLER or after in values.slot.labels)))):
         raise Stop(Cause.NO_PRECEDENT, words)
     is_described = span[0].key in _INDEFINITE or (fill.start and atoms[fill.start - 1].key in _INDEFINITE and not named_after)
     if is_described and span[0].kind is Kind.WORD and not introduced:
         raise Stop(Cause.NO_PRECEDENT, words, "“{word}” describes a value rather than giving one; quote the value.")
-    for cause, phrase in objections(" ".join(atom.word for atom in span)):
+    for cause, phrase in objections(" ".join("_" if atom.kind is Kind.NAME else atom.word for atom in span)):
         joins_action = cause is Cause.SEVERAL and (not phrase.startswith("and ") or keys(phrase) & (ACTIONS | ASKING))
         if joins_action or not (values.prose and introduced):
             if not keys(phrase) <= values.inner:
@@ -141,11 +149,18 @@ def _check_free_text(grammar: Grammar, atoms: Sequence[Atom], fill: Fill, words:
     if span[-1].key in POLITE or all(_is_vague(grammar, atom) for atom in span):
         raise Stop(Cause.NO_PRECEDENT, words)
     others = {key for slot in grammar.slots.values() if slot is not values.slot for key in slot.keys} - values.slot.keys
-    for atom in span if len(span) > 1 else ():
+    for atom in (atom for atom in span if len(span) > 1 and (atom.kind is not Kind.NAME or atom.key in grammar.labels)):
         is_break = atom.key in _BREAKS or atom.kind not in NAMES | values.inner_kinds or _is_suspect(grammar, atom)
         is_break &= not (atom.key == "," and wants_comma(values.slot))
         if (atom.key in others - FILLER or (is_break and not (values.prose and introduced))) and atom.key not in values.inner:
             raise Stop(Cause.AMBIGUOUS, atom.text, "It is not clear whether “{word}” is part of the value; quote the value.")
+
+
+def _is_title(atoms: Sequence[Atom], fill: Fill) -> bool:
+    """Capitals at both ends, and none just outside, mark where a name starts and stops."""
+    ends = (atoms[fill.start], atoms[fill.stop - 1])
+    outside = (*atoms[max(fill.start - 1, 0) : fill.start], *atoms[fill.stop : fill.stop + 1])
+    return all(atom.kind in (Kind.NAME, Kind.PLACE) for atom in ends) and all(atom.kind is not Kind.NAME for atom in outside)
 
 
 def _check_looked_up(values: Values, words: str) -> None:

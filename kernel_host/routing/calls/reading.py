@@ -20,6 +20,8 @@ _BEAM = 8
 _NEGLIGIBLE = 1e-4
 _RARE_WORD = 1e-6
 _MISSING = 0.03
+_UNHEEDED = 0.1
+"""For naming an argument and giving it no value."""
 _LIST_MARKS = (",", "and")
 # How often a word of each kind that no example has is wording all the same.
 _AS_WORDING = {Kind.WORD: 0.5, Kind.NAME: 0.02, Kind.UPPER: 0.03, Kind.COMPOUND: 0.01, Kind.MARK: 0.1, Kind.FLAG: 0.1}
@@ -66,7 +68,7 @@ def read(grammar: Grammar, atoms: Sequence[Atom], rarity: Sequence[float]) -> Re
         capital = 0.03 if grammar.is_odd_capital(atom) else 1.0
         openers = [
             (values, chance * leaning.get(values, 1.0), alone(None, values, 0.01))
-            for values in grammar.openers(atom.kind)
+            for values in grammar.openers(atom)
             if (chance := values.opens(atom, rare))
         ]
         grown: list[_Partial] = []
@@ -98,7 +100,9 @@ def read(grammar: Grammar, atoms: Sequence[Atom], rarity: Sequence[float]) -> Re
         fit += log(best / rare)
         beam = [(one[0] / best, one[1], one[2], one[3]) for one in grown[:_BEAM] if one[0] > best * _NEGLIGIBLE]
         previous = atom
-    ends = [(_ending(grammar, partial, atoms), partial[3]) for partial in beam]
+    present = {atom.key for atom in atoms}
+    named = [values for values in grammar.values.values() if not values.labels.isdisjoint(present)]
+    ends = [(_ending(grammar, partial, atoms, named), partial[3]) for partial in beam]
     chance, spans = max(ends, key=itemgetter(0))
     fills: list[Fill] = []
     while spans:
@@ -113,13 +117,15 @@ def _order(grammar: Grammar, last: Values | None, context: Any, values: Values) 
     return float((grammar.chain.probability((last, context), values, grammar.order.probability(last, values, even)) / even) ** 0.6)
 
 
-def _ending(grammar: Grammar, partial: _Partial, atoms: Sequence[Atom]) -> float:
+def _ending(grammar: Grammar, partial: _Partial, atoms: Sequence[Atom], named: list[Values]) -> float:
     chance, context, used, spans = partial
     if spans and spans[3] == len(atoms):
         chance *= spans[1].closes(atoms[-1])
     for names, values in grammar.values.items():
         if values.slot.required and not used & values.bits and len(names) == 1:
             chance *= 0.3 if values.slot.type is Type.ZONE or names[0] in grammar.implied else _MISSING
+    for values in named:
+        chance *= 1.0 if used & values.bits else _UNHEEDED
     return chance * grammar.chain.probability(context, END, grammar.symbols.probability(None, END, 0.1))
 
 

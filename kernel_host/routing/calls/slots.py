@@ -1,7 +1,7 @@
 """What a schema says about each argument: its type, what its values look like, and the words that introduce it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Any
@@ -32,7 +32,7 @@ class Type(Enum):
     JSON = auto()
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Slot:
     name: str
     schema: Mapping[str, Any]
@@ -56,13 +56,16 @@ class Slot:
     choices: dict[tuple[str, ...], Any] = field(default_factory=dict)
     parts: tuple["Slot", ...] = ()
     """The arguments that one word fills together, as `owner/repo` does."""
+    layout: str = ""
+    """A pattern with a group for each of those. Without one, each gets the whole word."""
 
 
 TEXTS = frozenset({Type.NAME, Type.PHRASE, Type.PROSE})
 NAMES = PLAIN | {Kind.CODE, Kind.PLACE}
 PATHS = frozenset({Kind.PATH, Kind.FILE, Kind.MEDIA})
-DIVISIBLE = frozenset({Kind.PATH, Kind.FILE, Kind.SUM, Kind.LOCATOR})
+DIVISIBLE = frozenset({Kind.PATH, Kind.FILE, Kind.SUM, Kind.LOCATOR, Kind.URL, Kind.HOST, Kind.CODE, Kind.COMPOUND})
 """Kinds whose parts can fill several arguments."""
+PART = "[^/#:@,]+"
 _IDS = frozenset({Kind.CODE, Kind.NUMBER, Kind.HASH, Kind.COMPOUND, Kind.UPPER})
 _KINDS_OF_TYPE = {
     Type.NUMBER: {Kind.NUMBER},
@@ -90,8 +93,10 @@ _CUES = [
     for names, cues in (
         ("source from origin src base old", "from off based"),
         ("target to destination dest dst new recipient", "to"),
-        ("start since after begin", "since after from between"),
-        ("end until before", "until before to and"),
+        ("start begin", "since after from between"),
+        ("since", "from between"),
+        ("end", "until before to and"),
+        ("until", "to and"),
         ("query q keyword term topic search phrase pattern", "for about matching containing mentioning on"),
         ("path directory repository namespace project channel database", "in under inside of"),
         ("city location country place timezone", "in for at"),
@@ -119,11 +124,25 @@ def slots_of(tool: Tool) -> list[Slot]:
     return [_slot(name, node, name in required, about) for name, node in list(properties.items())[:MAX_SLOTS]]
 
 
-def joint(*parts: Slot) -> Slot:
+def joint(parts: tuple[Slot, ...], layout: str) -> Slot:
     """The slot of a word that fills several arguments."""
     together = frozenset().union(*(part.keys for part in parts))
     cues = together | keys("in on of for from")
-    return replace(parts[0], type=Type.NAME, many=False, kinds=frozenset(), cues=cues, labels=together, keys=together, parts=parts)
+    kinds = DIVISIBLE if layout else frozenset()
+    slot = replace(parts[0], type=Type.NAME, many=False, description="", kinds=kinds, parts=parts, layout=layout)
+    return replace(slot, cues=cues, labels=together, keys=together)
+
+
+def usual_joints(slots: Mapping[str, Slot]) -> Iterator[tuple[tuple[str, ...], str]]:
+    """`owner/repo` and `owner/repo#7`, for a schema that takes those apart."""
+    owner, repository, number = (
+        next((name for name, slot in slots.items() if slot.keys & keys(words) and slot.required), None)
+        for words in ("owner workspace organization", "repository", "number")
+    )
+    if owner and repository and owner != repository:
+        yield (owner, repository), f"({PART})/({PART})"
+        if number:
+            yield (owner, repository, number), f"({PART})/({PART})\\#({PART})"
 
 
 def _one_type(node: Any) -> Mapping[str, Any]:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from kernel_host.routing.calls.counts import END, START, Chain
-from kernel_host.routing.calls.forms import Form, choice_keys, default_form, pieces_of
+from kernel_host.routing.calls.forms import Form, choice_keys, default_form, split
 from kernel_host.routing.calls.slots import NAMES, PATHS, TEXTS, Slot, Type, counts_results, is_place
 from kernel_host.routing.text.atoms import PLAIN, SQL, Atom, Kind
 from kernel_host.routing.text.lexicon import ARITHMETIC, ARITHMETIC_GLUE, FILLER, NOT
@@ -29,7 +29,7 @@ class Values:
         """Which arguments it fills, one bit each."""
         self.kinds = set(slot.kinds) | ({Kind.JSON} if slot.many else set())
         self.seen: Counter[str] = Counter()
-        self.longest = 1 if slot.type is Type.NAME and not is_place(slot) else 40 if slot.type is Type.PROSE else 4
+        self.longest = 1 if slot.parts or (slot.type is Type.NAME and not is_place(slot)) else 40 if slot.type is Type.PROSE else 4
         """The most words that an unquoted value may have."""
         self.largest = slot.default if isinstance(slot.default, int | float) else 0
         self.prose = slot.type is Type.PROSE
@@ -38,6 +38,8 @@ class Values:
         self.fewest: int | None = None
         """The length of its shortest list in an example."""
         self.siblings: list[Values] = []
+        self.labels: frozenset[str] = frozenset()
+        """The words of its name that neither the tool's name nor another argument's has."""
         self.inner: set[str] = set()
         self.inner_kinds: set[Kind] = set()
         self._forms: dict[str, Counter[Form]] = {}
@@ -72,33 +74,44 @@ class Values:
         word, kind = START, START
         for atom in atoms:
             self._words.add(word, atom.word)
-            self._shapes.add(kind, atom.kind)
+            self._shapes.add(kind, atom.rank or atom.kind)
             self._lexicon.add(atom.kind, atom.word)
-            word, kind = atom.word, atom.kind
+            word, kind = atom.word, atom.rank or atom.kind
         self._words.add(word, END)
         self._shapes.add(kind, END)
 
     def form(self, first: Atom) -> Form:
         kind, votes = first.kind, self._forms.get(_form_key(first))
+        if self.slot.type in TEXTS and (first.quoted or self.prose) and kind is not Kind.JSON and not votes:
+            return Form.TYPED
         if not votes and _form_key(first) == "-" and counts_results(self.slot):
             return Form.BARE  # "-20" as shells write a count
         if kind is Kind.JSON or not votes:
             return Form.MEANING if kind is Kind.JSON else default_form(self.slot, kind)
         if self.slot.type is Type.ZONE:
             return Form.MEANING
+        if kind in (Kind.DATE, Kind.TIME) and votes[Form.MEANING] == max(votes.values()):
+            return Form.MEANING
         if kind in PLAIN and votes[Form.UPPER] == max(votes.values()) >= 3:
             return Form.UPPER
         return max(Form, key=lambda form: votes[form])
+
+    def takes(self, atom: Atom) -> bool:
+        """Whatever is in quotes is also plain text, and free text can start with anything."""
+        is_text = self.slot.type in TEXTS and Kind.TEXT in self.kinds and not self.slot.parts
+        return atom.kind in self.kinds or (is_text and (atom.quoted or (self.prose and atom.kind is not Kind.MARK)))
 
     def opens(self, atom: Atom, rarity: float) -> float:
         """The chance that a value starts with this atom. `rarity` is the atom's chance among those of its kind."""
         if not self.admits(atom):
             return 0.0
+        if self.slot.layout:
+            return 10 * rarity  # few words of its kind have this very layout
         if self.slot.type is Type.CHOICE:
             return 1 / len(self.slot.choices)
         if atom.key in FILLER and atom.kind is Kind.WORD and not self.prose:
             rarity /= 100
-        shape = self._shapes.probability(START, atom.kind, 1 / min(len(self.kinds), 5))
+        shape = self._shapes.probability(START, atom.rank or atom.kind, 1 / min(len(self.kinds), 5) if atom.kind in self.kinds else 0.01)
         return self._words.probability(START, atom.word, shape * self._lexicon.probability(atom.kind, atom.word, rarity))
 
     def continues(self, previous: Atom, atom: Atom, rarity: float) -> float:
@@ -110,7 +123,7 @@ class Values:
             return 0.5 if self.admits(atom, inside=True) else 0.0
         if (previous.quoted or atom.quoted or atom.kind in _WHOLE) and not self.prose:
             return 0.0
-        shape = self._shapes.probability(previous.kind, atom.kind, (1 - self._stop_chance()) * _share(atom, previous))
+        shape = self._shapes.probability(previous.rank or previous.kind, atom.rank or atom.kind, (1 - self._stop_chance()) * _share(atom, previous))
         word = self._lexicon.probability(atom.kind, atom.word, rarity)
         return self._words.probability(previous.word, atom.word, shape * word)
 
@@ -118,15 +131,15 @@ class Values:
         """The chance that a value ends with this atom."""
         if last.quoted or self.longest == 1 or self.slot.type not in TEXTS:
             return 1.0
-        return self._words.probability(last.word, END, self._shapes.probability(last.kind, END, self._stop_chance()))
+        return self._words.probability(last.word, END, self._shapes.probability(last.rank or last.kind, END, self._stop_chance()))
 
     def _stop_chance(self) -> float:
         return _STOP_CHANCE[Type.PROSE if self.prose else self.slot.type]
 
     def admits(self, atom: Atom, *, inside: bool = False) -> bool:
         slot = self.slot
-        if slot.parts and slot.kinds:
-            return len(pieces_of(atom)) == len(slot.parts)
+        if slot.parts:
+            return split(slot, atom.text) is not None
         if slot.type is Type.ZONE:
             return isinstance(atom.value, str) and atom.kind is not Kind.TIME
         if slot.type is Type.CHOICE:

@@ -67,15 +67,22 @@ class Atom:
     value: Any = None
     """The number, zone or JSON that it spells; None if it spells none, or several."""
     quoted: bool = False
+    rank: str = ""
+    """For a place that is no city: `country` or `state`."""
 
 
+_COURTESY = r"""if\ you\ (?:don'?t\ mind|wouldn'?t\ mind|please|(?:can|could|would)(?=\ ?(?:[,.?!]|$)))|if\ possible
+    |when\ you\ (?:get|have)\ a\ (?:chance|moment|sec|second|minute)
+    |be\ so\ kind(?:\ as\ to)?|do\ me\ a\ favou?r(?:\ and)?|sorry\ to\ bother\ you|excuse\ me|quick\ (?:question|one|q)
+    |good\ (?:morning|afternoon|evening)|^morning(?=[,!])|looks\ good|by\ the\ way|out\ of\ curiosity
+    |i(?:\ was|'m|\ am)\ wondering\ (?:if|whether)|thanks?(?:\ you)?\ (?:in\ advance|a\ lot|so\ much|very\ much)|many\ thanks"""
 _PHRASE = re.compile(
     rf"""(?<![^\s(:=,])(?:
     (?P<quoted>"[^"]{{0,2000}}"|“[^”]{{0,2000}}”|```[^`]{{1,2000}}```|`[^`]{{1,2000}}`|«[^»]{{0,2000}}»
         |['‘](?:[^'’]|(?<=\w)['’](?=\w)){{0,2000}}+['’])(?!\w)
     |(?P<json>[{{\[](?=\s{{0,20}}["\d{{\[\]}}]))|(?P<sql>{sql.START})
     |(?<![:,])(?:(?P<time>{dates.TIME})|(?P<date>{dates.DATE})|(?P<number>{numbers.IN_WORDS}))
-    |(?P<own>my\ (?:own\ |local\ )?(?:time\ ?zone|time|zone|tz)\b))""",
+    |(?P<courtesy>{_COURTESY})\b|(?P<own>my\ (?:own\ |local\ )?(?:time\ ?zone|time|zone|tz)\b))""",
     re.VERBOSE | re.IGNORECASE,
 )
 _CHUNK = re.compile(r"\S+")
@@ -99,6 +106,7 @@ _SHAPES = re.compile(
 _VERSION = re.compile(r"\d+(?:\.\d+){2,}")
 _LABELLED = re.compile(r"(--?[a-z][\w-]*+|[a-z_]++)(=)(.*)", re.IGNORECASE)
 _LISTED = re.compile(r"[A-Za-z][\w./-]*+(?:,[A-Za-z][\w./-]*+)++")
+_BEFORE_PRONOUN = frozenset("the this that which other each any every same first last next previous new".split())
 _CLOSERS = {")": "(", "]": "[", ">": "<"}
 _Piece = tuple[Kind, str, str, str, int, Any]
 
@@ -110,6 +118,8 @@ def scan(text: str) -> list[Atom]:
     while found := _PHRASE.search(text, position):
         _add_chunks(atoms, text, position, found.start())
         atoms.append(_phrase(text, found))
+        if atoms[-1].word == "one" and len(atoms) > 1 and atoms[-2].word in _BEFORE_PRONOUN:
+            atoms[-1].kind, atoms[-1].value = Kind.WORD, None
         position = atoms[-1].end
     _add_chunks(atoms, text, position, len(text))
     while atoms and atoms[-1].kind is Kind.MARK and atoms[-1].text in ".?!,;…":
@@ -156,6 +166,8 @@ def _phrase(text: str, found: re.Match[str]) -> Atom:
             return _typed(Kind.DATE, found[0], start, end)
         case "number":
             return _typed(Kind.NUMBER, found[0], start, end, numbers.read_words(found[0]))
+        case "courtesy":
+            return Atom(Kind.WORD, found[0], "please", key_of("please"), start, end)
     return _typed(Kind.PLACE, found[0], start, end, OWN_ZONE)
 
 
@@ -254,6 +266,7 @@ def _join_places(atoms: list[Atom], text: str) -> None:
                 break
             if table[name]:
                 last, zone = following, table[name]
+        zone, _, rank = zone.partition(" ")
         if zone.startswith(places.ORDINARY_WORD):
             first.value = zone = zone[1:]  # still a word, though an argument that wants a zone may take it
             if first.kind is Kind.WORD or first.key in FILLER or not index or atoms[index - 1].key not in ("in", "to"):
@@ -261,6 +274,7 @@ def _join_places(atoms: list[Atom], text: str) -> None:
         if zone:
             end = atoms[last].end
             atoms[index : last + 1] = [_typed(Kind.PLACE, text[first.start : end], first.start, end, zone)]
+            atoms[index].rank = rank
 
 
 _folded = lru_cache(maxsize=20_000)(places.fold)

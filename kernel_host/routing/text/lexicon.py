@@ -69,15 +69,15 @@ def keys(words: str) -> frozenset[str]:
 
 
 _POLITE = """please pls plz plse kindly thanks thank thx ty cheers hi hello hey yo ok okay alright um uh hmm oh ah lol
-    sorry asap mate buddy"""
+    sorry asap mate buddy oops ugh btw cool great"""
 _GLUE = """can could would will may might shall you u ya i me we us my our your mine i'd i'm i've i'll we're we've we'd
     you've you're you'd im ive let lets like love want wanna need gotta help go going ahead try able mind be is are was
     were been being am do does did have has had got just quick quickly real really actually simply so well now right
     there some any a an the for of in on at to with from about as by via using use up out over its their his her
-    currently possible moment sec"""
+    should exactly went currently possible moment sec"""
 POLITE = keys(_POLITE)
 ARTICLES = keys("a an the my our your some")
-FILLER = POLITE | keys(_GLUE) | frozenset(",:.?!-()–—")
+FILLER = POLITE | keys(_GLUE) | frozenset(",:.?!-()–—>")
 FILLER_WORDS = frozenset(f"{_POLITE} {_GLUE}".split())
 PRONOUNS = keys("it this that these those them they him one ones")
 PREPOSITIONS = keys(
