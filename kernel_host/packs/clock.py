@@ -15,17 +15,9 @@ from kernel_host.packs._text import example, folded
 OFFSET = re.compile(r"(?:utc|gmt)? ?([+-]) ?(0?[0-9]|1[0-4])(?::?([0-5][0-9]))?", re.IGNORECASE)
 CLOCK_TIME = re.compile(r"([0-9]{1,2})(?:[:.]([0-9]{2})(?::([0-9]{2}))?)? ?(?:([ap])\.?m\.?)?")
 NAMED_TIMES = {"noon": "12:00", "midday": "12:00", "midnight": "00:00"}
-# Names in other areas are not cities: Brazil/West, Etc/GMT+2.
-CITY_AREAS = (
-    "Africa/",
-    "America/",
-    "Antarctica/",
-    "Asia/",
-    "Atlantic/",
-    "Australia/",
-    "Europe/",
-    "Indian/",
-    "Pacific/",
+# Not every zone ends in a city: Brazil/West, Australia/North.
+CITY_ZONE = re.compile(
+    r"(Africa|America|Antarctica|Asia|Atlantic|Australia|Europe|Indian|Pacific)/(?!(North|South|West|Victoria)$)"
 )
 
 
@@ -194,5 +186,5 @@ def _own_zone() -> dt.tzinfo:
 def _zone_names() -> dict[str, str]:
     """Zones by their folded name, and by their city's. Folding drops signs, so names with an offset stay out."""
     zones = sorted(zone for zone in available_timezones() if not re.search("[+-][0-9]", zone))
-    cities = {folded(zone.rpartition("/")[2]): zone for zone in zones if zone.startswith(CITY_AREAS)}
+    cities = {folded(zone.rpartition("/")[2]): zone for zone in zones if CITY_ZONE.match(zone)}
     return cities | {folded(zone): zone for zone in zones}

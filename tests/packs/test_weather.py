@@ -1,0 +1,85 @@
+import logging
+
+import pytest
+
+from kernel_host import ToolError
+from kernel_host.packs._http import fetch
+from kernel_host.packs.weather import get_weather
+from tests.packs.support import Response, Service, lend, sample
+
+PLACES = [
+    {"name": "Paris", "latitude": 48.9, "longitude": 2.3, "country": "France", "admin1": "Île-de-France"},
+    {"name": "Paris", "latitude": 33.7, "longitude": -95.6, "country": "United States", "admin1": "Texas"},
+]
+FORECAST = {
+    "current": {"temperature_2m": 18.2, "weather_code": 2, "wind_speed_10m": None},
+    "daily": {"time": ["2027-05-01", "2027-05-02"], "weather_code": [None, 63], "temperature_2m_max": [None, -0.2]},
+}
+
+
+def open_meteo(request):
+    return FORECAST if "latitude" in request.query else {"results": PLACES} if request.query["name"] == "Paris" else {}
+
+
+async def weather(*arguments, handler=open_meteo, **named):
+    with Service(handler) as service:
+        with lend(settings={"geocoding_url": service.url, "forecast_url": service.url, "api_key": "k3y-value"}):
+            reply = await get_weather(*arguments, **named)
+        return reply, service.requests[-1].query
+
+
+async def test_the_reply_names_the_place_skips_nulls_and_gives_credit(caplog):
+    caplog.set_level(logging.INFO)
+    reply, query = await weather("Paris")
+    assert reply.startswith("Paris, France: 18 °C, partly cloudy\n- Sat 1 May: no data\n")
+    assert "Weather data by Open-Meteo.com" in reply
+    assert query["apikey"] not in caplog.text
+
+
+@pytest.mark.parametrize("location", ["Paris, Texas", "Paris, TX", "Paris texas"])
+async def test_a_qualifier_picks_the_place(location):
+    reply, query = await weather(location, units="fahrenheit")
+    assert reply.startswith("Paris, Texas, United States: 18 °F")
+    assert (query["latitude"], query["temperature_unit"]) == ("33.7", "fahrenheit")
+
+
+@pytest.mark.parametrize("date", ["tomorrow", "2027-05-02"])
+async def test_a_date_gives_that_day_alone(date):
+    assert (await weather("Paris", date))[0].startswith("Paris, France:\n- Sun 2 May: rain, high 0 °C\n\n")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [(["Paris, Peru"], "no Paris in Peru"), (["Xyzzy"], "no place"), (["Paris", "2028-01-01"], "no forecast")],
+)
+async def test_no_other_place_or_day_is_substituted(arguments, cause):
+    with pytest.raises(ToolError, match=cause):
+        await weather(*arguments)
+
+
+async def test_recorded_replies_are_read():
+    places, forecast = sample("open-meteo-geocoding.json"), sample("open-meteo-forecast.json")
+    reply, _ = await weather("Hollywood, CA", handler=lambda request: places if "name" in request.query else forecast)
+    assert reply.startswith("Hollywood, California, United States: overcast")
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        (Response("", 429, {"Retry-After": "7"}), "in 7 seconds"),
+        (Response({"reason": "bad key k3y-value"}, 400), r"bad key \[key\]"),
+        (Response("", 503), "not available"),
+        ("<html>", "a web page"),
+        ({"results": [{}]}, "no usable"),
+    ],
+)
+async def test_a_failing_service_is_explained(answer, cause):
+    with pytest.raises(ToolError, match=cause):
+        await weather("Paris", handler=lambda request: answer)
+
+
+async def test_a_request_is_bounded_in_time_and_size():
+    with Service(lambda request: slow.closing.wait()) as slow, pytest.raises(ToolError, match="did not answer"):
+        await fetch("It", slow.url, timeout=0.1)
+    with Service(lambda request: "x" * 100) as large, pytest.raises(ToolError, match="limit of 10 bytes"):
+        await fetch("It", large.url, max_bytes=10)
