@@ -28,8 +28,9 @@ from kernel_host.packs._text import example
         example("what's the forecast for Geneva", location="Geneva"),
         example("check the weather conditions for Osaka in celsius", location="Osaka", units="celsius"),
         example("temperature in Boston in fahrenheit", location="Boston", units="fahrenheit"),
-        example("what will the weather be in Vienna tomorrow", location="Vienna", date="tomorrow"),
-        example("will it rain tomorrow in Porto", location="Porto", date="tomorrow"),
+        # Dates are in ISO form, so that the router converts "tomorrow" or "on Friday" and does not pass the words.
+        example("what will the weather be in Vienna 2027-04-09", location="Vienna", date="2027-04-09"),
+        example("will it rain 2027-10-21 in Porto", location="Porto", date="2027-10-21"),
         example("is it going to snow in Calgary on 2027-02-14", location="Calgary", date="2027-02-14"),
         example("weather forecast for Naples on 2027-05-03", location="Naples", date="2027-05-03"),
         example("5 day forecast for Seattle", location="Seattle", days=5),
