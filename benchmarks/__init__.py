@@ -1,0 +1,1 @@
+"""Speed measurements, each beside its baseline and its target. `docs/benchmarks.md` gives the method."""
