@@ -38,7 +38,7 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
-	@echo "Installing into .venv. The first time takes a minute or two." >&2
+	@echo "Installing into .venv. The first time takes a few minutes." >&2
 	@$(INSTALL) --editable .
 	@touch $@
 

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from statistics import median
+from subprocess import DEVNULL
 from time import perf_counter
 
 import pexpect
@@ -36,7 +37,7 @@ def ask(suites: Path, work: Path) -> Iterator[Row]:
     def once(city: str) -> float:
         command = [PROGRAM, "ask", f"what time is it in {city}", "--dir", str(work)]
         started = perf_counter()
-        with subprocess.Popen(command, cwd=work, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        with subprocess.Popen(command, cwd=work, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True) as process:
             _, status, usage = os.wait4(process.pid, 0)
         assert status == 0, f"{command} failed."
         peaks.append(megabytes(usage.ru_maxrss))
@@ -97,6 +98,7 @@ def _beside_import(what: str, ours: Callable[[str], float], work: Path, limit: f
 
 
 def _run(folder: Path, *command: str) -> str:
-    done = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8")
+    # A new session, as a pseudo-terminal gets: a busy Linux shares the processor out by session.
+    done = subprocess.run(command, cwd=folder, input="", capture_output=True, encoding="utf-8", start_new_session=True)
     assert done.returncode == 0, f"{command} failed:\n{done.stdout}{done.stderr}"
     return done.stdout

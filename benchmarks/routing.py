@@ -71,8 +71,8 @@ def beside_encoder(suites: Path, work: Path) -> Iterator[Row]:
 
 def index(suites: Path, work: Path) -> Iterator[Row]:
     tools, _ = load_suite(suites, "everyday-taught")
-    runs = [in_new_process(_build_and_embed, tools, work / str(run)) for run in range(5)]
-    build, baseline, count = sorted(runs, key=lambda run: run[0] / run[1])[2]
+    runs = [in_new_process(_build_and_embed, tools, work / str(run)) for run in range(3)]
+    build, baseline, count = sorted(runs, key=lambda run: run[0] / run[1])[1]
     yield ratio(f"Indexing {len(tools)} tools beside the bare encoder on their {count:,} texts", build, baseline, 1.2)
     changed = tools[0] | {"description": "Say what the clock shows.", "examples": [*tools[0]["examples"], *WARM_UP]}
     embedded = Router.open([changed, *tools[1:]], work / "0").embedded

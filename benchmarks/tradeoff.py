@@ -3,6 +3,7 @@
 import argparse
 import sys
 from concurrent.futures import ProcessPoolExecutor
+from functools import cache
 from pathlib import Path
 
 from matplotlib import rc_context
@@ -11,6 +12,7 @@ from matplotlib.figure import Figure
 from benchmarks.measure import DEFAULT_SUITES, Skipped, load_suite
 from kernel_host.evaluation import evaluate_suite
 from kernel_host.routing.calls import gate
+from kernel_host.routing.encoder import DEFAULT_MODEL, load_encoder
 
 Point = tuple[float, float]
 
@@ -41,6 +43,8 @@ def main() -> None:
 
 
 def sweep(suite: Path) -> list[Point]:
+    encoder = load_encoder(DEFAULT_MODEL)
+    encoder.encode = cache(encoder.encode)  # type: ignore[method-assign]  # each threshold meets the same texts
     points = []
     for threshold in THRESHOLDS:
         gate.MIN_CERTAINTY = threshold
