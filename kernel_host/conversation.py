@@ -218,7 +218,7 @@ class Conversation:
     async def _learn(self, lesson: Lesson, *, by_hand: bool = False) -> None:
         try:
             if await self._host.learner.learn(lesson, by_hand=by_hand):
-                verdict = f"runs {lesson.tool}" if lesson.tool else "stays with the chat model"
+                verdict = f"is for {lesson.tool}" if lesson.tool else "stays with the chat model"
                 self._emit(Notice(NoticeKind.LEARNED, f'Learned: "{" ".join(lesson.text.split())}" {verdict}.'))
         except KernelHostError as error:
             self._emit(Notice(NoticeKind.WARNING, f"This lesson was not saved. {error}"))

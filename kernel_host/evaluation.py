@@ -87,7 +87,7 @@ class Report:
 
 def load_cases(path: Path) -> list[Json]:
     """Read one case a line. Raises `ConfigError` with the line of a mistake."""
-    cases = []
+    cases: list[Json] = []
     for number, line in enumerate(_read(path).split("\n"), 1):
         if line.strip():
             case = _parse(line, f"{path}, line {number}")
@@ -118,7 +118,9 @@ def evaluate_suite(folder: Path, learn: bool = False) -> Report:
     return evaluate(Router.from_tools(tools, timezone="UTC"), tools, cases, learn, exact=exact)
 
 
-def evaluate(router: Router, tools: Sequence[Json], cases: Sequence[Json], learn: bool = False, *, exact: bool = True) -> Report:
+def evaluate(
+    router: Router, tools: Sequence[Json], cases: Sequence[Json], learn: bool = False, *, exact: bool = True
+) -> Report:
     """With `learn`, each case that is not served locally is taught, and only the last third is scored."""
     shared = {tool["name"]: tool for tool in tools}
     outcomes = []
@@ -132,7 +134,9 @@ def evaluate(router: Router, tools: Sequence[Json], cases: Sequence[Json], learn
         read_only = (tool.get("annotations") or {}).get("readOnlyHint") is True
         outcomes.append(Outcome(case, decision, _is_right(case, decision, tool, exact), read_only))
         if learn and decision.action in (Action.ESCALATE, Action.ASK) and not case.get("missing"):
-            arguments = {name: values[0] for name, values in (case.get("arguments") or {}).items() if values and "" not in values}
+            arguments = {
+                name: values[0] for name, values in (case.get("arguments") or {}).items() if values and "" not in values
+            }
             try:
                 judge.learn(case["text"], case["tool"], arguments)
             except KernelHostError:
@@ -194,7 +198,9 @@ def _equal(value: Any, accepted: Any, *, exact: bool) -> bool:
     if isinstance(value, str) and isinstance(accepted, str) and not exact:
         return _IGNORED.sub("", value).lower() == _IGNORED.sub("", accepted).lower()
     if isinstance(value, list) and isinstance(accepted, list):
-        return len(value) == len(accepted) and all(_equal(a, b, exact=exact) for a, b in zip(value, accepted, strict=True))
+        return len(value) == len(accepted) and all(
+            _equal(a, b, exact=exact) for a, b in zip(value, accepted, strict=True)
+        )
     return bool(value == accepted) and isinstance(value, bool) == isinstance(accepted, bool)
 
 

@@ -18,6 +18,8 @@ from scipy.special import log_expit, logsumexp
 
 from kernel_host.evaluation import load_cases
 from kernel_host.routing.decision import Cause
+from kernel_host.routing.evidence import count_votes
+from kernel_host.routing.request import Request
 from kernel_host.routing.router import Router
 from kernel_host.routing.vote import SHORTLIST
 
@@ -39,7 +41,8 @@ def collect(folder: Path) -> tuple[Data, Data]:
         if case["tool"] or (decision.cause not in _BY_FORM and case.get("kind", "out") == "out"):
             decisions.append([decision.candidates[0][1], decision.margin**0.5, 1.0])
             rights.append(decision.candidates[0][0] in accepted)
-        candidates = router._tally(router._request(case["text"]))[0].candidates
+        request = Request.read(case["text"], router._catalogue, router._setting())
+        candidates = count_votes(router._catalogue, request)[0].candidates
         won = [router._catalogue.names[one.position][0] in accepted for one in candidates]
         if any(won) and len(won) == SHORTLIST:
             votes.append([[one.centroid, one.nearest, one.words] for one in candidates])
@@ -59,7 +62,9 @@ def confidence_loss(weights: Array, data: Data) -> float:
 def fit(loss: Loss, suites: Sequence[Data]) -> Array:
     size = suites[0][0].shape[-1]
     bounds = [(0, None)] * size if loss is vote_loss else None
-    weights: Array = minimize(lambda w: sum(loss(w, data) * len(data[0]) for data in suites) / 1000, np.ones(size), bounds=bounds).x
+    weights: Array = minimize(
+        lambda w: sum(loss(w, data) * len(data[0]) for data in suites) / 1000, np.ones(size), bounds=bounds
+    ).x
     return weights
 
 

@@ -5,8 +5,9 @@ Nothing that looks like a credential is learned, and a lesson that no longer fit
 
 import asyncio
 import json
+import shutil
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -60,6 +61,7 @@ class Learner:
         self.lock = asyncio.Lock()
         """Held while a new router is prepared, so that no lesson goes to the old one alone."""
         self._store = store
+        self._vectors = store.path.with_name("lesson-vectors")
         self._recalls = recalls
         self._lessons: dict[str, Lesson] = {}
         self._router: Router | None = None
@@ -84,10 +86,11 @@ class Learner:
         except KernelHostError as error:
             self._store.warnings.append(str(error))
             lessons = list(self._lessons.values())
-        for lesson in lessons:
-            if not lesson.set_aside:
-                with suppress(KernelHostError):
-                    _teach(router, lesson)
+        with router.relearning(self._vectors) if lessons else nullcontext():
+            for lesson in lessons:
+                if not lesson.set_aside:
+                    with suppress(KernelHostError):
+                        _teach(router, lesson)
         self._router, self._lessons = router, {key_of(lesson.text): lesson for lesson in lessons}
         return list(self._store.warnings)
 
@@ -110,6 +113,7 @@ class Learner:
         async with self.lock:
             for key in list(self._lessons) if text is None else [key_of(text)]:
                 self._drop(key)
+            shutil.rmtree(self._vectors, ignore_errors=True)  # it holds the lessons' wording too
             return await asyncio.to_thread(self._store.delete, text)
 
     async def _put(self, lesson: Lesson) -> bool:

@@ -10,7 +10,9 @@ from kernel_host.routing.calls.values import Values
 from kernel_host.routing.text.atoms import PLAIN, Atom, Kind, scan
 from kernel_host.routing.text.lexicon import ACTIONS, ASKING, FILLER, NOT, PRONOUNS, keys
 
-_CALLED_OFF = keys("cancel stop quit nevermind forget skip nah nope abort dunno idk yes yeah sure what why how who when")
+_CALLED_OFF = keys(
+    "cancel stop quit nevermind forget skip nah nope abort dunno idk yes yeah sure what why how who when"
+)
 _YES, _NO = keys("yes yeah yep true y sure"), keys("no nope false n")
 
 
@@ -33,7 +35,9 @@ def answered(grammar: Grammar, missing: Sequence[str], text: str, setting: Setti
         return None
     if values.prose:
         is_request = text.rstrip().endswith("?") or atoms[0].key in keys("what show list tell")
-        return None if is_request else {slot.name: atoms[0].text if len(atoms) == 1 and atoms[0].quoted else text.strip()}
+        return (
+            None if is_request else {slot.name: atoms[0].text if len(atoms) == 1 and atoms[0].quoted else text.strip()}
+        )
     atoms = _trimmed(atoms, slot)
     for joint in grammar.values.values() if len(atoms) == 1 else ():
         if joint.slot.layout and (parts := split(joint.slot, atoms[0].text)) and set(parts) <= set(missing):
@@ -59,7 +63,11 @@ def _value(values: Values, text: str, span: list[Atom], setting: Setting) -> Any
     if slot.type in TEXTS:
         is_sentence = len(span) > 1 and any(atom.key in ACTIONS or atom.key in ASKING for atom in span[:2])
         fits = first.kind in values.kinds or (len(span) == 1 and first.kind is not Kind.WORD)
-        if is_sentence or not fits or len(span) > max(values.longest, 3 * all(atom.kind is not Kind.WORD for atom in span)):
+        if (
+            is_sentence
+            or not fits
+            or len(span) > max(values.longest, 3 * all(atom.kind is not Kind.WORD for atom in span))
+        ):
             return None
     elif first.kind not in values.kinds or not all(values.admits(atom, inside=True) for atom in span):
         return None

@@ -1,6 +1,7 @@
 """The router's knowledge: the tools' entries with their index and vote, kept in step as lessons come and go."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from kernel_host.routing.calls.forms import Setting
 from kernel_host.routing.encoder import Encoder, Progress
 from kernel_host.routing.entry import Entry
 from kernel_host.routing.groups import Groups
-from kernel_host.routing.index import Index
+from kernel_host.routing.index import Index, TextSet
 from kernel_host.routing.text.atoms import Atom, masked, scan
 from kernel_host.routing.text.typos import Speller
 from kernel_host.routing.tool import MAX_EXAMPLE_CHARS, Example, Tool
@@ -56,8 +57,11 @@ class Catalogue:
         self.embedded = self._embed(cache, progress)
         self.vote = Vote(self.entries, self.index)
         self.speller = Speller(self.vote.spellings(), self._is_known)
-        self.unserved: dict[str, str] = {}
-        """Texts that no single call serves, and their masked forms."""
+        self.group_vectors = self.index.vectors()[[self.index.row_of[text] for text, _ in self.groups.examples]]
+        self.unserved = TextSet(self.index)
+        """Texts that no single call serves."""
+        self._changed: dict[int, set[str]] | None = None
+        """While lessons are replayed: the terms of each entry that the vote has yet to take in."""
         self._taught: dict[str, set[int]] = {}
 
     def _embed(self, cache: Path | None, progress: Progress | None) -> int:
@@ -67,11 +71,39 @@ class Catalogue:
         is_current = cache is not None and self.index.restore(cache, set(texts))
         embedded = self.index.add(texts, progress)
         if cache is not None and not is_current:
-            try:
-                self.index.save(cache)
-            except OSError:
-                return embedded  # a read-only workspace still routes; it only starts more slowly
+            self.index.save(cache)
         return embedded
+
+    @contextmanager
+    def relearning(self, folder: Path) -> Iterator[None]:
+        index, first = self.index, len(self.index.texts)
+        index.spare, self._changed = Index(index.encoder), {}
+        index.spare.restore(folder)
+        try:
+            yield
+        finally:
+            saved, changed, index.spare, self._changed = index.spare, self._changed, None, None
+            for position, terms in changed.items():
+                self.vote.update(position, terms)
+        if index.texts[first:] != saved.texts:
+            index.since(first).save(folder, private=True)
+
+    def _update(self, position: int, terms: Iterable[str]) -> None:
+        if self._changed is None:
+            self.vote.update(position, terms)
+        else:
+            self._changed.setdefault(position, set()).update(terms)
+
+    def named(self, positions: Iterable[int]) -> list[str]:
+        return [name for position in positions for name in self.names[position]]
+
+    def find_twins(self, text: str) -> tuple[list[str], str]:
+        """The groups of twins that a text names, and the text without those words."""
+        groups: list[str] = []
+        for mentions in self.mentions.values():
+            found, text = mentions.find(text)
+            groups += found
+        return groups, text
 
     def _is_known(self, atom: Atom) -> bool:
         return self.vote.knows(atom.key) or self.index.encoder.frequency(atom.word) > 0
@@ -83,14 +115,13 @@ class Catalogue:
         if len(text) > MAX_EXAMPLE_CHARS or not scan(text):
             return
         if tool is None:
-            self.unserved[text] = masked(scan(text))
-            self.index.add([self.unserved[text]])
+            self.unserved.add(text, masked(scan(text)))
             return
         entry = self._entry(tool)
         sample = entry.sample(Example(self._unnamed(entry, text), dict(arguments)), setting, learned=True)
         sample.text = text
         self.index.add([sample.masked])
-        self.vote.update(self.position[tool], entry.add(sample))
+        self._update(self.position[tool], entry.add(sample))
         self._taught.setdefault(text, set()).add(self.position[tool])
 
     def reject(self, text: str, tool: str) -> None:
@@ -101,12 +132,12 @@ class Catalogue:
         self._taught.setdefault(text, set()).add(self.position[tool])
 
     def forget(self, text: str) -> None:
-        self.unserved.pop(text, None)
+        self.unserved.discard(text)
         for position in self._taught.pop(text, ()):
             entry = self.entries[position]
             before = list(entry.terms)
             entry.forget(text)
-            self.vote.update(position, before)
+            self._update(position, before)
 
     def confusable(self) -> list[tuple[str, str]]:
         pairs = []

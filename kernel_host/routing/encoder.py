@@ -115,10 +115,11 @@ def _downloaded(model: str) -> Path | None:
 
 
 def _download(model: str) -> Path:
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
     from huggingface_hub.errors import RemoteEntryNotFoundError
 
     try:
+        get_hf_file_metadata(hf_hub_url(model, _TOKENIZER))  # fails at once when offline, where a download retries
         folder = Path(hf_hub_download(model, _TOKENIZER)).parent
         for name in _WEIGHTS:
             try:

@@ -1,6 +1,6 @@
 """Everything that the router knows about one tool: its examples, its counterexamples, and what they teach."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
@@ -14,6 +14,8 @@ from kernel_host.routing.text.atoms import PLAIN, SQL, UNTYPED, Atom, Kind, mask
 from kernel_host.routing.text.lexicon import FILLER, POLITE, key_of
 from kernel_host.routing.tool import Example, Tool, name_words
 
+_VALUE_WORD = 0.3
+"""What a word within a value counts for in the choice of tool, beside wording's 1."""
 # Masking hides what is special about a counterexample's place or statement, so their keys are kept.
 _TELLING = UNTYPED | SQL | {Kind.PLACE}
 
@@ -47,7 +49,9 @@ class Entry:
         self.counterexamples: list[Counterexample] = []
         self.precedents: dict[str, bool] = {}
         """For each example's masked text, whether it may be run locally."""
-        self.terms: Counter[str] = self._schema_terms()
+        self.originals: dict[str, str] = {}
+        """For each example's masked text, the text as it was written."""
+        self.terms = self._schema_terms()
         for example in sorted(tool.examples, key=lambda example: example.arguments is None):
             self.add(self.sample(example, setting, learned=False))
         for text in tool.counterexamples:
@@ -59,18 +63,21 @@ class Entry:
             aligned = guess(self.grammar, example.text, atoms, setting)
         else:
             aligned = align(example.text, atoms, example.arguments, self.grammar.slots, setting)
+            aligned.drop_own_zone(self.grammar.slots, setting.zone, learned=learned)
         return Sample(example.text, masked(atoms), atoms, aligned, learned)
 
     def add(self, sample: Sample) -> set[str]:
         """Returns the terms whose counts changed."""
         self.samples.append(sample)
+        self.originals[sample.masked] = sample.text
         is_precedent = sample.aligned is None or self.grammar.add(sample.aligned, learned=sample.learned)
-        self.precedents[sample.masked] = is_precedent or (not sample.learned and self.precedents.get(sample.masked, False))
+        self.precedents[sample.masked] = is_precedent or (
+            not sample.learned and self.precedents.get(sample.masked, False)
+        )
         wording = terms(sample.aligned.wording() if sample.aligned else sample.atoms)
         values = set(terms(sample.atoms)).difference(wording)
-        self.terms.update(wording)
-        for term in values:
-            self.terms[term] += 1 if term[0] == "<" else 0.3  # type: ignore[assignment]
+        for term in (*wording, *values):
+            self.terms[term] += _VALUE_WORD if term in values and term[0] != "<" else 1
         return values.union(wording)
 
     def reject(self, text: str, *, learned: bool) -> None:
@@ -83,21 +90,24 @@ class Entry:
         """Drop what was learned from a text, and count the rest again."""
         samples = [one for one in self.samples if not (one.learned and one.text == text)]
         self.counterexamples = [one for one in self.counterexamples if not (one.learned and one.text == text)]
-        self.grammar, self.samples, self.precedents = Grammar(self.tool), [], {}
+        self.grammar, self.samples, self.precedents, self.originals = Grammar(self.tool), [], {}, {}
         self.terms = self._schema_terms()
         for sample in samples:
             self.add(sample)
         self.grammar.suspect.update(*(one.keys for one in self.counterexamples))
 
+    def has_wording(self, atoms: list[Atom], masked_text: str) -> bool:
+        """Whether an example has these very words, padding and spelling included. Typed values may differ."""
+        if not self.precedents.get(masked_text):
+            return False
+        words = _verbatim(atoms)
+        return any(sample.masked == masked_text and _verbatim(sample.atoms) == words for sample in self.samples)
+
     def texts(self) -> list[str]:
         """The masked texts that vote for this tool."""
         return list(dict.fromkeys([*self.precedents, *self.templates]))
 
-    def shown(self, text: str) -> str:
-        """A masked text as its author wrote it."""
-        return next((sample.text for sample in self.samples if sample.masked == text), text)
-
-    def _schema_terms(self) -> Counter[str]:
+    def _schema_terms(self) -> defaultdict[str, float]:
         tool, grammar = self.tool, self.grammar
         weights: dict[str, float] = {}
 
@@ -111,13 +121,15 @@ class Entry:
             weigh([*slot.words, *name_words(" ".join(map(str, slot.choices.values())))], 0.7)
             kinds = slot.kinds if len(slot.kinds) < 8 else slot.kinds & {Kind.PATH, Kind.FILE, Kind.CODE, Kind.PLACE}
             for kind in kinds - PLAIN:
-                weights[f"<{kind.name}>"] = max(weights.get(f"<{kind.name}>", 0), 3 / len(slot.kinds) ** 0.5 * (1 if slot.required else 0.3))
+                weights[f"<{kind.name}>"] = max(
+                    weights.get(f"<{kind.name}>", 0), 3 / len(slot.kinds) ** 0.5 * (1 if slot.required else 0.3)
+                )
         weigh(name_words(" ".join([tool.group, *tool.capabilities])), 1.0)
         for sentence in tool.sentences[:1]:
             weights |= dict.fromkeys(terms(atom for atom in scan(sentence) if atom.kind in PLAIN), 1.0)
         weights |= dict.fromkeys(grammar.verbs, 1.0)
         weigh(tool.words, 3.0)
-        return Counter(weights)  # type: ignore[arg-type]
+        return defaultdict(float, weights)
 
 
 def terms(atoms: Iterable[Atom]) -> list[str]:
@@ -129,6 +141,10 @@ def terms(atoms: Iterable[Atom]) -> list[str]:
         elif atom.kind is not Kind.MARK:
             found += _word_terms(atom.word, atom.key)
     return list(dict.fromkeys(found))
+
+
+def _verbatim(atoms: list[Atom]) -> list[str]:
+    return [atom.text.lower() if atom.kind in UNTYPED else atom.kind for atom in atoms]
 
 
 def _word_terms(word: str, key: str) -> tuple[str, ...]:

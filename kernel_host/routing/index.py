@@ -6,7 +6,10 @@ The copy is only a cache: whatever is missing, stale or damaged in it is embedde
 import json
 import zlib
 from collections.abc import Iterable
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import faiss
 import numpy as np
@@ -19,21 +22,36 @@ FORMAT_VERSION = 1
 Rows = NDArray[np.int64]
 
 
+def products(matrix: Vector, vector: Vector) -> Vector:
+    """`matrix @ vector` on this thread alone: BLAS would share a large one out, and wait for a busy core."""
+    found = np.empty(len(matrix), dtype=np.float32)
+    pointer = faiss.swig_ptr
+    faiss.fvec_inner_products_ny(pointer(found), pointer(vector), pointer(matrix), len(vector), len(matrix))  # type: ignore[attr-defined]
+    return found
+
+
 class Index:
     def __init__(self, encoder: Encoder) -> None:
         self.encoder = encoder
         self.texts: list[str] = []
         self.row_of: dict[str, int] = {}
-        self._faiss = faiss.IndexFlatIP(encoder.dimensions)
+        self.spare: Index | None = None
+        """Another index to take vectors from, before the encoder is asked."""
+        self._faiss: Any = faiss.IndexFlatIP(encoder.dimensions)  # its stubs lack some of its methods
 
     def vector(self, text: str) -> Vector:
         """A masked text's vector. One that is in the index costs no encoder pass."""
         row = self.row_of.get(text)
-        return self.encoder.encode(text) if row is None else self.vectors()[row].copy()
+        if row is None:
+            return self.spare.vector(text) if self.spare else self.encoder.encode(text)
+        vector: Vector = self._faiss.reconstruct(row)
+        return vector
 
     def vectors(self) -> Vector:
         """A view of all rows, valid until the next one is added."""
         size = self._faiss.ntotal * self._faiss.d
+        if not size:
+            return np.empty((0, self._faiss.d), dtype=np.float32)
         view: Vector = faiss.rev_swig_ptr(self._faiss.get_xb(), size).reshape(-1, self._faiss.d)
         return view
 
@@ -47,16 +65,26 @@ class Index:
     def similarities(self, vector: Vector, rows: Rows) -> Vector:
         found = np.empty(len(rows), dtype=np.float32)
         pointer = faiss.swig_ptr
+        # Waking OpenMP's threads takes far longer than these few products. The setting is this thread's own.
+        threads = faiss.omp_get_max_threads()
+        faiss.omp_set_num_threads(1)
         self._faiss.compute_distance_subset(1, pointer(vector), len(rows), pointer(found), pointer(rows))
+        faiss.omp_set_num_threads(threads)
         return found
+
+    def since(self, row: int) -> "Index":
+        """A copy of the rows from this one on."""
+        part = Index(self.encoder)
+        part._append(self.texts[row:], self.vectors()[row:])
+        return part
 
     def _append(self, texts: list[str], vectors: Vector) -> None:
         self._faiss.add(vectors)
         self.row_of.update((text, row) for row, text in enumerate(texts, len(self.texts)))
         self.texts += texts
 
-    def restore(self, folder: Path, wanted: set[str]) -> bool:
-        """Take the wanted rows from a saved index. Returns whether it held exactly those."""
+    def restore(self, folder: Path, wanted: set[str] | None = None) -> bool:
+        """Take the wanted rows, or all, from a saved index. Returns whether it held exactly those."""
         try:
             saved = json.loads((folder / "examples.json").read_bytes())
             data = np.fromfile(folder / "examples.faiss", dtype=np.uint8)
@@ -65,8 +93,9 @@ class Index:
                 return False
         except (OSError, ValueError, LookupError, TypeError, RecursionError):
             return False
-        stored = faiss.deserialize_index(data)
+        stored: Any = faiss.deserialize_index(data)
         del data
+        wanted = set(texts) if wanted is None else wanted
         stale = np.array([row for row, text in enumerate(texts) if text not in wanted], dtype=np.int64)
         if len(stale):
             stored.remove_ids(stale)
@@ -75,13 +104,40 @@ class Index:
         self.row_of = {text: row for row, text in enumerate(self.texts)}
         return len(texts) == len(self.texts) == len(wanted)
 
-    def save(self, folder: Path) -> None:
-        """Raises `OSError`. The manifest holds the vectors' checksum, so a half-saved pair is never taken as whole."""
+    def save(self, folder: Path, *, private: bool = False) -> None:
+        """The manifest holds the vectors' checksum, so a half-saved pair is never taken as whole."""
         data = faiss.serialize_index(self._faiss)
-        write_atomic(folder / ".gitignore", "*\n")
-        write_atomic(folder / "examples.faiss", data.tobytes())
-        write_atomic(folder / "examples.json", json.dumps(self._manifest(self.texts, data)))
+        with suppress(OSError):  # a read-only workspace still routes; it only starts more slowly
+            write_atomic(folder / ".gitignore", "*\n", private=private)
+            write_atomic(folder / "examples.faiss", data.tobytes(), private=private)
+            write_atomic(folder / "examples.json", json.dumps(self._manifest(self.texts, data)), private=private)
 
     def _manifest(self, texts: list[str], data: NDArray[np.uint8]) -> dict[str, object]:
         checksum = zlib.crc32(data.data, zlib.crc32(json.dumps(texts).encode()))
         return {"version": FORMAT_VERSION, "encoder": self.encoder.fingerprint, "checksum": checksum, "texts": texts}
+
+
+class TextSet:
+    """Some texts, searched through their masked forms' rows in an index."""
+
+    def __init__(self, index: Index) -> None:
+        self._index = index
+        self._row_of: dict[str, int] = {}
+        self._rows: Rows | None = None
+
+    def add(self, text: str, masked: str) -> None:
+        self._index.add([masked])
+        self._row_of[text], self._rows = self._index.row_of[masked], None
+
+    def discard(self, text: str) -> None:
+        if self._row_of.pop(text, None) is not None:
+            self._rows = None
+
+    def nearest(self, vector: Vector) -> tuple[float, str]:
+        """The similarity and text of the nearest one."""
+        if not self._row_of:
+            return -2.0, ""
+        if self._rows is None:
+            self._rows = np.fromiter(self._row_of.values(), dtype=np.int64)
+        similarities = self._index.similarities(vector, self._rows)
+        return float(similarities.max()), next(islice(self._row_of, int(similarities.argmax()), None))

@@ -1,9 +1,9 @@
 """The router: a request in, a `Decision` out. It runs nothing and calls no chat model."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from datetime import datetime, tzinfo
-from math import exp
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -11,32 +11,23 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from kernel_host.errors import ConfigError
-from kernel_host.routing import answers, calibration, rules
+from kernel_host.routing import answers, evidence, rules
+from kernel_host.routing.calls.draft import Call
 from kernel_host.routing.calls.forms import Setting
-from kernel_host.routing.calls.gate import Call
-from kernel_host.routing.calls.precedent import Stop
-from kernel_host.routing.calls.reading import rarities
+from kernel_host.routing.calls.stop import Stop
 from kernel_host.routing.catalogue import Catalogue
-from kernel_host.routing.choice import Attempt, Request, contest, verdict
-from kernel_host.routing.decision import Action, Cause, Decision, Neighbour, Tier
+from kernel_host.routing.choice import contest, verdict
+from kernel_host.routing.decision import Action, Cause, Decision, Tier
 from kernel_host.routing.encoder import DEFAULT_MODEL, Progress, load_encoder
-from kernel_host.routing.entry import Entry, terms
+from kernel_host.routing.entry import Entry
 from kernel_host.routing.groups import MAX_OFFERED
+from kernel_host.routing.request import Request
 from kernel_host.routing.settings import DEFAULT_EXAMPLES, IndexSettings
-from kernel_host.routing.text.atoms import masked, scan
-from kernel_host.routing.vote import Tally
 from kernel_host.schema import problem
 
 Records = Sequence[Mapping[str, Any]]
 GroupSettings = Mapping[str, Mapping[str, Any]]
 Clock = Callable[[], datetime]
-
-HIGH_CONFIDENCE = 0.99
-MEDIUM_CONFIDENCE = 0.8
-_RUNNER_UP = 0.4
-_RUNNERS_UP = 16
-_STEER = 0.25
-_GROUP_EXAMPLE = 0.6
 
 
 class Router:
@@ -107,8 +98,8 @@ class Router:
             return refusal
         decision = self._route(text)
         if reply := rules.small_talk(text, self.topics):
-            call = {"tool": None, "arguments": {}, "missing": [], "choices": [], "filled_from": {}}
-            return replace(decision, action=Action.REPLY, reason="A rule answers.", reply=reply, cause=None, stopped_by=None, **call)
+            vote = {name: getattr(decision, name) for name in ("candidates", "confidence", "tier", "offered")}
+            return Decision(Action.REPLY, "A rule answers.", reply=reply, **vote)
         return decision
 
     def answer(self, asked: Decision, text: str) -> Decision | None:
@@ -148,11 +139,16 @@ class Router:
         """Undo `learn` and `reject` for a text."""
         self._catalogue.forget(text)
 
+    def relearning(self, folder: Path) -> AbstractContextManager[None]:
+        """A block for replaying many lessons. Their vectors are kept in `folder`, so that the next replay is quick."""
+        return self._catalogue.relearning(folder)
+
     def nearest(self, text: str, limit: int) -> list[str]:
         if not self._catalogue.entries:
             return []
-        tally = self._tally(self._request(text))[0]
-        return self._names([*dict.fromkeys([*tally.ranking, *np.argsort(-tally.scores).tolist()])])[:limit]
+        request = Request.read(text, self._catalogue, self._setting())
+        tally = evidence.count_votes(self._catalogue, request)[0]
+        return self._catalogue.named(dict.fromkeys([*tally.ranking, *np.argsort(-tally.scores).tolist()]))[:limit]
 
     def offer(self, text: str, groups: Sequence[str] | None) -> list[str]:
         """The nearest tools of these groups, or of all."""
@@ -173,104 +169,36 @@ class Router:
     def _setting(self) -> Setting:
         return Setting(self._zone.key, self._clock().astimezone(self._zone).date(), self._encoder.frequency)
 
-    def _request(self, text: str) -> Request:
-        catalogue = self._catalogue
-        atoms = scan(text[: rules.MAX_LOCAL_CHARS]) or scan('""')
-        catalogue.speller.correct(atoms)
-        words = masked(atoms)
-        rarity = rarities(atoms, self._encoder.frequency)
-        return Request(text, atoms, rarity, words, catalogue.index.vector(words), self._setting())
-
-    def _tally(self, request: Request) -> tuple[Tally, list[str]]:
-        """The vote, and the groups that a keyword or a group's example steers the request to."""
-        catalogue = self._catalogue
-        groups, index = catalogue.groups, catalogue.index
-        steered = groups.by_keyword(request.text[: rules.MAX_LOCAL_CHARS])
-        words = terms(request.atoms)
-        if not steered:
-            tally = catalogue.vote.tally(request.vector, words, {})
-            near = [(float(index.vector(text) @ request.vector), group) for text, group in groups.examples]
-            if not near or max(near)[0] < max(_GROUP_EXAMPLE, tally.candidates[0].nearest):
-                return tally, []
-            steered = [max(near)[1]]
-        boosts = {catalogue.position[name]: _STEER for group in steered for name in groups.members[group]}
-        return catalogue.vote.tally(request.vector, words, boosts), steered
-
     def _route(self, text: str, *, find_twins: bool = True) -> Decision:
         catalogue = self._catalogue
         if not catalogue.entries:
             return Decision(Action.ESCALATE, "No tools are loaded.", cause=Cause.NO_TOOL)
-        named: list[str] = []
-        is_long = len(text) > rules.MAX_LOCAL_CHARS
-        rest = text
-        for mentions in catalogue.mentions.values() if find_twins and not is_long else ():
-            found, rest = mentions.find(rest)
-            named += found
-        request = self._request(rest)
-        tally, steered = self._tally(request)
-        is_long = is_long or len(request.atoms) > rules.MAX_LOCAL_WORDS
-        attempts = [] if is_long else contest(catalogue.entries, tally.candidates, request)
-        entry = catalogue.entries[tally.candidates[0].position]
-        names = [name for name in catalogue.names[tally.candidates[0].position] if catalogue.tools[name].group in named]
-        if named and not names:  # the words that named a twin are part of a request for another tool
-            return self._route(text, find_twins=False)
-        decision = self._evidence(tally, steered, named)
-        outcome = self._outcome([catalogue.entries[one.position] for one in tally.candidates], attempts, request, len(names))
-        if isinstance(outcome, Call) and decision.tier is Tier.LOW and not entry.precedents.get(request.masked):
-            outcome = Stop(Cause.TWO_TOOLS, "", "{tool} fits, but the vote for it is too close to call.")
-        if isinstance(outcome, Stop):
-            decision.reason = outcome.reason(decision.candidates[0][0])
-            decision.cause, decision.stopped_by = outcome.cause, outcome.word or None
-            return decision
-        decision.exact = entry.precedents.get(request.masked, False)
-        return self._called(decision, entry, names or catalogue.names[tally.candidates[0].position], outcome)
-
-    def _outcome(self, ranked: list[Entry], attempts: list[Attempt], request: Request, named: int) -> Call | Stop:
-        catalogue = self._catalogue
-        entry, *others = ranked
+        groups, rest = catalogue.find_twins(text) if find_twins and len(text) <= rules.MAX_LOCAL_CHARS else ([], text)
+        request = Request.read(rest, catalogue, self._setting())
+        tally, steered = evidence.count_votes(catalogue, request)
+        attempts = [] if request.is_long else contest(catalogue.entries, tally.candidates, request)
+        position = tally.candidates[0].position
+        entry, names = catalogue.entries[position], catalogue.names[position]
+        if groups and not (names := [name for name in names if catalogue.tools[name].group in groups]):
+            return self._route(text, find_twins=False)  # those words are part of a request for another tool
+        decision = evidence.weigh(catalogue, tally, steered, groups)
+        is_example = entry.precedents.get(request.masked, False)
         if not attempts:
-            return Stop(Cause.NO_PRECEDENT, "", "The request is too long for a local call.")
-        if named > 1:
-            return Stop(Cause.SEVERAL, "", "The request names several servers; name one.")
-        if attempts[0].entry is not entry:
-            return Stop(Cause.TWO_TOOLS, attempts[0].entry.tool.name, "Both {tool} and {word} fit; say which one you mean.")
-        outcome = verdict(attempts, others, request, catalogue.index)
-        if isinstance(outcome, Call) and catalogue.unserved:
-            rows = np.array([catalogue.index.row_of[text] for text in catalogue.unserved.values()], dtype=np.int64)
-            near = catalogue.index.similarities(request.vector, rows)
-            if near.max() >= attempts[0].candidate.nearest - 1e-5:
-                text = list(catalogue.unserved)[int(near.argmax())]
-                return Stop(Cause.COUNTEREXAMPLE, text, "It is most like “{word}”, which no single call served.")
-        return outcome
-
-    def _names(self, positions: Sequence[int]) -> list[str]:
-        names = self._catalogue.names
-        return [name for position in positions for name in names[position]]
-
-    def _evidence(self, tally: Tally, steered: list[str], named: list[str]) -> Decision:
-        """An escalation with the vote filled in."""
-        catalogue, candidates = self._catalogue, tally.candidates
-        first = candidates[0]
-        margin = first.score - candidates[1].score if len(candidates) > 1 else 0.2
-        confidence = 1 / (1 + exp(-(calibration.SCORE * first.score + calibration.MARGIN * margin**0.5 + calibration.BIAS)))
-        scored = [(name, round(one.score, 4)) for one in candidates for name in catalogue.names[one.position]]
-        if named:
-            scored.sort(key=lambda pair: (-pair[1], catalogue.tools[pair[0]].group not in named))
-        tier = Tier.HIGH if confidence >= HIGH_CONFIDENCE else Tier.MEDIUM if confidence >= MEDIUM_CONFIDENCE else Tier.LOW
-        confidence /= 1 if named else len(catalogue.names[first.position])
-        tier = Tier.MEDIUM if steered and tier is Tier.LOW else tier
-        floor = tally.scores.item(first.position) - _RUNNER_UP
-        close = self._names([one for one in tally.ranking[:_RUNNERS_UP] if tally.scores.item(one) >= floor])
-        routed = steered + catalogue.groups.of(catalogue.names[first.position])
-        offered = catalogue.groups.offer(tier, routed, close, self._names(tally.ranking))
-        neighbours = []
-        for one in candidates[:3]:
-            entry, row = catalogue.entries[one.position], one.similarities.argmax()
-            text = catalogue.index.texts[catalogue.vote.rows[one.position][row]]
-            neighbours.append(Neighbour(entry.shown(text), entry.tool.name, round(one.nearest, 4)))
-        return Decision(
-            Action.ESCALATE, "", None, {}, [], scored, confidence, tier, offered, margin=margin, neighbours=neighbours
-        )
+            outcome: Call | Stop = Stop(Cause.NO_PRECEDENT, "", "The request is too long for a local call.")
+        elif groups and len(names) > 1:
+            outcome = Stop(Cause.SEVERAL, "", "The request names several servers; name one.")
+        else:
+            outcome = verdict(catalogue, tally.candidates, attempts, request)
+        if isinstance(outcome, Call) and decision.tier is Tier.LOW and not is_example:
+            outcome = Stop(
+                Cause.TWO_TOOLS, "", "{tool} fits, but the vote for it is weak; say more exactly what to do."
+            )
+        if isinstance(outcome, Call):
+            decision.exact = entry.has_wording(request.atoms, request.masked)
+            return self._called(decision, entry, names, outcome)
+        decision.reason = outcome.reason(decision.candidates[0][0])
+        decision.cause, decision.stopped_by = outcome.cause, outcome.word or None
+        return decision
 
     def _called(self, decision: Decision, entry: Entry, names: list[str], call: Call) -> Decision:
         """Complete a decision with a call to one of `names`."""

@@ -10,7 +10,7 @@ import numpy as np
 from kernel_host.routing import calibration
 from kernel_host.routing.encoder import Vector
 from kernel_host.routing.entry import Entry
-from kernel_host.routing.index import Index, Rows
+from kernel_host.routing.index import Index, Rows, products
 
 SHORTLIST = 8
 RANKED = 40
@@ -66,7 +66,7 @@ class Vote:
         return [term[1:] for term, counts in self._counts.items() if term[0] == "=" and max(counts.values()) >= 0.7]
 
     def tally(self, vector: Vector, terms: Sequence[str], boosts: Mapping[int, float]) -> Tally:
-        centroids = self.centroids @ vector
+        centroids = products(self.centroids, vector)
         words = self._shared_words(terms)
         scores = centroids + calibration.WORDS * words
         for position, boost in boosts.items():
@@ -107,6 +107,7 @@ class Vote:
         most = max(float(strength.max()), 1.0)
         spread = max(float(strength.sum()) / most, 1.0)
         rarity = log(1 + len(self._entries) / spread)
-        posting = np.fromiter(counts, dtype=np.int64, count=len(counts)), strength * (rarity / most), rarity
+        strength *= rarity / most
+        posting = np.fromiter(counts, dtype=np.int64, count=len(counts)), strength, rarity
         self._postings[term] = posting
         return posting

@@ -7,30 +7,38 @@ from kernel_host.routing.decision import Cause
 from kernel_host.routing.text.atoms import UNTYPED, Atom, scan
 
 _NEXT = r"(?:\ (?:the|a|an|my|its|with))?(?:\ \S+)?"
-_PHRASES = {
-    Cause.NEGATION: r"""(?:^|(?<=[,.;:]\ )|(?<=please\ )|(?<=but\ )|(?<=and\ )|(?<=just\ )|(?<=you\ )|(?<=\bi\ )|(?<=let's\ )
-        |(?<=rather\ ))(?:don'?t|do\ not|never|not|no)(?:\ \S+)?|no\ need|never\ ?mind|hold\ off|avoid|refrain|rather\ than
-        |stop\ \w+ing|(?:should|must)n'?t|(?:should|must)\ not""",
-    Cause.CONDITION: rf"(?:if|unless|whenever|once|provided|assuming|suppose|supposing|imagine|in\ case|as\ soon\ as){_NEXT}",
-    Cause.ABOUT_TOOL: r"""how\ (?:do|can|could|would|should)\ (?:i|we|you|one)|how\ to|what\ (?:would|will)\ happen|what\ happens
-        |(?:what|how)\ (?:does|do|would|will)\ (?:\S+\ ){1,6}(?:do|work|mean|return)$|should\ (?:i|we)|is\ it\ (?:possible|safe|ok)
-        |difference\ between\ (?!_)|is\ there\ a\ (?:way|tool|command)|^(?:did|have)\ (?:you|i|we)\ \S+|supports?|^does\ \S+
-        |(?:which|what)\ (?:tool|command|function|argument|parameter|option|flag)s?|(?:tool|command|function)\ (?:for|do|does)
-        |(?:told|asked)\ me|says?\ to|^i\ (?:just\ |already\ )?(?!need)\w{2,}ed""",
-    Cause.JUDGEMENT: r"""summar(?:i[sz]e|y)|tl;?dr|explain|why|review|critique|evaluate|analy[sz]e|interpret|recommend|suggest
-        |figure\ out|make\ sense|think|opinion|worth|sensible|suitable|appropriate|meaningful|descriptive|whatever|the\ right""",
-    Cause.EARLIER_TURN: r"""same|again|(?:previous|earlier|above|aforementioned)(?:\ \S+)?|instead|as\ well|too$|the\ rest
-        |^(?:and|also|what\ about|how\ about|now\ (?:the|for|in|with|do))|(?:that|this|other|first|second|third|last|next)\ one
-        |those\ _
-        |(?<!s\ )(?:those|that)\ (?!(?:is|are|was|were|have|has|do|does|in|to|with|as|i|we|you|_)\b)\w+|you\ (?:just|said|mentioned|listed|showed|found)""",
-    Cause.SEVERAL: rf"(?<!ahead\ )(?<!go\ )(?<!try\ )(?:and|&)(?!\ (?:the\ )?_){_NEXT}|then|also|afterwards?|after\ that|followed\ by|plus",
-}
+_NEGATION = r"""
+    (?:^|(?<=[,.;:]\ )|(?<=please\ )|(?<=but\ )|(?<=and\ )|(?<=just\ )|(?<=you\ )|(?<=\bi\ )|(?<=let's\ ))
+    (?:don'?t|do\ not|never|not|no)(?:\ \S+)?
+    |no\ need|never\ ?mind|hold\ off|avoid|refrain|rather\ (?:than|not)|stop\ \w+ing|(?:should|must)(?:n'?t|\ not)"""
+_CONDITION = rf"""
+    (?:if|unless|whenever|once|provided|assuming|suppose|supposing|imagine|in\ case|as\ (?:soon|long)\ as){_NEXT}"""
+_ABOUT_TOOL = r"""
+    how\ (?:do|can|could|would|should)\ (?:i|we|you|one)|how\ to|what\ (?:would|will)\ happen|what\ happens
+    |(?:what|how)\ (?:does|do|would|will)\ (?:\S+\ ){1,6}(?:do|work|mean|return)$
+    |should\ (?:i|we)|is\ it\ (?:possible|safe|ok)|difference\ between\ (?!_)|is\ there\ a\ (?:way|tool|command)
+    |(?:which|what)\ (?:tool|command|function|argument|parameter|option|flag)s?
+    |(?:tool|command|function)\ (?:for|do|does)|supports?|^does\ \S+|^(?:did|have)\ (?:you|i|we)\ \S+
+    |(?:told|asked)\ me|says?\ to|^i\ (?:just\ |already\ )?(?!need)\w{2,}ed"""
+_JUDGEMENT = r"""
+    summar(?:i[sz]e|y)|tl;?dr|explain|why|review|critique|evaluate|analy[sz]e|interpret|recommend|suggest|figure\ out
+    |make\ sense|think|opinion|worth|sensible|suitable|appropriate|meaningful|descriptive|whatever|the\ right"""
+_EARLIER_TURN = r"""
+    same|again|(?:previous|earlier|above|aforementioned)(?:\ \S+)?|instead|as\ well|too$|the\ rest
+    |^(?:and|also|what\ about|how\ about|now\ (?:the|for|in|with|do))
+    |(?:that|this|other|first|second|third|last|next)\ one|you\ (?:just|said|mentioned|listed|showed|found)
+    |those\ _|(?<!s\ )(?:those|that)\ (?!(?:is|are|was|were|have|has|do|does|in|to|with|as|i|we|you|_)\b)\w+"""
+_SEVERAL = rf"""
+    (?<!ahead\ )(?<!go\ )(?<!try\ )(?:and|&)(?!\ (?:the\ )?_){_NEXT}
+    |then|also|afterwards?|after\ that|followed\ by|plus|;|&&|\|"""
 _OBJECTION = re.compile(
-    "|".join(rf"(?<!\S)(?P<{cause.name}>{pattern})(?!\S)" for cause, pattern in _PHRASES.items()).join(("(?:", ")"))
-    + r"|(?P<semicolon>;|&&|\|)",
+    rf"""(?<!\S)(?:(?P<NEGATION>{_NEGATION})|(?P<CONDITION>{_CONDITION})|(?P<ABOUT_TOOL>{_ABOUT_TOOL})
+    |(?P<JUDGEMENT>{_JUDGEMENT})|(?P<EARLIER_TURN>{_EARLIER_TURN})|(?P<SEVERAL>{_SEVERAL}))(?!\S)""",
     re.VERBOSE,
 )
-_POINTING = re.compile(r"(?<!is )(?<!will )(?<!does )\b(?:it|them|they|that|those|these|there|him|her)\b(?! (?:is|are|was))")
+_POINTING = re.compile(
+    r"(?<!is )(?<!are )(?<!will )(?<!does )\b(?:it|them|they|that|those|these|there|him|her)\b(?! (?:is|are|was)\b)"
+)
 
 
 def skeleton(atoms: Sequence[Atom], wording: Sequence[Atom]) -> str:
@@ -42,7 +50,7 @@ def skeleton(atoms: Sequence[Atom], wording: Sequence[Atom]) -> str:
 def objections(words: str) -> Iterator[tuple[Cause, str]]:
     """Each phrase of a skeleton that rules out a local call."""
     for found in _OBJECTION.finditer(words):
-        yield Cause.__members__.get(found.lastgroup or "", Cause.SEVERAL), found[0]
+        yield Cause[str(found.lastgroup)], found[0]
 
 
 def leans_on_earlier_turn(text: str) -> bool:

@@ -1,8 +1,10 @@
 """Loads Semantic Kernel without letting it read `./.env`, and makes a kernel function of any tool."""
 
 import logging
+import sys
 from collections.abc import Awaitable, Callable
-from typing import Any
+from importlib import import_module
+from typing import Any, Union
 
 from pydantic import Field
 from pydantic_settings import DotEnvSettingsSource
@@ -27,6 +29,12 @@ try:
     )
 finally:
     DotEnvSettingsSource._read_env_files = _read_env_files  # type: ignore[method-assign]
+
+if sys.version_info >= (3, 14):
+    # There `Union` is a class, on whose `__args__` the decorator trips for any `X | None` parameter.
+    _decorator = import_module("semantic_kernel.functions.kernel_function_decorator")
+    _parse = _decorator._parse_parameter
+    _decorator._parse_parameter = lambda name, hint, default: _parse(name, object if hint is Union else hint, default)
 
 __all__ = [
     "FilterTypes",

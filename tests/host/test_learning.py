@@ -25,7 +25,7 @@ async def test_one_escalation_makes_the_next_such_request_local_now_and_after_a_
         assert (await chat.send(PAYMENTS)).path == "model"
         turn = await chat.send(BILLING)
     assert (turn.path, turn.reply) == ("local", "Ada covers billing")
-    assert office.notices("learned") == [f'Learned: "{PAYMENTS}" runs office.rota.']
+    assert office.notices("learned") == [f'Learned: "{PAYMENTS}" is for office.rota.']
     assert not any(b"payments" in path.read_bytes() for path in office.folder.rglob("*") if path.is_file())
     assert os.name != "posix" or lessons_file(office).stat().st_mode & 0o077 == 0
     shutil.rmtree(office.folder / "index")

@@ -10,6 +10,7 @@ from kernel_host.routing.calls.slots import DIVISIBLE, PART, Slot, Type
 from kernel_host.routing.text import dates
 from kernel_host.routing.text.atoms import UNTYPED, Atom, Kind
 
+_FORMS = tuple(Form)
 # A separator, and what a part between two of them may be. No part holds its separator, so matching is linear.
 _DIVISIONS = (("[/#:@,]", PART), ("[/#:@,.]", "[^/#:@,.]+"), ("x", r"\d+"))
 
@@ -33,6 +34,13 @@ class Aligned:
     def wording(self) -> list[Atom]:
         inside = {index for span in self.spans for index in range(span.start, span.stop)}
         return [atom for index, atom in enumerate(self.atoms) if index not in inside]
+
+    def drop_own_zone(self, slots: Mapping[str, Slot], zone: str, *, learned: bool) -> None:
+        """The user's zone goes without saying. Authors, who cannot know it, write UTC in its place."""
+        own = {_plain(zone)} if learned else {_plain(zone), "UTC"}
+        for name in [name for name, value in self.implied.items() if slots[name].type is Type.ZONE]:
+            if _plain(str(self.implied[name])) in own:
+                del self.implied[name]
 
     def has_stray_value(self) -> bool:
         return any(atom.kind not in UNTYPED and atom.kind is not Kind.PLACE for atom in self.wording())
@@ -75,7 +83,9 @@ def _find(text: str, atoms: list[Atom], free: list[bool], slot: Slot, value: Any
 
 def _candidates(text: str, atoms: Sequence[Atom], slot: Slot, value: Any) -> list[tuple[int, int]]:
     if slot.type is Type.CHOICE:
-        return [(start, stop) for start in range(len(atoms)) for stop in range(start + 1, min(start + 4, len(atoms)) + 1)]
+        return [
+            (start, stop) for start in range(len(atoms)) for stop in range(start + 1, min(start + 4, len(atoms)) + 1)
+        ]
     wanted = value.lower().rstrip(".!?;") if isinstance(value, str) else None
     spans = []
     for start, atom in enumerate(atoms):
@@ -97,7 +107,9 @@ def _forms(text: str, atoms: Sequence[Atom], slot: Slot, value: Any, setting: Se
         # An example's "tomorrow" was written on another day, so any ISO date is its meaning.
         is_iso = dates.ISO_DATE.fullmatch(value) and (words == value or not dates.ISO_DATE.match(words))
         return [Form.TYPED] * (words.lower() == value.lower()) + [Form.MEANING] * bool(is_iso)
-    forms = [form for form in Form if _same(value_in(form, slot, text, atoms, setting), value)]
+    if atoms[0].value is None and str(value).lower().strip(".!?;") not in f"https://{words.lower()}":
+        return []
+    forms = [form for form in _FORMS if _same(value_in(form, slot, text, atoms, setting), value)]
     return forms or [Form.TYPED] * (isinstance(value, str) and _same(words.lower(), value.lower()))
 
 
@@ -108,7 +120,7 @@ def _same(found: Any, value: Any) -> bool:
 
 
 def _plain(value: str) -> str:
-    return re.sub(r"^Etc/", "", value.rstrip(".!?;") or value)
+    return (value.rstrip(".!?;") or value).removeprefix("Etc/")
 
 
 def _find_shared_words(aligned: Aligned, free: list[bool], stated: Mapping[str, Any]) -> None:
@@ -121,7 +133,9 @@ def _find_shared_words(aligned: Aligned, free: list[bool], stated: Mapping[str, 
                 aligned.implied = {name: value for name, value in aligned.implied.items() if name not in names}
     for span in aligned.spans:
         value, atom = stated[span.names[0]], aligned.atoms[span.start]
-        is_whole = atom.kind is not Kind.PLACE and (atom.text == value or (atom.kind is Kind.NUMBER and atom.value == value))
+        is_whole = atom.kind is not Kind.PLACE and (
+            atom.text == value or (atom.kind is Kind.NUMBER and atom.value == value)
+        )
         if len(span.names) == 1 and is_whole and not span.layout:
             twins = [name for name, other in aligned.implied.items() if other == value and type(other) is type(value)]
             span.names += tuple(twins)
@@ -130,7 +144,9 @@ def _find_shared_words(aligned: Aligned, free: list[bool], stated: Mapping[str, 
 
 def _layout(atom: Atom, values: Mapping[str, Any]) -> tuple[tuple[str, ...], str]:
     """The arguments whose values are parts of a word, and a pattern for words that are built the same way."""
-    wanted = {name: str(value[0] if isinstance(value, list) and len(value) == 1 else value) for name, value in values.items()}
+    wanted = {
+        name: str(value[0] if isinstance(value, list) and len(value) == 1 else value) for name, value in values.items()
+    }
     best: tuple[tuple[str, ...], str] = (), ""
     for separator, part in _DIVISIONS:
         names: list[str] = []

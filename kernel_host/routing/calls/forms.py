@@ -125,4 +125,4 @@ def _date(slot: Slot, atom: Atom, text: str, setting: Setting) -> str | None:
         return None
     looking_back = bool(_LOOKING_BACK & (slot.keys | keys(before[-80:].lower())))
     day = dates.read_date(words, setting.today, looking_back=looking_back)
-    return day and day.isoformat()
+    return day.isoformat() if day else None

@@ -12,9 +12,8 @@ from typing import Any
 from kernel_host.routing.calls import implied
 from kernel_host.routing.calls.alignment import Aligned
 from kernel_host.routing.calls.counts import END, START, Chain
-from kernel_host.routing.calls.slots import Slot, Type, counts_results, is_folder, joint, role, slots_of, usual_joints
+from kernel_host.routing.calls.slots import Type, counts_results, is_folder, joint, role, slots_of, usual_joints
 from kernel_host.routing.calls.values import Values
-from kernel_host.routing.text import places
 from kernel_host.routing.text.atoms import PLAIN, UNTYPED, Atom, Kind, scan
 from kernel_host.routing.text.lexicon import (
     ACTIONS,
@@ -42,8 +41,11 @@ class Grammar:
     def __init__(self, tool: Tool) -> None:
         self.tool = tool
         self.slots = {slot.name: slot for slot in slots_of(tool)}
+        self.required = [slot for slot in self.slots.values() if slot.required]
         self._bits = {name: 1 << index for index, name in enumerate(self.slots)}
-        self.values = {(name,): Values(slot, self._bits[name]) for name, slot in self.slots.items()}
+        self.values: dict[tuple[str, ...], Values] = {
+            (name,): Values(slot, self._bits[name]) for name, slot in self.slots.items()
+        }
         roles: dict[object, Values] = {}
         for values in self.values.values():
             first = roles.setdefault(role(values.slot) or values, values)
@@ -79,15 +81,18 @@ class Grammar:
         verb = next((key for key in (*name, *summary[:1]) if key in ACTIONS or key in READING_VERBS), "")
         self.reads = tool.read_only or verb in READING_VERBS
         verbs = {verb, *summary[:1], *map(key_of, SYNONYMS.get(verb, ()))} - {""}
-        self.spoken_name = [key for key in name if key not in FILLER]
-        self.name = frozenset(self.spoken_name)
+        self.name = frozenset(name) - FILLER
+        *_, second_last, last = "", "", *(key for key in name if key not in FILLER)
+        self.name_ending = second_last, last
         self.verbs = frozenset(verbs | {word for word, means in SHELL_WORDS.items() if keys(means) <= self.name})
-        self.topic = keys(" ".join(name_words(" ".join([tool.group, *tool.capabilities]))))
+        self.capabilities = keys(" ".join(name_words(" ".join(tool.capabilities))))
+        self.topic = self.capabilities | keys(" ".join(name_words(tool.group)))
         optional = [slot for slot in self.slots.values() if not slot.required]
         options = {key for slot in optional for key in (*slot.keys, *(k for member in slot.choices for k in member))}
         self.summary = frozenset(summary) - options - FILLER - PRONOUNS
-        self.own = self.name | self.verbs | self.topic | self.summary | {tool.name.lower(), "_".join(tool.words), "-".join(tool.words)}
-        self.own |= frozenset(re.split(r"[_. -]", f"{tool.name} {tool.group}".lower()))
+        spelled = {tool.name.lower(), "_".join(tool.words), "-".join(tool.words)}
+        spelled.update(re.split(r"[_. -]", f"{tool.name} {tool.group}".lower()))
+        self.own = self.name | self.verbs | self.topic | self.summary | spelled
         """Keys that the tool's name and first sentence explain."""
         rest = {atom.key for sentence in tool.sentences[1:] for atom in scan(sentence) if atom.kind in PLAIN}
         self.described = frozenset(rest - options - ACTIONS - CONSTRAINTS)
@@ -106,10 +111,9 @@ class Grammar:
         if slot.type is Type.BOOLEAN:
             return
         nouns = [key for key in name if key not in self.verbs and key not in self.topic][-1:]
-        required = [other for other in self.slots.values() if other.required]
         before: set[Hashable] = set(slot.cues)
         after: set[Hashable] = {END} | (slot.keys - FILLER if slot.type not in (Type.PROSE, Type.PHRASE) else set())
-        required = required or list(self.slots.values())[: len(self.slots) == 1]
+        required = self.required or list(self.slots.values())[: len(self.slots) == 1]
         if slot in required and (slot is required[0] or slot.type is not required[0].type):
             before |= {*name[-1:], *self.verbs, ":"}
             if len(required) == 1 and slot.type is not Type.PROSE:
@@ -122,7 +126,9 @@ class Grammar:
         others = [other for other in self.slots.values() if other is not slot and other not in slot.parts]
         labels = slot.labels.difference(*(other.labels for other in others))
         if len(slot.described) < 7 and slot.type is not Type.PROSE:
-            nouns_of_its_own = slot.described.difference(self.verbs, CONSTRAINTS, *(other.described for other in others))
+            nouns_of_its_own = slot.described.difference(
+                self.verbs, CONSTRAINTS, *(other.described for other in others)
+            )
             before |= nouns_of_its_own
             after |= nouns_of_its_own
         values.labels = labels - self.name
@@ -160,12 +166,14 @@ class Grammar:
     def add(self, example: Aligned, *, learned: bool) -> bool:
         """Count an example. Returns False if it has a composed value, and so is no precedent for a local call."""
         wording = example.wording()
-        lent = {name: value for name, value in example.implied.items() if not self._goes_without_saying(name, value)}
+        lent = {name: value for name, value in example.implied.items() if not self.slots[name].is_default(value)}
         composed = [name for name, value in lent.items() if not _lends(self.values[name,], value, learned)]
         said = " ".join(atom.word for atom in example.atoms) if lent else ""
         for name, value in lent.items():
             items = value if isinstance(value, list) else [value]
-            self.values[name,].looked_up.update(item for item in items if isinstance(item, str) and item.isalpha() and item.lower() not in said)
+            self.values[name,].looked_up.update(
+                item for item in items if isinstance(item, str) and item.isalpha() and item.lower() not in said
+            )
         if composed or (lent and example.has_stray_value()):
             self.suspect.update(atom.key for atom in wording)
             return False
@@ -193,12 +201,6 @@ class Grammar:
         self._implied = None
         self._openers.clear()
         return True
-
-    def _goes_without_saying(self, name: str, value: Any) -> bool:
-        """The schema's default, or a zone where the request names no place: that is the user's own."""
-        slot = self.slots[name]
-        is_zone = slot.type is Type.ZONE and isinstance(value, str)
-        return (is_zone and (value == "UTC" or bool(places.iana_zone(value)))) or (not slot.required and value == slot.default)
 
     def knows(self, key: str) -> bool:
         return key in self.wording or key in self.own
@@ -253,4 +255,8 @@ def _lends(values: Values, value: Any, learned: bool) -> bool:
         return True
     item = value[0] if isinstance(value, list) and len(value) == 1 else value
     is_short = isinstance(item, int | float) or (isinstance(item, str) and len(item) < 30 and item.count(" ") < 3)
-    return not learned and is_short and (slot.type in (Type.NUMBER, Type.NAME) or (slot.type is Type.DATE and "ago" in str(item)))
+    return (
+        not learned
+        and is_short
+        and (slot.type in (Type.NUMBER, Type.NAME) or (slot.type is Type.DATE and "ago" in str(item)))
+    )

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -61,7 +61,7 @@ def from_examples(slot: Slot, tool_keys: frozenset[str], precedents: Sequence[Pr
         for key in precedent.keys:
             beside.setdefault(key, Counter())[value] += 1
     implied.triggers = [
-        (words, value) for words, value in implied.triggers if not any(beside.get(key, {}).get(ABSENT) for key in words)
+        (words, value) for words, value in implied.triggers if not any(ABSENT in beside.get(key, ()) for key in words)
     ]
     for precedent, value in zip(precedents, values, strict=True):
         if value == SPELLED:
@@ -87,8 +87,3 @@ def _is_telling(key: str, slot: Slot) -> int:
     if key.lstrip(NOT) in slot.described or key in CONSTRAINTS or key.startswith(("-", NOT)):
         return 2
     return int(key not in ASKING)
-
-
-def triggered(implied: Implied, wording: Iterable[str]) -> dict[str, frozenset[str]]:
-    """Each value that this wording stands for, with the words that say so."""
-    return {value: words for words, value in implied.triggers if words.issubset(wording)}

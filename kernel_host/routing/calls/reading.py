@@ -90,11 +90,17 @@ def read(grammar: Grammar, atoms: Sequence[Atom], rarity: Sequence[float]) -> Re
                     entering = follows(context, values, usual)
                     if values.siblings or len(openers) > 1:
                         entering *= _order(grammar, spans and spans[1], context, values)
-                elif values.slot.many and spans[1] is values and all(a.key in _LIST_MARKS for a in atoms[spans[3] : index]):
+                elif (
+                    values.slot.many
+                    and spans[1] is values
+                    and all(a.key in _LIST_MARKS for a in atoms[spans[3] : index])
+                ):
                     entering = 0.5 if spans[3] < index or atom.kind not in PLAIN else 0.05
                 else:
                     continue
-                grown.append((chance * entering * opening, values, used | values.bits, (spans, values, index, index + 1)))
+                grown.append(
+                    (chance * entering * opening, values, used | values.bits, (spans, values, index, index + 1))
+                )
         grown.sort(key=itemgetter(0), reverse=True)
         best = grown[0][0]
         fit += log(best / rare)
@@ -114,7 +120,10 @@ def read(grammar: Grammar, atoms: Sequence[Atom], rarity: Sequence[float]) -> Re
 def _order(grammar: Grammar, last: Values | None, context: Any, values: Values) -> float:
     """How much likelier this argument is here than others, given the argument before it."""
     even = 1 / len(grammar.values)
-    return float((grammar.chain.probability((last, context), values, grammar.order.probability(last, values, even)) / even) ** 0.6)
+    return float(
+        (grammar.chain.probability((last, context), values, grammar.order.probability(last, values, even)) / even)
+        ** 0.6
+    )
 
 
 def _ending(grammar: Grammar, partial: _Partial, atoms: Sequence[Atom], named: list[Values]) -> float:

@@ -51,6 +51,8 @@ class Slot:
     cues: frozenset[str] = frozenset()
     labels: frozenset[str] = frozenset()
     """The cues that are its very name: `base`, `base_branch`, `--base-branch`."""
+    wants_comma: bool = False
+    """Its description shows values such as "City, Country"."""
     is_code: bool = False
     """Its description shows only values in capitals."""
     choices: dict[tuple[str, ...], Any] = field(default_factory=dict)
@@ -58,6 +60,9 @@ class Slot:
     """The arguments that one word fills together, as `owner/repo` does."""
     layout: str = ""
     """A pattern with a group for each of those. Without one, each gets the whole word."""
+
+    def is_default(self, value: Any) -> bool:
+        return not self.required and value == self.default
 
 
 TEXTS = frozenset({Type.NAME, Type.PHRASE, Type.PROSE})
@@ -109,7 +114,9 @@ _CUES = [
         ("excluding", "ignoring skipping"),
     )
 ]
-_TWO_PARTS = re.compile(r"""['"(][A-Z][\w ]{1,30}, [A-Z][\w ()]{1,30}['")]|\w, [A-Z]{2}\b|city(?: and|,) (?:state|country)""")
+_TWO_PARTS = re.compile(
+    r"""['"(][A-Z][\w ]{1,30}, [A-Z][\w ()]{1,30}['")]|\w, [A-Z]{2}\b|city(?: and|,) (?:state|country)"""
+)
 _DATED = re.compile(r"YYYY-MM-DD|(?:date|time).{0,40}(?:ISO|RFC)|(?:ISO|RFC).{0,20}(?:date|time)")
 _SAMPLE = re.compile(r"""(?:e\.g\.?|example|such as|like)[,: ]+['"`]?([^\s'"`,)]+)""", re.IGNORECASE)
 _QUOTED_WORD = re.compile(r"""['"`]([a-z][\w-]{0,30})['"`]""")
@@ -119,9 +126,9 @@ def slots_of(tool: Tool) -> list[Slot]:
     schema = inlined(tool.schema) if "$defs" in tool.schema or "definitions" in tool.schema else tool.schema
     properties, required = schema.get("properties"), schema.get("required")
     required = [name for name in required if isinstance(name, str)] if isinstance(required, list) else []
-    properties = {name: {} for name in required} | dict(properties if isinstance(properties, Mapping) else {})
+    nodes: dict[str, Any] = dict.fromkeys(required) | dict(properties if isinstance(properties, Mapping) else {})
     about = " ".join([*tool.words, *tool.sentences[:1]])
-    return [_slot(name, node, name in required, about) for name, node in list(properties.items())[:MAX_SLOTS]]
+    return [_slot(name, node, name in required, about) for name, node in list(nodes.items())[:MAX_SLOTS]]
 
 
 def joint(parts: tuple[Slot, ...], layout: str) -> Slot:
@@ -129,7 +136,7 @@ def joint(parts: tuple[Slot, ...], layout: str) -> Slot:
     together = frozenset().union(*(part.keys for part in parts))
     cues = together | keys("in on of for from")
     kinds = DIVISIBLE if layout else frozenset()
-    slot = replace(parts[0], type=Type.NAME, many=False, description="", kinds=kinds, parts=parts, layout=layout)
+    slot = replace(parts[0], type=Type.NAME, many=False, wants_comma=False, kinds=kinds, parts=parts, layout=layout)
     return replace(slot, cues=cues, labels=together, keys=together)
 
 
@@ -157,7 +164,7 @@ def _one_type(node: Any) -> Mapping[str, Any]:
             node = {**(options[0] if options else {}), **node}
     if isinstance(node.get("type"), list):
         return {**node, "type": next((name for name in node["type"] if name != "null"), None)}
-    return node
+    return dict(node)
 
 
 def _slot(name: str, node: Any, required: bool, about: str) -> Slot:
@@ -172,12 +179,15 @@ def _slot(name: str, node: Any, required: bool, about: str) -> Slot:
     slot.choices = {tuple(map(key_of, name_words(str(member)))): member for member in _members(slot)[:MAX_CHOICES]}
     slot.type = _type(slot)
     slot.kinds = _sql_kinds(slot, about) or frozenset(_KINDS_OF_TYPE.get(slot.type, ()) or _name_kinds(slot, about))
+    slot.wants_comma = slot.type is Type.NAME and _TWO_PARTS.search(description) is not None
     slot.labels = own - FILLER | {name.lower(), f"--{'-'.join(words)}", f"--{name.lower()}"}
     slot.cues = slot.labels.union(*(cues for names, cues in _CUES if names & own))
     if slot.type is Type.NAME and (sample := _SAMPLE.search(description)):
         shown = scan(sample[1])[:1]
         slot.is_code = any(atom.text.isupper() and atom.text.isalpha() for atom in shown)
-        slot.kinds |= {atom.kind for atom in shown if atom.kind is not Kind.MARK} | ({Kind.UPPER} if slot.is_code else set())
+        slot.kinds |= {atom.kind for atom in shown if atom.kind is not Kind.MARK} | (
+            {Kind.UPPER} if slot.is_code else set()
+        )
     if NOT in own:  # `not_contains` follows "doesn't contain", and never plain "contains"
         slot.cues = slot.labels = (slot.cues - own).union(NOT + cue for cue in own - {NOT})
         slot.cues |= frozenset() if "not" in words else {NOT}
@@ -222,7 +232,12 @@ def _sql_kinds(slot: Slot, about: str) -> frozenset[Kind]:
     text = f"{about} {slot.name} {slot.description}"
     if slot.type not in TEXTS or not slot.keys & keys("sql query statement") or "sql" not in text.lower():
         return frozenset()
-    patterns = {Kind.SELECT: "SELECT|[Rr]ead.only", Kind.MODIFY: "INSERT|UPDATE|DELETE", Kind.DEFINE: "CREATE", Kind.ALTER: "ALTER|DROP"}
+    patterns = {
+        Kind.SELECT: "SELECT|[Rr]ead.only",
+        Kind.MODIFY: "INSERT|UPDATE|DELETE",
+        Kind.DEFINE: "CREATE",
+        Kind.ALTER: "ALTER|DROP",
+    }
     return frozenset([kind for kind, pattern in patterns.items() if re.search(pattern, text)] or patterns)
 
 
@@ -264,11 +279,6 @@ def is_folder(slot: Slot) -> bool:
 
 def is_place(slot: Slot) -> bool:
     return slot.type is Type.NAME and not slot.keys.isdisjoint(_PLACE)
-
-
-def wants_comma(slot: Slot) -> bool:
-    """Whether its description shows values such as "City, Country"."""
-    return slot.type is Type.NAME and _TWO_PARTS.search(slot.description) is not None
 
 
 def counts_results(slot: Slot) -> bool:

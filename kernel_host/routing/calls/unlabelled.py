@@ -1,11 +1,13 @@
 """Work out the arguments of an example that gives only its text."""
 
 from kernel_host.routing.calls.alignment import Aligned, Span
+from kernel_host.routing.calls.draft import Draft
 from kernel_host.routing.calls.forms import Setting
 from kernel_host.routing.calls.grammar import Grammar
-from kernel_host.routing.calls.precedent import Stop, value_of
+from kernel_host.routing.calls.precedent import value_of
 from kernel_host.routing.calls.reading import rarities, read
 from kernel_host.routing.calls.slots import TEXTS
+from kernel_host.routing.calls.stop import Stop
 from kernel_host.routing.text.atoms import PLAIN, Atom, Kind
 from kernel_host.routing.text.lexicon import ARTICLES, ASKING, CONSTRAINTS, FILLER, PREPOSITIONS
 
@@ -16,14 +18,16 @@ def guess(grammar: Grammar, text: str, atoms: list[Atom], setting: Setting) -> A
     if not grammar.slots or not atoms:
         return aligned
     absent = dict(grammar.slots)
-    for fill in read(grammar, atoms, rarities(atoms, setting.frequency)).fills:
-        slot = fill.values.slot
+    draft = Draft(grammar, text, atoms, read(grammar, atoms, rarities(atoms, setting.frequency)).fills, setting)
+    for given in draft.given:
+        slot = given.slot
         try:
-            value_of(grammar, text, atoms, fill, setting)
+            value_of(draft, given)
         except Stop:
             continue
         names = tuple(part.name for part in slot.parts or [slot])
-        aligned.spans.append(Span(names, fill.start, fill.stop, [fill.values.form(atoms[fill.start])], slot.layout))
+        stop = given.start + len(given.atoms)
+        aligned.spans.append(Span(names, given.start, stop, [given.values.form(given.first)], slot.layout))
         absent = {name: other for name, other in absent.items() if name not in names}
     optional = [slot for slot in absent.values() if not slot.required]
     takes_words = any(slot.type in TEXTS and Kind.WORD in slot.kinds for slot in optional)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from kernel_host.routing.calls.counts import END, START, Chain
 from kernel_host.routing.calls.forms import Form, choice_keys, default_form, split
 from kernel_host.routing.calls.slots import NAMES, PATHS, TEXTS, Slot, Type, counts_results, is_place
+from kernel_host.routing.text import dates
 from kernel_host.routing.text.atoms import PLAIN, SQL, Atom, Kind
 from kernel_host.routing.text.lexicon import ARITHMETIC, ARITHMETIC_GLUE, FILLER, NOT
 
@@ -29,7 +30,9 @@ class Values:
         """Which arguments it fills, one bit each."""
         self.kinds = set(slot.kinds) | ({Kind.JSON} if slot.many else set())
         self.seen: Counter[str] = Counter()
-        self.longest = 1 if slot.parts or (slot.type is Type.NAME and not is_place(slot)) else 40 if slot.type is Type.PROSE else 4
+        self.longest = (
+            1 if slot.parts or (slot.type is Type.NAME and not is_place(slot)) else 40 if slot.type is Type.PROSE else 4
+        )
         """The most words that an unquoted value may have."""
         self.largest = slot.default if isinstance(slot.default, int | float) else 0
         self.prose = slot.type is Type.PROSE
@@ -84,6 +87,9 @@ class Values:
         kind, votes = first.kind, self._forms.get(_form_key(first))
         if self.slot.type in TEXTS and (first.quoted or self.prose) and kind is not Kind.JSON and not votes:
             return Form.TYPED
+        if not votes and kind is Kind.DATE and any(key.startswith(kind) for key in self._forms):
+            takes_iso = any(key.startswith(kind) and forms[Form.MEANING] for key, forms in self._forms.items())
+            return Form.MEANING if takes_iso else Form.TYPED
         if not votes and _form_key(first) == "-" and counts_results(self.slot):
             return Form.BARE  # "-20" as shells write a count
         if kind is Kind.JSON or not votes:
@@ -111,8 +117,12 @@ class Values:
             return 1 / len(self.slot.choices)
         if atom.key in FILLER and atom.kind is Kind.WORD and not self.prose:
             rarity /= 100
-        shape = self._shapes.probability(START, atom.rank or atom.kind, 1 / min(len(self.kinds), 5) if atom.kind in self.kinds else 0.01)
-        return self._words.probability(START, atom.word, shape * self._lexicon.probability(atom.kind, atom.word, rarity))
+        shape = self._shapes.probability(
+            START, atom.rank or atom.kind, 1 / min(len(self.kinds), 5) if atom.kind in self.kinds else 0.01
+        )
+        return self._words.probability(
+            START, atom.word, shape * self._lexicon.probability(atom.kind, atom.word, rarity)
+        )
 
     def continues(self, previous: Atom, atom: Atom, rarity: float) -> float:
         """The chance that a value goes on from `previous` to this atom."""
@@ -123,7 +133,9 @@ class Values:
             return 0.5 if self.admits(atom, inside=True) else 0.0
         if (previous.quoted or atom.quoted or atom.kind in _WHOLE) and not self.prose:
             return 0.0
-        shape = self._shapes.probability(previous.rank or previous.kind, atom.rank or atom.kind, (1 - self._stop_chance()) * _share(atom, previous))
+        shape = self._shapes.probability(
+            previous.rank or previous.kind, atom.rank or atom.kind, (1 - self._stop_chance()) * _share(atom, previous)
+        )
         word = self._lexicon.probability(atom.kind, atom.word, rarity)
         return self._words.probability(previous.word, atom.word, shape * word)
 
@@ -131,7 +143,9 @@ class Values:
         """The chance that a value ends with this atom."""
         if last.quoted or self.longest == 1 or self.slot.type not in TEXTS:
             return 1.0
-        return self._words.probability(last.word, END, self._shapes.probability(last.rank or last.kind, END, self._stop_chance()))
+        return self._words.probability(
+            last.word, END, self._shapes.probability(last.rank or last.kind, END, self._stop_chance())
+        )
 
     def _stop_chance(self) -> float:
         return _STOP_CHANCE[Type.PROSE if self.prose else self.slot.type]
@@ -150,7 +164,11 @@ class Values:
 
 
 def _form_key(first: Atom) -> str:
-    return Kind.WORD if first.kind in PLAIN else "-" if first.kind is Kind.NUMBER and first.text[0] == "-" else first.kind
+    if first.kind is Kind.DATE:  # a tool that takes "tomorrow" need not take "Friday"
+        return f"{first.kind} {dates.family(first.word)}"
+    return (
+        Kind.WORD if first.kind in PLAIN else "-" if first.kind is Kind.NUMBER and first.text[0] == "-" else first.kind
+    )
 
 
 def _share(atom: Atom, previous: Atom) -> float:

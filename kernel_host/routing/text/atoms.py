@@ -12,7 +12,17 @@ from functools import lru_cache
 from typing import Any
 
 from kernel_host.routing.text import dates, numbers, places, sql
-from kernel_host.routing.text.lexicon import ARTICLES, FILLER, NOT, OPERATORS, POLITE, PRONOUNS, key_of
+from kernel_host.routing.text.lexicon import (
+    ARTICLES,
+    FILLER,
+    NOT,
+    OPENING,
+    OPERATORS,
+    PADDING,
+    POLITE,
+    PRONOUNS,
+    key_of,
+)
 
 
 class Kind(StrEnum):
@@ -26,26 +36,26 @@ class Kind(StrEnum):
     FLAG = "flag"
     CODE = "id"
     NUMBER = "5"
-    SUM = "2+2"
+    SUM = "equation"
     TEXT = "text"
-    URL = "url"
+    URL = "link"
     HOST = "website"
-    EMAIL = "email address"
+    EMAIL = "email"
     HANDLE = "name"
     PATH = "path"
     FILE = "file"
-    MEDIA = "image file"
-    GLOB = "file pattern"
+    MEDIA = "image"
+    GLOB = "pattern"
     LOCATOR = "revision path"
     HASH = "hash"
-    TIME = "3pm"
+    TIME = "noon"
     DATE = "tomorrow"
     PLACE = "london"
     JSON = "json"
-    SELECT = "sql select query"
-    MODIFY = "sql insert update query"
-    DEFINE = "sql create table"
-    ALTER = "sql alter drop table"
+    SELECT = "select query"
+    MODIFY = "insert query"
+    DEFINE = "create table"
+    ALTER = "alter table"
 
 
 PLAIN = frozenset({Kind.WORD, Kind.NAME, Kind.UPPER, Kind.COMPOUND})
@@ -71,11 +81,13 @@ class Atom:
     """For a place that is no city: `country` or `state`."""
 
 
-_COURTESY = r"""if\ you\ (?:don'?t\ mind|wouldn'?t\ mind|please|(?:can|could|would)(?=\ ?(?:[,.?!]|$)))|if\ possible
+_COURTESY = r"""
+    if\ you\ (?:don'?t\ mind|wouldn'?t\ mind|please|(?:can|could|would)(?=\ ?(?:[,.?!]|$)))|if\ possible
     |when\ you\ (?:get|have)\ a\ (?:chance|moment|sec|second|minute)
     |be\ so\ kind(?:\ as\ to)?|do\ me\ a\ favou?r(?:\ and)?|sorry\ to\ bother\ you|excuse\ me|quick\ (?:question|one|q)
     |good\ (?:morning|afternoon|evening)|^morning(?=[,!])|looks\ good|by\ the\ way|out\ of\ curiosity
-    |i(?:\ was|'m|\ am)\ wondering\ (?:if|whether)|thanks?(?:\ you)?\ (?:in\ advance|a\ lot|so\ much|very\ much)|many\ thanks"""
+    |i(?:\ was|'m|\ am)\ wondering\ (?:if|whether)
+    |thanks?(?:\ you)?\ (?:in\ advance|a\ lot|so\ much|very\ much)|many\ thanks"""
 _PHRASE = re.compile(
     rf"""(?<![^\s(:=,])(?:
     (?P<quoted>"[^"]{{0,2000}}"|“[^”]{{0,2000}}”|```[^`]{{1,2000}}```|`[^`]{{1,2000}}`|«[^»]{{0,2000}}»
@@ -132,12 +144,16 @@ def scan(text: str) -> list[Atom]:
 
 
 def masked(atoms: list[Atom]) -> str:
-    """The text that the encoder sees: each typed value as a word for its type, and no politeness."""
-    words = [
-        atom.word if atom.kind in UNTYPED else atom.kind
-        for atom in atoms
-        if atom.key not in POLITE and atom.key != "," or atom.quoted
-    ]
+    """The text that the encoder sees: each typed value as a word for its type, and no padding.
+
+    The encoder's time grows with each word, and requests that differ only in padding share one vector.
+    """
+    words: list[str] = []
+    for atom in atoms:
+        if atom.kind not in UNTYPED:
+            words.append(atom.kind)
+        elif atom.key not in (PADDING if words else OPENING):
+            words.append(atom.word)
     return " ".join(words or [atom.word for atom in atoms])
 
 
@@ -285,7 +301,9 @@ def _mark_negated(atoms: list[Atom]) -> None:
     for atom in atoms:
         if atom.key == NOT:
             negating = True
-        elif negating and (atom.kind is Kind.MARK or not (atom.key in FILLER or atom.key in ARTICLES or atom.key == "yet")):
+        elif negating and (
+            atom.kind is Kind.MARK or not (atom.key in FILLER or atom.key in ARTICLES or atom.key == "yet")
+        ):
             negating = False
             if atom.kind in PLAIN:
                 atom.key = NOT + atom.key

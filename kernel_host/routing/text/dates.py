@@ -55,6 +55,13 @@ def read_time(text: str) -> str | None:
     return f"{hour:02}:{minute:02}" if hour < 24 and minute < 60 else None
 
 
+def family(text: str) -> str:
+    """Which way a date in lower case is written."""
+    if text.endswith(_WEEKDAYS):
+        return "weekday"
+    return "relative" if text in _NEAR or text.endswith(("ago", "now")) or text.startswith("in ") else "calendar"
+
+
 def read_date(text: str, today: date, *, looking_back: bool) -> date | None:
     """The day meant. `looking_back` settles a date without a year, or a bare weekday, for the past."""
     from dateutil import parser, relativedelta

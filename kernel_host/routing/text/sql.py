@@ -13,7 +13,9 @@ _BODY = re.compile(r"""(?:'[^']*+'|"[^"]*+"|[^;])*+;?""")
 _ENGLISH_END = re.compile(
     r"(?:,?\s(?:please|pls|thanks|thx|for me|now|again|(?:on|against|in) (?:the|my|our) \w{1,20})){0,4}[?.!]?$", re.I
 )
-_ENGLISH = re.compile(r"\b(?:and|then|but) (?:summari[sz]e|explain|plot|chart|export|save)\b|\bas (?:csv|json)$|\s--", re.I)
+_ENGLISH = re.compile(
+    r"\b(?:and|then|but) (?:summari[sz]e|explain|plot|chart|export|save)\b|\bas (?:csv|json)$|\s--", re.I
+)
 
 
 def statement_at(text: str, start: int) -> str:
