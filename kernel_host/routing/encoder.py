@@ -56,7 +56,7 @@ class Encoder:
 
     def encode(self, text: str) -> Vector:
         """The unit-length mean of the text's token vectors."""
-        ids = self._tokenizer.encode(text, padding=None, truncation=None).ids
+        ids = self._tokenizer.encode(text.encode(errors="replace").decode(), padding=None, truncation=None).ids
         if len(ids) > MAX_TOKENS:
             ids = [*ids[: MAX_TOKENS - 1], ids[-1]]
         feed = {"input_ids": np.array([ids], dtype=np.int64), "attention_mask": self._ones[:, : len(ids)]}
@@ -86,7 +86,7 @@ class Encoder:
 
         Subword vocabularies list their words from common to rare, and Zipf's law turns a rank into a share.
         """
-        token = self._tokenizer.token_to_id(word)
+        token = self._tokenizer.token_to_id(word) if word.isprintable() else None
         return 0.0 if token is None else 0.08 / max(token - 1990, 10)
 
 

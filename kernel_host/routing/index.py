@@ -7,6 +7,7 @@ import json
 import zlib
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -35,6 +36,8 @@ class Index:
         self.encoder = encoder
         self.texts: list[str] = []
         self.row_of: dict[str, int] = {}
+        # A request that escalates is soon read again, for an offer or as a lesson.
+        self._encode = lru_cache(maxsize=256)(encoder.encode)
         self.spare: Index | None = None
         """Another index to take vectors from, before the encoder is asked."""
         self._faiss: Any = faiss.IndexFlatIP(encoder.dimensions)  # its stubs lack some of its methods
@@ -43,7 +46,7 @@ class Index:
         """A masked text's vector. One that is in the index costs no encoder pass."""
         row = self.row_of.get(text)
         if row is None:
-            return self.spare.vector(text) if self.spare else self.encoder.encode(text)
+            return self.spare.vector(text) if self.spare else self._encode(text)
         vector: Vector = self._faiss.reconstruct(row)
         return vector
 

@@ -19,7 +19,7 @@ _ENDS = FILLER | PREPOSITIONS | {END, "and"}
 _VAGUE = FILLER | ASKING | CONSTRAINTS | lexicon.PRONOUNS | lexicon.DESCRIPTIVE | {"and"}
 _JOINING = keys("and or but which who where when not , ; . ? my me i is are")
 _BREAKS = PREPOSITIONS | CONSTRAINTS | POLITE | lexicon.PRONOUNS | _JOINING
-_COMMANDS = ACTIONS | ASKING
+_COMMANDS = ACTIONS | ASKING | keys("then also")
 _MANY_EXAMPLES = 10
 
 

@@ -62,7 +62,8 @@ def key_of(word: str) -> str:
     if word in _NEGATORS:
         return NOT
     word = word.removesuffix("'s") or word
-    return str(_STEMMER.stemWord(_STANDARD.get(word, word))) or word
+    word = _STANDARD.get(word, word)
+    return (word.isascii() and str(_STEMMER.stemWord(word))) or word
 
 
 def keys(words: str) -> frozenset[str]:

@@ -1,0 +1,56 @@
+import shutil
+
+import pytest
+
+from kernel_host import ConfigError, Router
+from kernel_host.routing import encoder
+from tests.routing.catalogue import ROTA, TOOLS
+
+FEW = TOOLS[:4]
+TEXT = "low severity alerts"
+
+
+def test_a_warm_start_embeds_nothing_and_a_change_only_its_tool(tmp_path):
+    cold, warm = Router.open(FEW, tmp_path), Router.open(FEW, tmp_path)
+    assert (cold.embedded > 20, warm.embedded) == (True, 0)
+    assert warm.decide(TEXT) == cold.decide(TEXT) == Router.from_tools(FEW).decide(TEXT)
+    assert Router.open([*FEW, ROTA], tmp_path).embedded == Router.from_tools([ROTA]).embedded
+
+
+def test_a_removed_tool_is_never_picked(tmp_path):
+    Router.open(FEW, tmp_path)
+    rest = Router.open([FEW[0], *FEW[2:]], tmp_path)
+    assert rest.embedded == 0 and "recent_alerts" not in dict(rest.decide(TEXT).candidates)
+    assert rest.decide("trains from Lima to Oslo").action == "run"
+
+
+@pytest.mark.parametrize("name", ["examples.faiss", "examples.json"])
+@pytest.mark.parametrize(
+    "damage", [lambda data: b"", lambda data: data[:-9], lambda data: data[:-9] + b"x" + data[-8:]]
+)
+def test_a_damaged_index_is_rebuilt(tmp_path, name, damage):
+    whole = Router.open(FEW, tmp_path)
+    path = tmp_path / "cache" / name
+    path.write_bytes(damage(path.read_bytes()))
+    rebuilt = Router.open(FEW, tmp_path)
+    assert rebuilt.embedded == whole.embedded and rebuilt.decide(TEXT) == whole.decide(TEXT)
+    assert Router.open(FEW, tmp_path).embedded == 0
+
+
+def test_options_are_remembered_and_an_unfitted_encoder_confirms_every_call(tmp_path):
+    encoder.load_encoder()
+    folder = shutil.copytree(encoder._downloaded(encoder.DEFAULT_MODEL), tmp_path / "model")
+    assert Router.from_tools(FEW, model=str(folder)).calibrated
+    other = shutil.copytree(folder, tmp_path / "other")
+    with (other / "onnx" / "model_quantized.onnx").open("ab") as weights:
+        weights.write(b"\x32\x01x")  # one more protobuf field, a doc string, makes it another file
+    chosen = Router.open(FEW, tmp_path / "index", model=str(other), examples=1)
+    again = Router.open(FEW, tmp_path / "index")
+    assert (again.model, again.example_count) == (str(other), chosen.example_count)
+    assert again.example_count < Router.from_tools(FEW).example_count
+    assert (again.calibrated, again.decide(TEXT).action) == (False, "confirm")
+
+
+def test_a_folder_without_a_model_says_what_it_needs(tmp_path):
+    with pytest.raises(ConfigError, match=r"tokenizer\.json"):
+        Router.from_tools(FEW, model=str(tmp_path))
