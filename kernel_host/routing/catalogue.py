@@ -20,7 +20,7 @@ from kernel_host.routing.twins import Mentions, families, merged
 from kernel_host.routing.vote import Vote
 from kernel_host.schema import problem
 
-TEMPLATE_BUDGET = 30_000
+TEMPLATE_BUDGET = 20_000
 """Generated examples in all. Past it, each tool gets fewer, but never under four."""
 _CONFUSABLE = 0.9
 

@@ -21,7 +21,7 @@ def templates(grammar: Grammar) -> Iterator[str]:
     name = " ".join(tool.words)
     required = [slot for slot in grammar.slots.values() if slot.required]
     values = "".join(_phrase(slot, cued=index > 0) for index, slot in enumerate(required[:4]))
-    described = " ".join(tool.sentences)[:400].lower()
+    described = " ".join(tool.sentences)[:300].lower()
     yield f"{name}: {described}"
     yield f"{name}{values}"
     yield from (sentence[:200].lower() for sentence in tool.sentences[:1])

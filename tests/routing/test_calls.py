@@ -8,7 +8,7 @@ from kernel_host import ConfigError, Router
 from kernel_host.routing.decision import Cause
 from kernel_host.routing.rules import MAX_REQUEST_CHARS
 from kernel_host.schema import problem
-from tests.routing.catalogue import TOOLS, call, router, tool
+from tests.routing.catalogue import TEXT, TOOLS, call, router, tool
 
 
 @pytest.fixture(scope="module")
@@ -124,6 +124,45 @@ def test_a_number_that_counts_something_else_fills_nothing():
     dice = router([tool("roll_die", "Roll dice", {"sides": {"type": "integer"}}, examples=examples)])
     assert dice.decide("roll a 12 sided die").arguments == {"sides": 12}
     assert dice.decide("roll 2 dice").action == "escalate"
+
+
+SMALL = [
+    tool("echo", "Echo a message", {"message": TEXT}, ["message"]),
+    tool("multiply", "Multiply two numbers", {"x": {"type": "number"}, "y": {"type": "number"}}, ["x", "y"]),
+    tool("get_user", "Get a user", {"user_id": {"type": "string", "format": "uuid"}}, ["user_id"]),
+    tool("list_issues", "List issues", {"assignee": TEXT}),
+    tool("get_weather", "Get the weather", {"city": TEXT}, ["city"]),
+    tool("set_alarm", "Set an alarm", {"time": {"type": "string", "pattern": r"^\d\d:\d\d$"}}, ["time"]),
+]
+
+
+@pytest.mark.parametrize(
+    ("text", "right"),
+    [
+        ("echo hello world", {"message": "hello world"}),
+        ("echo the end", {"message": "the end"}),
+        ("echo thinking of you", {"message": "thinking of you"}),
+        ("get user 42", None),
+        ("list my issues", None),
+        ("what was the weather in Paris", None),
+    ],
+)
+def test_no_part_of_a_value_or_constraint_is_dropped_as_filler(text, right):
+    decision = router(SMALL).decide(text)
+    assert decision.action == "escalate" or decision.arguments == right
+
+
+@pytest.mark.parametrize(
+    ("text", "arguments"),
+    [
+        ("multiply 6 and 7", {"x": 6, "y": 7}),
+        ("weather in St. Louis", {"city": "St. Louis"}),
+        ("set an alarm at 7pm", {"time": "19:00"}),
+        ("get user 3fa85f64-5717-4562-b3fc-2c963f66afa6", {"user_id": "3fa85f64-5717-4562-b3fc-2c963f66afa6"}),
+    ],
+)
+def test_a_schema_alone_is_enough_for_a_plain_request(text, arguments):
+    assert router(SMALL).decide(text).arguments == arguments
 
 
 def test_a_missing_argument_is_asked_for_until_the_call_is_whole(office):

@@ -76,7 +76,7 @@ def _find(text: str, atoms: list[Atom], free: list[bool], slot: Slot, value: Any
     ]
     if not found:
         return None
-    best = min(found, key=lambda span: (not atoms[span.start].quoted, span.forms[0].value))
+    best = min(found, key=lambda span: (not atoms[span.start].quoted, span.forms[0]))
     free[best.start : best.stop] = [False] * (best.stop - best.start)
     return best
 

@@ -28,6 +28,10 @@ _ELSEWHERE = frozenset({"there", "her", "his", "their", "him", "them"})
 _EXISTS = POLITE | keys("is are was were any")
 _PLAIN_KIND = keys("file text content url page path")
 """Name words that a typed value says by itself: "show a.txt" names a tool that reads files."""
+_PAST = keys("was were")
+_NARROWING = _PAST | keys("my mine")
+"""Filler that can also be a constraint."""
+_PERSON = keys("assignee author creator reporter sender user username owner")
 _ONLY = key_of("only")
 _BY_CHANCE = 0.05
 
@@ -58,6 +62,8 @@ def check_words(draft: Draft) -> None:
                 raise Stop(Cause.EARLIER_TURN, atom.text)
         elif calculates and key in ARITHMETIC and key not in grammar.name:
             raise Stop(Cause.AMBIGUOUS, atom.text, "It is not clear whether “{word}” belongs to the expression.")
+        elif key in _NARROWING and not grammar.knows(key) and _narrows(draft, key, stated):
+            raise Stop(Cause.UNKNOWN_WORD, atom.text)
         elif key == "and":
             _check_and(draft, position, stated)
         elif key not in FILLER:
@@ -115,10 +121,18 @@ def _points_outside(draft: Draft, position: int) -> bool:
     return bool(call.missing) or not (is_explained or draft.given)
 
 
+def _narrows(draft: Draft, key: str, stated: list[Slot]) -> bool:
+    """The past needs a date, and "my" a person where the tool could filter by one."""
+    if key in _PAST:
+        return not any(slot.type is Type.DATE for slot in stated) and "wonder" not in draft.keys
+    return any(slot.keys & _PERSON and slot not in stated for slot in draft.grammar.slots.values())
+
+
 def _check_and(draft: Draft, position: int, stated: list[Slot]) -> None:
     """Without examples, "and" has to lead to a list's item or to another argument."""
     rest = {atom.key for atom in draft.wording[position + 1 :]}
-    if not (draft.grammar.examples or any(slot.many or "and" in slot.cues or slot.keys & rest for slot in stated)):
+    is_precedent = draft.grammar.examples or any(draft.grammar.chain.count("and", one.values) for one in draft.given)
+    if not (is_precedent or any(slot.many or slot.keys & rest for slot in stated)):
         raise Stop(Cause.SEVERAL, draft.wording[position].text)
 
 

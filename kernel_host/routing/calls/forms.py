@@ -3,9 +3,11 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import date
-from enum import Enum, auto
+from datetime import date, datetime
+from enum import IntEnum, auto
+from ipaddress import IPv4Address, IPv6Address
 from typing import Any
+from uuid import UUID
 
 from kernel_host.routing.calls.slots import Slot, Type
 from kernel_host.routing.text import dates
@@ -15,12 +17,20 @@ from kernel_host.routing.tool import name_words
 
 _LOOKING_BACK = keys("since after last waswere")
 _FORMAT_HINT = re.compile(r"YYYY|\bDD\b|\bHH\b|\bUnix\b|epoch", re.IGNORECASE)
+_FORMAT_KINDS = {"email": Kind.EMAIL, "uri": Kind.URL, "url": Kind.URL}
+_FORMAT_PARSERS: dict[str, Callable[[str], object]] = {
+    "uuid": UUID,
+    "ipv4": IPv4Address,
+    "ipv6": IPv6Address,
+    "date": date.fromisoformat,
+    "date-time": datetime.fromisoformat,
+}
 _YEAR = re.compile(r"\b(?:19|20)\d\d\b")
 _STRICT = re.compile(r"YYYY|\bHH\b|\bISO|RFC|\b24|format|unix|epoch|\d:\d\d|\d-\d\d", re.IGNORECASE)
 _LENIENT = re.compile(r"relative|natural|yesterday|tomorrow", re.IGNORECASE)
 
 
-class Form(Enum):
+class Form(IntEnum):
     """In order of preference, where the examples fit several."""
 
     TYPED = auto()
@@ -49,7 +59,7 @@ def typed(text: str, atoms: Sequence[Atom]) -> str:
 
 def default_form(slot: Slot, kind: Kind) -> Form:
     if slot.type in (Type.TIME, Type.DATE):
-        is_strict = slot.schema.get("format") or _STRICT.search(slot.description)
+        is_strict = slot.schema.keys() & {"format", "pattern"} or _STRICT.search(slot.description)
         return Form.MEANING if is_strict and not _LENIENT.search(slot.description) else Form.TYPED
     if slot.type in (Type.NUMBER, Type.CHOICE, Type.ZONE, Type.JSON):
         return Form.MEANING
@@ -84,6 +94,19 @@ def split(slot: Slot, word: str) -> dict[str, Any] | None:
             return None
         values[part.name] = [value] if part.many else value
     return values
+
+
+def fits_format(slot: Slot, value: str) -> bool:
+    """Validators treat `format` as a note. Here it says that other words are not this argument."""
+    form = slot.schema.get("format")
+    if isinstance(form, str) and form in _FORMAT_KINDS:
+        return [atom.kind for atom in scan(value)] == [_FORMAT_KINDS[form]]
+    try:
+        if isinstance(form, str) and form in _FORMAT_PARSERS:
+            _FORMAT_PARSERS[form](value)
+    except ValueError:
+        return False
+    return True
 
 
 def choice_keys(atom: Atom) -> tuple[str, ...]:

@@ -4,7 +4,7 @@ from kernel_host.routing.calls.counts import END
 from kernel_host.routing.calls.draft import Draft, Given
 from kernel_host.routing.calls.forms import Form
 from kernel_host.routing.calls.grammar import Grammar
-from kernel_host.routing.calls.slots import NAMES
+from kernel_host.routing.calls.slots import NAMES, Type
 from kernel_host.routing.calls.stop import UNCLEAR_END, Stop
 from kernel_host.routing.calls.values import Values
 from kernel_host.routing.decision import Cause
@@ -26,7 +26,12 @@ _MANY_EXAMPLES = 10
 def check_free_text(draft: Draft, given: Given) -> None:
     grammar, values, first = draft.grammar, given.values, given.first
     is_code = first.kind is Kind.UPPER and (given.slot.is_code or values.form(first) is Form.UPPER)
-    if len(given.atoms) == 1 and (is_code or first.kind is Kind.COMPOUND) and first.key not in grammar.own:
+    if (
+        len(given.atoms) == 1
+        and not values.prose
+        and (is_code or first.kind is Kind.COMPOUND)
+        and first.key not in grammar.own
+    ):
         return
     introduced = given.before in INTRODUCERS or given.before in given.slot.labels
     is_dictated = values.prose and introduced
@@ -43,6 +48,8 @@ def check_free_text(draft: Draft, given: Given) -> None:
     if (follows_article or first.key in _INDEFINITE) and first.kind is Kind.WORD and not introduced:
         raise Stop(Cause.NO_PRECEDENT, given.words, "“{word}” describes a value rather than giving one; quote it.")
     _check_inside(grammar, given, is_dictated)
+    if values.prose or given.slot.type is Type.PHRASE:
+        _check_padding(draft, given)
 
 
 def check_looked_up(values: Values, words: str) -> None:
@@ -79,6 +86,16 @@ def _is_vague(grammar: Grammar, atom: Atom) -> bool:
     key = atom.key
     is_common = key in _VAGUE or key in grammar.name or key[0] == NOT or (key in ACTIONS and not grammar.examples)
     return atom.kind is Kind.MARK or (atom.kind in PLAIN and is_common)
+
+
+def _check_padding(draft: Draft, given: Given) -> None:
+    """Filler beside free text may be part of it: "hello" in "echo hello world", "up" in "say we are back up"."""
+    left, right = given.left, given.right
+    if left and given.start > 1 and (left.key in POLITE or (given.values.prose and left.key in lexicon.ARTICLES)):
+        raise Stop(Cause.AMBIGUOUS, left.text, UNCLEAR_END)
+    rest = [atom.key for atom in draft.atoms[given.start + len(given.atoms) :] if atom.key not in POLITE]
+    if right and right.kind is not Kind.MARK and rest and rest != ["for", "me"] and FILLER.issuperset(rest):
+        raise Stop(Cause.AMBIGUOUS, right.text, UNCLEAR_END)
 
 
 def _check_inside(grammar: Grammar, given: Given, is_dictated: bool) -> None:

@@ -105,6 +105,9 @@ class Grammar:
             self._values(names, layout)
         for values in self.values.values():
             self._seed_slot(values, name)
+        numbers = [self.values[slot.name,] for slot in self.required if slot.type is Type.NUMBER]
+        if len(numbers) == len(self.required) == 2:  # "add 2 and 3" gives them in the schema's order
+            self._seed([START, *name[:1], numbers[0], "and", numbers[1], END])
 
     def _seed_slot(self, values: Values, name: list[str]) -> None:
         slot = values.slot
@@ -121,6 +124,8 @@ class Grammar:
                 after |= set(nouns) & slot.keys
         if slot.type is Type.PROSE and slot.required:
             before.add(":")
+        if slot.many:
+            after |= {",", "and"}
         if counts_results(slot) or slot.type is Type.CHOICE:
             after |= {*nouns, *name[-1:]} | (self.summary - self.verbs if slot.type is Type.NUMBER else set())
         others = [other for other in self.slots.values() if other is not slot and other not in slot.parts]

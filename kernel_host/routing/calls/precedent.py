@@ -3,7 +3,7 @@
 from typing import Any
 
 from kernel_host.routing.calls.draft import Draft, Given
-from kernel_host.routing.calls.forms import split, value_in
+from kernel_host.routing.calls.forms import fits_format, split, value_in
 from kernel_host.routing.calls.free_text import INTRODUCERS, check_free_text, check_looked_up
 from kernel_host.routing.calls.slots import TEXTS, Type, counts_results
 from kernel_host.routing.calls.stop import UNCLEAR_END, Stop
@@ -28,6 +28,8 @@ def value_of(draft: Draft, given: Given) -> Any:
         value = value_in(values.form(first), slot, draft.text, given.atoms, draft.setting)
     if value is None or value == "" or _is_wording(draft, given):
         raise Stop(Cause.AMBIGUOUS, given.words)
+    if isinstance(value, str) and not fits_format(slot, value):
+        raise Stop(Cause.SCHEMA, given.words, other=f"{slot.name} must have the format {slot.schema['format']}")
     is_directed = given.before in PREPOSITIONS and (values.siblings or given.before not in _NEUTRAL)
     if is_directed and not slot.required and not draft.grammar.chain.count(given.before, values):
         raise Stop(Cause.NO_PRECEDENT, f"{given.before} {given.words}")

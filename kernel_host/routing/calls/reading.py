@@ -65,12 +65,14 @@ def read(grammar: Grammar, atoms: Sequence[Atom], rarity: Sequence[float]) -> Re
         key, rare = atom.key, rarity[index]
         common = key in FILLER or (grammar.reads and key in ASKING)
         as_wording = alone(None, key, max(rare, 3e-3) if common else rare * _AS_WORDING.get(atom.kind, 1e-6))
-        capital = 0.03 if grammar.is_odd_capital(atom) else 1.0
+        handicap = 0.03 if grammar.is_odd_capital(atom) else 1.0
         openers = [
             (values, chance * leaning.get(values, 1.0), alone(None, values, 0.01))
             for values in grammar.openers(atom)
             if (chance := values.opens(atom, rare))
         ]
+        if previous.key == ":" and any(values.prose for values, _, _ in openers) and key not in grammar.labels:
+            handicap *= 0.01  # free text starts right after its colon
         grown: list[_Partial] = []
         for chance, context, used, spans in beam:
             if spans and spans[3] == index:
@@ -84,7 +86,7 @@ def read(grammar: Grammar, atoms: Sequence[Atom], rarity: Sequence[float]) -> Re
                     grown.append((chance * onward, context, used, (earlier, values, start, index + 1)))
                 chance *= values.closes(previous)
             after = context if grammar.passes(context, key) else key
-            grown.append((chance * follows(context, key, as_wording) * capital, after, used, spans))
+            grown.append((chance * follows(context, key, as_wording) * handicap, after, used, spans))
             for values, opening, usual in openers:
                 if not used & values.bits:
                     entering = follows(context, values, usual)

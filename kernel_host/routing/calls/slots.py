@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from enum import Enum, auto
+from enum import IntEnum, auto
 from typing import Any
 
 from kernel_host.routing.text.atoms import PLAIN, Kind, scan
@@ -15,7 +15,7 @@ MAX_SLOTS = 60
 MAX_CHOICES = 300
 
 
-class Type(Enum):
+class Type(IntEnum):
     NAME = auto()
     """A short string."""
     PHRASE = auto()

@@ -119,6 +119,7 @@ _VERSION = re.compile(r"\d+(?:\.\d+){2,}")
 _LABELLED = re.compile(r"(--?[a-z][\w-]*+|[a-z_]++)(=)(.*)", re.IGNORECASE)
 _LISTED = re.compile(r"[A-Za-z][\w./-]*+(?:,[A-Za-z][\w./-]*+)++")
 _BEFORE_PRONOUN = frozenset("the this that which other each any every same first last next previous new".split())
+_UNSPLIT = ("..", "->", "=>", "st.", "mt.", "ft.")
 _CLOSERS = {")": "(", "]": "[", ">": "<"}
 _Piece = tuple[Kind, str, str, str, int, Any]
 
@@ -221,7 +222,7 @@ def _pieces(chunk: str) -> tuple[_Piece, ...]:
     opened = {opener: chunk.count(opener) - chunk.count(closer) for closer, opener in _CLOSERS.items()}
     while end - start > 1:
         first, last, core = chunk[start], chunk[end - 1], end - start
-        if core == 2 and chunk[start:end] in ("..", "->", "=>"):
+        if core < 4 and chunk[start:end].lower() in _UNSPLIT:
             break
         if last in ",;:?!%…" or (last == "." and not chunk.endswith(("/.", "/.."), start, end)):
             end -= 1
