@@ -17,6 +17,7 @@ _ABOUT_TOOL = r"""
     how\ (?:do|can|could|would|should)\ (?:i|we|you|one)|how\ to|what\ (?:would|will)\ happen|what\ happens
     |(?:what|how)\ (?:does|do|would|will)\ (?:\S+\ ){1,6}(?:do|work|mean|return)$
     |should\ (?:i|we)|is\ it\ (?:possible|safe|ok)|difference\ between\ (?!_)|is\ there\ a\ (?:way|tool|command)
+    |^what(?:'s|\ is)\ an?
     |(?:which|what)\ (?:tool|command|function|argument|parameter|option|flag)s?
     |(?:tool|command|function)\ (?:for|do|does)|supports?|^does\ \S+|^(?:did|have)\ (?:you|i|we)\ \S+
     |(?:told|asked)\ me|says?\ to|^i\ (?:just\ |already\ )?(?!need)\w{2,}ed"""

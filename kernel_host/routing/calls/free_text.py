@@ -20,12 +20,14 @@ _VAGUE = FILLER | ASKING | CONSTRAINTS | lexicon.PRONOUNS | lexicon.DESCRIPTIVE 
 _JOINING = keys("and or but which who where when not , ; . ? my me i is are")
 _BREAKS = PREPOSITIONS | CONSTRAINTS | POLITE | lexicon.PRONOUNS | _JOINING
 _COMMANDS = ACTIONS | ASKING | keys("then also")
+_CODES = keys("symbol ticker code currency key")
 _MANY_EXAMPLES = 10
 
 
 def check_free_text(draft: Draft, given: Given) -> None:
     grammar, values, first = draft.grammar, given.values, given.first
-    is_code = first.kind is Kind.UPPER and (given.slot.is_code or values.form(first) is Form.UPPER)
+    takes_codes = given.slot.is_code or values.form(first) is Form.UPPER or not given.slot.keys.isdisjoint(_CODES)
+    is_code = first.kind is Kind.UPPER and takes_codes
     if (
         len(given.atoms) == 1
         and not values.prose

@@ -120,7 +120,7 @@ class Grammar:
         if slot in required and (slot is required[0] or slot.type is not required[0].type):
             before |= {*name[-1:], *self.verbs, ":"}
             if len(required) == 1 and slot.type is not Type.PROSE:
-                before |= keys("of for")
+                before |= keys("of for called")
                 after |= set(nouns) & slot.keys
         if slot.type is Type.PROSE and slot.required:
             before.add(":")

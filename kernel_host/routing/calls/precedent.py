@@ -95,7 +95,9 @@ def _check_number(draft: Draft, given: Given, value: float) -> None:
         return
     is_odd = value < 0 or (value in _YEARS and value % 100) or value > 50 * max(values.largest, 20)
     is_cued = count(given.before, values) or count(values, given.after) or values.seen.total() > 2
-    if (is_odd and not given.is_seen) or not (is_cued or slot.keys & draft.keys):
+    following = draft.atoms[given.start + 1 : given.start + 5] if counts_results(slot) else ()
+    counts_things = any(atom.word.endswith("s") and atom.key in grammar.own for atom in following)
+    if (is_odd and not given.is_seen) or not (is_cued or counts_things or slot.keys & draft.keys):
         raise Stop(Cause.NO_PRECEDENT, given.words)
 
 

@@ -141,11 +141,16 @@ def joint(parts: tuple[Slot, ...], layout: str) -> Slot:
 
 
 def usual_joints(slots: Mapping[str, Slot]) -> Iterator[tuple[tuple[str, ...], str]]:
-    """`owner/repo` and `owner/repo#7`, for a schema that takes those apart."""
+    """`owner/repo`, `owner/repo#7` and a pair of coordinates, for a schema that takes those apart."""
     owner, repository, number = (
         next((name for name, slot in slots.items() if slot.keys & keys(words) and slot.required), None)
         for words in ("owner workspace organization", "repository", "number")
     )
+    latitude, longitude = (
+        next((name for name in slots if key_of(name) == key_of(word)), None) for word in ("lat", "lon")
+    )
+    if latitude and longitude:
+        yield (latitude, longitude), r"(-?\d+\.\d+),(-?\d+\.\d+)"
     if owner and repository and owner != repository:
         yield (owner, repository), f"({PART})/({PART})"
         if number:
@@ -261,6 +266,8 @@ def _name_kinds(slot: Slot, about: str) -> frozenset[Kind]:
         return frozenset({Kind.MEDIA, Kind.TEXT}) if media else PATHS | {Kind.TEXT, Kind.COMPOUND}
     if last in _ID:
         return _IDS | {Kind.TEXT}
+    if "email address" in slot.description.lower():
+        return frozenset({Kind.EMAIL, Kind.TEXT})
     if last in _PLACE:
         return frozenset({Kind.PLACE, Kind.NAME, Kind.TEXT})
     return NAMES | {Kind.TEXT, Kind.PATH, Kind.HASH, Kind.LOCATOR}

@@ -21,6 +21,7 @@ from kernel_host.routing.text.lexicon import (
     PADDING,
     POLITE,
     PRONOUNS,
+    SHORT_PHRASES,
     key_of,
 )
 
@@ -246,6 +247,8 @@ def _pieces(chunk: str) -> tuple[_Piece, ...]:
 
 def _piece(text: str, offset: int, *, is_mark: bool) -> _Piece:
     word = text.lower().replace("’", "'")
+    if phrase := SHORT_PHRASES.get(word):
+        return Kind.WORD, text, phrase, key_of(phrase.rpartition(" ")[2]), offset, None
     if word.replace("'", "").isalpha() and (text[1:].islower() or text.isupper() or len(text) == 1):
         kind = Kind.WORD if text.islower() or text[0] == "I" == word[:2].upper().strip("'") else Kind.NAME
         if text.isupper() and len(text) > 1:

@@ -21,6 +21,12 @@ _SAME = {
     "documentation": "docs",
     "difference": "diff diffs",
     "image": "img picture pictures pic pics photo photos",
+    "email": "mail mails e-mail e-mails",
+    "developer": "devs",
+    "latitude": "lat",
+    "longitude": "lon lng",
+    "namespace": "ns",
+    "context": "ctx",
     "environment": "env",
     "application": "app apps",
     "package": "pkg",
@@ -176,6 +182,8 @@ OPPOSITE = {
     for one, other in permutations(pair.split("/"))
     for key in keys(one)
 }
+
+SHORT_PHRASES = {"pr": "pull request", "prs": "pull requests"}
 
 # Commands that say a verb and its object in one word.
 SHELL_WORDS = {"ls": "list directory", "mkdir": "create directory", "cat": "read file", "mv": "move file"}
