@@ -27,6 +27,7 @@ _JUDGEMENT = r"""
 _EARLIER_TURN = r"""
     same|again|(?:previous|earlier|above|aforementioned)(?:\ \S+)?|instead|as\ well|too$|the\ rest
     |^(?:and|also|what\ about|how\ about|now\ (?:the|for|in|with|do))
+    |^(?:(?:ok|okay|please)\ (?:,\ )?)?(?:continue|go\ on|go\ ahead|carry\ on|proceed|more|next|yes|retry|do\ it)$
     |(?:that|this|other|first|second|third|last|next)\ one|you\ (?:just|said|mentioned|listed|showed|found)
     |those\ _|(?<!s\ )(?:those|that)\ (?!(?:is|are|was|were|have|has|do|does|in|to|with|as|i|we|you|_)\b)\w+"""
 _SEVERAL = rf"""

@@ -15,6 +15,8 @@ from kernel_host.routing.text.lexicon import ARITHMETIC, FILLER, POLITE, PREPOSI
 _NEUTRAL = keys("in for of on with from to at")
 """Prepositions that give a value no direction, unless two arguments could take it."""
 _FILES = (Kind.FILE, Kind.MEDIA)
+_SHAPELESS = (Kind.CODE, Kind.COMPOUND, Kind.LOCATOR)
+"""Kinds that say nothing about which argument they are."""
 _YEARS = range(1990, 2041)
 
 
@@ -118,9 +120,14 @@ def _text(draft: Draft, given: Given, value: Any) -> Any:
         raise Stop(Cause.AMBIGUOUS, given.words, "It is not clear where the SQL ends; quote it, or add a semicolon.")
     if first.kind not in values.kinds and given.before not in INTRODUCERS and given.before not in slot.labels:
         raise Stop(Cause.UNUSED_VALUE, first.text)
+    count = draft.grammar.chain.count
+    is_cued = count(given.before, values) or (given.right and count(values, given.after)) or slot.keys & draft.keys
+    if not (slot.required or is_cued or given.is_seen) and first.kind in _SHAPELESS:
+        raise Stop(Cause.NO_PRECEDENT, given.words)
     if (len(given.atoms) > 1 or first.kind in UNTYPED) and not given.is_seen:
         check_free_text(draft, given)
     runs_to_the_end = values.prose and given.left and given.left.key == ":" and given.right is None
-    if runs_to_the_end and isinstance(value, str) and draft.text.rstrip().endswith((".", "!")):
+    endings = (".", "!") if draft.atoms[0].key in FILLER else (".", "!", "?")  # "could you …?" owns its mark
+    if runs_to_the_end and isinstance(value, str) and draft.text.rstrip().endswith(endings):
         return draft.text[first.start :].rstrip()
     return value
