@@ -1,18 +1,46 @@
-"""Loads Semantic Kernel without letting it read `./.env`, and makes a kernel function of any tool."""
+"""Loads Semantic Kernel quickly and without letting it read `./.env`, and makes a kernel function of any tool."""
 
 import logging
 import sys
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any, Union
 
 from pydantic import Field
 from pydantic_settings import DotEnvSettingsSource
 
-# While it is imported, Semantic Kernel builds settings from the current folder's `.env`, and fails on a bad one.
-_read_env_files = DotEnvSettingsSource._read_env_files
-DotEnvSettingsSource._read_env_files = lambda self: {}  # type: ignore[method-assign]
-try:
+from kernel_host.tools.deferred import deferred
+
+
+@contextmanager
+def _without_env_file() -> Iterator[None]:
+    """On import, Semantic Kernel builds settings from the current folder's `.env`, and fails on a bad one."""
+    read = DotEnvSettingsSource._read_env_files
+    DotEnvSettingsSource._read_env_files = lambda self: {}  # type: ignore[method-assign]
+    try:
+        yield
+    finally:
+        DotEnvSettingsSource._read_env_files = read  # type: ignore[method-assign]
+
+
+@contextmanager
+def _without_unused_libraries() -> Iterator[None]:
+    """Most of its import goes on all of `openai`, for one class, and on compiling the grammar of Handlebars."""
+    with deferred("openai"), deferred("openai.types"), deferred("pybars", Compiler=_handlebars, PybarsError=Exception):
+        usage = import_module("openai.types.completion_usage")
+        vars(sys.modules["openai.types"]).setdefault("CompletionUsage", usage.CompletionUsage)
+        yield
+
+
+def _handlebars() -> Any:
+    pybars = import_module("pybars")
+    template = import_module("semantic_kernel.prompt_template.handlebars_prompt_template")
+    vars(template).update(Compiler=pybars.Compiler, PybarsError=pybars.PybarsError)
+    return pybars.Compiler()
+
+
+with _without_env_file(), _without_unused_libraries():
     from semantic_kernel import Kernel
     from semantic_kernel.contents.kernel_content import KernelContent
     from semantic_kernel.exceptions import KernelInvokeException
@@ -27,8 +55,6 @@ try:
         KernelParameterMetadata,
         KernelPlugin,
     )
-finally:
-    DotEnvSettingsSource._read_env_files = _read_env_files  # type: ignore[method-assign]
 
 if sys.version_info >= (3, 14):
     # There `Union` is a class, on whose `__args__` the decorator trips for any `X | None` parameter.

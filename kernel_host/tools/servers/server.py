@@ -6,6 +6,7 @@ Its tools are known from the saved list while it is not running, and stay listed
 import asyncio
 import contextvars
 import importlib
+import threading
 import time
 from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
 from contextlib import asynccontextmanager, suppress
@@ -14,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 from kernel_host.config import ServerEntry, Transport
 from kernel_host.errors import ToolError
 from kernel_host.secrets import Secrets
+from kernel_host.tools.deferred import deferred
 from kernel_host.tools.records import State
 from kernel_host.tools.results import MAX_ERROR_CHARS, describe, presentable
 from kernel_host.tools.running import Running
@@ -37,6 +39,7 @@ _PING_SECONDS = 2.0
 _RELIST_PAUSE_SECONDS = 1.0
 _CLOSE_SECONDS = 5.0
 _MOMENT_SECONDS = 5.0
+_IMPORTING = threading.Lock()
 
 
 class Server(Source):
@@ -290,4 +293,9 @@ def _address(entry: ServerEntry) -> tuple[object, ...]:
 
 
 async def _import_sdk() -> None:
-    await asyncio.to_thread(importlib.import_module, "kernel_host.tools.servers.connect")
+    await asyncio.to_thread(_import_client)
+
+
+def _import_client() -> None:
+    with _IMPORTING, deferred("mcp"):  # the whole package brings a server, with uvicorn, starlette and jsonschema
+        importlib.import_module("kernel_host.tools.servers.connect")
