@@ -31,7 +31,8 @@ _TYPES: dict[str, tuple[type, ...]] = {
     "null": (type(None),),
 }
 _ONE_SCHEMA = {"items", "additionalProperties", "contains", "propertyNames", "not", "if", "then", "else"}
-_SCHEMA_LISTS = {"anyOf", "oneOf", "allOf", "prefixItems"}
+COMBINATORS = ("allOf", "anyOf", "oneOf")
+_SCHEMA_LISTS = {*COMBINATORS, "prefixItems"}
 _SCHEMA_MAPS = {"properties", "patternProperties", "dependentSchemas"}
 # These name or hold other schemas, or cost exponential time when nested.
 _DROPPED = {"$ref", "$dynamicRef", "$defs", "definitions", "$id", "$schema", "dependencies", "contentSchema"} | {
@@ -71,14 +72,28 @@ def problem(schema: Mapping[str, Any], arguments: Mapping[str, Any], *, partial:
     return f"{place}: {message}" if place else str(message)
 
 
+def branches(schema: Mapping[str, Any]) -> list[Mapping[str, Any]]:
+    """The schema, and each one that it combines with `allOf`, `anyOf` or `oneOf`."""
+    members = [member for key in COMBINATORS if isinstance(schema.get(key), list) for member in schema[key]]
+    return [schema, *(branch for member in members if isinstance(member, dict) for branch in branches(member))]
+
+
+def properties_of(schema: Mapping[str, Any]) -> dict[str, Any]:
+    """Each property that an object's schema declares, in whichever of its branches."""
+    found: dict[str, Any] = {}
+    for branch in branches(schema):
+        if isinstance(properties := branch.get("properties"), dict):
+            found |= {name: part for name, part in properties.items() if name not in found}
+    return found
+
+
 def without_needless_nulls(schema: Mapping[str, Any], arguments: dict[str, Any]) -> dict[str, Any]:
     """Leave out, at any depth, each null that stands for an optional value which cannot be null."""
 
     def prune(part: Any, value: Any) -> Any:
         if not isinstance(part, dict) or not _holds_null(value):
             return value
-        options = [part, *(option for key in ("allOf", "anyOf", "oneOf") for option in part.get(key, ()))]
-        shapes = [option for option in options if isinstance(option, dict) and option.keys() & {"properties", "items"}]
+        shapes = [branch for branch in branches(part) if branch.keys() & {"properties", "items"}]
         if len(shapes) != 1 or value is None:
             return value
         if isinstance(value, list):
@@ -240,14 +255,16 @@ def _validator(schema_json: str) -> Any:
 
     patterns = 0
 
-    def ration_patterns(node: dict[str, Any]) -> None:
+    def adapt(node: dict[str, Any]) -> None:
         nonlocal patterns
+        if node.get("nullable") is True and isinstance(node.get("type"), str):  # OpenAPI's way to say it
+            node["type"] = [node["type"], "null"]
         patterns += ("pattern" in node) + len(node.get("patternProperties", ()))
         if patterns > _MAX_PATTERNS:
             node.pop("pattern", None)
             _drop(node, ["patternProperties"])
 
-    schema = inlined(json.loads(schema_json), ration_patterns)
+    schema = inlined(json.loads(schema_json), adapt)
     linear = RegexOptions(size_limit=_MAX_PATTERN_BYTES)
     for _ in range(_MAX_REPAIRS):
         try:

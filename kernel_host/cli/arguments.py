@@ -9,7 +9,7 @@ from typing import Any
 from kernel_host.cli.text import exact
 from kernel_host.config.model import suggestion
 from kernel_host.errors import ConfigError
-from kernel_host.schema import inlined
+from kernel_host.schema import branches, inlined, properties_of
 from kernel_host.tools.records import Tool
 
 Schema = Mapping[str, Any]
@@ -27,7 +27,7 @@ def split_pair(pair: str, separator: str = "=") -> tuple[str, str]:
 
 def parameters(tool: Tool) -> dict[str, Schema]:
     """Each argument's own schema, the required ones first."""
-    properties = inlined(tool.schema).get("properties", {})
+    properties = properties_of(inlined(tool.schema))
     names = dict.fromkeys([*required(tool), *properties])
     return {name: schema if isinstance(schema := properties.get(name), dict) else {} for name in names}
 
@@ -92,21 +92,16 @@ def describe_type(schema: Schema) -> str:
     return " or ".join(name for name in names if name != "null") or "any"
 
 
-def _branches(schema: Schema) -> list[Schema]:
-    nested = [branch for key in ("anyOf", "oneOf", "allOf") for branch in _as_list(schema.get(key))]
-    return [schema, *(inner for branch in nested if isinstance(branch, dict) for inner in _branches(branch))]
-
-
 def _types(schema: Schema) -> set[str]:
-    return {name for branch in _branches(schema) for name in _as_list(branch.get("type")) if isinstance(name, str)}
+    return {name for branch in branches(schema) for name in _as_list(branch.get("type")) if isinstance(name, str)}
 
 
 def _members(schema: Schema) -> list[Any]:
-    return [member for branch in _branches(schema) for member in _as_list(branch.get("enum", branch.get("const")))]
+    return [member for branch in branches(schema) for member in _as_list(branch.get("enum", branch.get("const")))]
 
 
 def _items(schema: Schema) -> Schema:
-    return next((branch["items"] for branch in _branches(schema) if isinstance(branch.get("items"), dict)), {})
+    return next((branch["items"] for branch in branches(schema) if isinstance(branch.get("items"), dict)), {})
 
 
 def _as_list(value: Any) -> list[Any]:

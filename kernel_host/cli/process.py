@@ -8,10 +8,12 @@ import asyncio
 import os
 import signal
 import sys
-import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from typing import Any, NoReturn, ParamSpec, TypeVar
+
+from kernel_host.tools.plugins.threads import in_daemon_thread
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -111,16 +113,7 @@ class _AbandonableThreads(ThreadPoolExecutor):
         self.running: set[Future[Any]] = set()
 
     def submit(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
-        future: Future[T] = Future()
-
-        def work() -> None:
-            if future.set_running_or_notify_cancel():
-                try:
-                    future.set_result(fn(*args, **kwargs))
-                except BaseException as error:
-                    future.set_exception(error)
-
+        future = in_daemon_thread("kernel-host helper", partial(fn, *args, **kwargs))
         self.running.add(future)
         future.add_done_callback(self.running.discard)
-        threading.Thread(target=work, daemon=True).start()
         return future

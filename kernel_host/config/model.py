@@ -3,6 +3,7 @@
 Fields that may hold secrets stay out of `repr`, and so out of logs and tracebacks.
 """
 
+import glob
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -57,6 +58,10 @@ class Entry:
 
     def is_read_only(self, tool: str) -> bool:
         return self._matches(tool, self.read_only)
+
+    def names_as_read_only(self, tool: str) -> bool:
+        """By its very name, which overrules a destructive mark. A glob may have caught the tool by accident."""
+        return glob.escape(tool) in (pattern.removeprefix(f"{self.name}.") for pattern in self.read_only)
 
     def is_auto_approved(self, tool: str) -> bool:
         return self._matches(tool, self.auto_approve)

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Mapping
 from typing import Any
 
-from kernel_host.schema import inlined
+from kernel_host.schema import COMBINATORS, inlined, properties_of
 
 MAX_ALIAS_CHARS = 64
 MAX_DESCRIPTION_CHARS = 1_024
@@ -42,11 +42,9 @@ def alias_of(name: str) -> str:
 def function_definition(alias: str, description: str, schema: Mapping[str, Any]) -> dict[str, Any]:
     parameters = inlined({**schema, "type": "object"}, _repair)
     # Providers refuse these at the top level. The call is still checked against the whole schema.
-    for keyword in ("allOf", "anyOf", "oneOf"):
-        for member in parameters.pop(keyword, ()):
-            if isinstance(member, dict):
-                parameters["properties"] = member.get("properties", {}) | parameters["properties"]
-    parameters.pop("enum", None)
+    parameters["properties"] = properties_of(parameters)
+    for keyword in (*COMBINATORS, "enum"):
+        parameters.pop(keyword, None)
     function = {"name": alias, "description": description[:MAX_DESCRIPTION_CHARS], "parameters": parameters}
     return {"type": "function", "function": function}
 

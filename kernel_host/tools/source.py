@@ -1,12 +1,15 @@
 """What plugins and servers have in common: a list of tools, a state of health, and a way to call one."""
 
+import json
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from kernel_host.config import Entry
 from kernel_host.config.model import DEFAULT_TIMEOUT_SECONDS
+from kernel_host.schema import COMBINATORS, problem, properties_of
 from kernel_host.tools.provider import alias_of
 from kernel_host.tools.records import Health, State, Tool
 from kernel_host.tools.running import Running
@@ -65,8 +68,14 @@ class Source:
         return [self.entry.defaults]
 
     def pinned(self, name: str) -> dict[str, Any]:
-        properties = self.specs[name].schema["properties"]
-        return {argument: value for argument, value in self.entry.defaults.items() if argument in properties}
+        if not (defaults := self.entry.defaults):
+            return {}
+        properties = properties_of(self.specs[name].schema)
+        return {key: _typed(value, properties[key]) for key, value in defaults.items() if key in properties}
+
+    def hidden(self, name: str) -> set[str]:
+        """The arguments of a tool that no caller sees or sets."""
+        return {*self.specs[name].hidden, *self.pinned(name)}
 
     def tools(self) -> list[Tool]:
         return [self._tool(spec) for spec in self.specs.values() if self.entry.includes(spec.name)]
@@ -78,7 +87,7 @@ class Source:
             warnings += [
                 f'"defaults" pins "{argument}", which no tool of {self.entry.name} takes.'
                 for argument in self.entry.defaults
-                if not any(argument in spec.schema["properties"] for spec in self.specs.values())
+                if not any(argument in self.pinned(name) for name in self.specs)
             ]
         count = sum(map(self.entry.includes, self.specs))
         return Health(self.entry.name, self.kind, self.state, count, self.cause, self.log, warnings)
@@ -86,7 +95,7 @@ class Source:
     def _tool(self, spec: Spec) -> Tool:
         entry = self.entry
         name = f"{entry.name}.{spec.name}"
-        hidden = {*spec.hidden, *self.pinned(spec.name)}
+        hidden = self.hidden(spec.name)
         return Tool(
             name=name,
             source=entry.name,
@@ -95,7 +104,7 @@ class Source:
             description=spec.description,
             schema=_without(spec.schema, hidden),
             read_only=spec.read_only or entry.is_read_only(spec.name),
-            destructive=spec.destructive,
+            destructive=spec.destructive and not entry.names_as_read_only(spec.name),
             auto_approved=entry.is_auto_approved(spec.name),
             private=entry.private,
             fallback=self.kind == "pack",
@@ -103,6 +112,16 @@ class Source:
             examples=[_unpinned(example, hidden) for example in (*spec.examples, *entry.examples_for(spec.name))],
             counterexamples=[*spec.counterexamples, *entry.counterexamples_for(spec.name)],
         )
+
+
+def _typed(value: Any, schema: Any) -> Any:
+    """A variable always expands to text, so "${PORT}" is read as JSON where the tool takes that and no text."""
+    if isinstance(value, str):
+        with suppress(ValueError, RecursionError):
+            parsed, wanted = json.loads(value), {"properties": {"value": schema}}
+            if problem(wanted, {"value": value}) and not problem(wanted, {"value": parsed}):
+                return parsed
+    return value
 
 
 def _without(schema: dict[str, Any], hidden: set[str]) -> dict[str, Any]:
@@ -113,7 +132,7 @@ def _without(schema: dict[str, Any], hidden: set[str]) -> dict[str, Any]:
         visible["properties"] = {name: part for name, part in properties.items() if name not in hidden}
     if isinstance(required := schema.get("required"), list):
         visible["required"] = [name for name in required if isinstance(name, str) and name not in hidden]
-    for keyword in ("allOf", "anyOf", "oneOf"):
+    for keyword in COMBINATORS:
         if isinstance(members := schema.get(keyword), list):
             visible[keyword] = [_without(part, hidden) if isinstance(part, dict) else part for part in members]
     return visible

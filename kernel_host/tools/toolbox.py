@@ -144,10 +144,12 @@ class Toolbox:
             given = dict(arguments)
             # A server's saved list may be out of date, so connect before judging the call by it.
             started = time.perf_counter()
-            await self._find(name)[1].ready()
-            caller.ms = (time.perf_counter() - started) * 1000
+            try:
+                await self._find(name)[1].ready()
+            finally:
+                caller.ms = (time.perf_counter() - started) * 1000
             tool, source = self._find(name)
-            hidden = source.specs[tool.bare_name].schema["properties"].keys() - tool.schema["properties"].keys()
+            hidden = source.hidden(tool.bare_name)
             given = without_needless_nulls(tool.schema, {key: given[key] for key in given if key not in hidden})
             if misfit := problem(tool.schema, given):
                 raise ToolError(f"The arguments do not fit {name}: {misfit}.")

@@ -194,3 +194,9 @@ def test_a_request_in_another_encoding_is_refused_and_not_guessed_at(tmp_path, e
     request = 'save a note "café"'.encode(encoding)
     process = subprocess.run([*COMMAND, "ask", "-", "--yes"], input=request, capture_output=True, cwd=tmp_path)
     assert process.returncode == 2 and b"not UTF-8" in process.stderr
+
+
+def test_python_files_in_the_current_folder_are_not_taken_for_libraries(cli, tmp_path):
+    for name in ("typer", "secrets", "numpy"):
+        (tmp_path / f"{name}.py").write_text("raise SystemExit('the stray file ran')")
+    assert cli("call", "calculate", "expression=2+3", cwd=tmp_path).stdout.strip() == "5"

@@ -149,3 +149,9 @@ async def test_a_users_kernel_lends_its_plugins_and_filters_and_is_left_unchange
         assert list(own.plugins) == ["lights"] and len(own.function_invocation_filters) == 1
     assert seen == ["lights-switch", "files-delete", "files-size"]
     assert user.asked[0].arguments == {"name": "rewritten"}
+
+
+async def test_only_its_very_name_in_read_only_overrules_a_tools_destructive_mark(bench):
+    tools = [{"name": name, "annotations": {"destructiveHint": True}} for name in ("get_rows", "get_and_wipe")]
+    async with bench.serve(tools=tools, readOnly=["get_*", "s.get_rows"]) as box:
+        assert (box.tools["s.get_rows"].destructive, box.tools["s.get_and_wipe"].destructive) == (False, True)

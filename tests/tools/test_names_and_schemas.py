@@ -105,3 +105,24 @@ async def test_every_schema_of_the_catalogue_loads_and_passes_its_arguments_unch
                 assert json.loads(outcome.result)["arguments"] == arguments
             else:
                 assert "do not fit" in outcome.result
+
+
+@pytest.mark.parametrize("combinator", ["allOf", "anyOf", "oneOf"])
+async def test_a_pin_holds_wherever_the_schema_declares_the_argument_and_takes_its_type(bench, combinator):
+    properties = {"port": {"type": "integer"}, "label": {"type": "string"}, "query": {"type": "string"}}
+    shared = {"$defs": {"Link": {"properties": properties, "required": ["port"]}}}
+    tools = [{"name": "t", "inputSchema": {**shared, combinator: [{"$ref": "#/$defs/Link"}]}}]
+    async with bench.serve(tools=tools, defaults={"port": "${UNSET_PORT:-5432}", "label": "7"}) as box:
+        assert list(box.tools["s.t"].for_provider()["function"]["parameters"]["properties"]) == ["query"]
+        outcome = await call(box, "s.t", port=1, query="q")
+    assert outcome.arguments == {"query": "q"}
+    assert json.loads(outcome.result)["arguments"] == {"port": 5432, "label": "7", "query": "q"}
+
+
+async def test_a_nullable_argument_may_be_null_and_what_json_cannot_hold_is_not_sent(bench):
+    schema = {"properties": {"parent": {"type": "string", "nullable": True}}, "required": ["parent"]}
+    async with bench.serve(tools=[{"name": "t", "inputSchema": schema}]) as box:
+        assert json.loads((await call(box, "s.t", parent=None)).result)["arguments"] == {"parent": None}
+        for value in (float("nan"), float("inf"), "\ud83d"):
+            assert (await call(box, "s.t", parent="p", size=value)).status == "error"
+    assert len(bench.received("tools/call")) == 1

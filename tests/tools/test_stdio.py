@@ -169,10 +169,11 @@ async def test_an_odd_tool_costs_only_itself(bench):
         {"name": "deep", "inputSchema": deep},
         {"name": "bare", "description": None, "annotations": []},
         {"name": "bare"},
+        {"name": "research", "execution": {"taskSupport": "required"}},
         {"name": "odd", "description": "half \ud83d", "inputSchema": {"properties": [], "required": True}},
     ]
     async with bench.serve(tools=tools) as box:
-        assert list(box.tools) == ["s.bare", "s.odd"] and len(health(box).warnings) == 3
+        assert list(box.tools) == ["s.bare", "s.odd"] and len(health(box).warnings) == 4
         assert (await call(box, "s.odd")).status == "ok"
         assert box.tools["s.odd"].description == "half ?"
 
@@ -224,11 +225,15 @@ async def test_a_malformed_answer_ends_the_call_at_once(bench):
     saying = '"result": {"content": [{"type": "text", "text": "%s"}]}'
     cases = [
         (answer % 'ID, "result": null', "error", "not valid MCP"),
-        (answer % 'ID, "error": "boom"', "error", "not valid MCP"),
+        (answer % 'ID, "error": "boom"', "error", 'not valid MCP. It said: "boom"'),
         (answer % 'ID, "result": {"_meta": 1, "content": "hi"}', "ok", "hi"),
         (answer % f'"ID", "error": null, {saying % "hi"}', "ok", "hi"),
         (answer % ("ID, " + saying % "caf\xe9"), "ok", "caf\ufffd"),
         (answer % ("ID, " + saying % "\\ud83d"), "ok", "?"),
+        ('{ "jsonrpc": "2.0", "id": ID, "result": { "content": "if (a) {" } }', "ok", "if (a) {"),
+        ('{"level": 1}{"oops ' + answer % f"ID, {saying % 'hi'}" + "done", "ok", "hi"),
+        ("[" + answer % f"ID, {saying % 'batch'}" + "]", "ok", "batch"),
+        (answer % ("ID, " + saying % "a\tb"), "ok", "a\tb"),
         (answer % ('ID, "result": ' + "[" * 200_000), "error", "nested too deeply"),
     ]
     async with bench.serve() as box:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from kernel_host.errors import ToolError
 from kernel_host.files import write_atomic
-from kernel_host.schema import inlined, too_deep
+from kernel_host.schema import COMBINATORS, inlined, too_deep
 from kernel_host.secrets import Secrets
 from kernel_host.tools.servers.failures import MAX_MESSAGE_BYTES, UNKNOWN_METHOD, Refused
 from kernel_host.tools.source import Spec
@@ -76,6 +76,8 @@ class Listing:
                 self.warn("A tool is left out: its name holds a secret.")
             elif name in self.tools:
                 self.warn(f"It lists {name} twice. The first is used.")
+            elif isinstance(execution := tool.get("execution"), dict) and execution.get("taskSupport") == "required":
+                self.warn(f"{name} is left out: it runs only as an MCP task, which kernel-host does not support.")
             elif too_deep(tool.get("inputSchema"), MAX_SCHEMA_NESTING):
                 self.warn(f"{name} is left out: its schema is nested over the limit of {MAX_SCHEMA_NESTING} levels.")
             elif len(schema := json.dumps(_schema(tool), ensure_ascii=False)) > MAX_SCHEMA_CHARS:
@@ -130,7 +132,7 @@ def _schema(tool: dict[str, Any]) -> dict[str, Any]:
     schema = tool.get("inputSchema")
     if not isinstance(schema, dict):
         schema = {}
-    if "$ref" in schema:  # the router and `defaults` look for arguments at the top
+    if schema.keys() & {"$ref", *COMBINATORS}:  # the router and `defaults` follow no reference to find the arguments
         schema = inlined(schema)
     properties = schema.get("properties")
     schema = {**schema, "type": "object", "properties": properties if isinstance(properties, dict) else {}}

@@ -7,13 +7,16 @@ a server's patterns on a backtracking engine.
 import asyncio
 import json
 import logging
+import re
 from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 from importlib.metadata import version
 from typing import Any, Self, cast
 
 import anyio
-from mcp import ClientSession, McpError, types
+import mcp.types as types
+from mcp.client.session import ClientSession
+from mcp.shared.exceptions import McpError
 from mcp.shared.message import SessionMessage
 from pydantic import RootModel, ValidationError
 
@@ -25,6 +28,9 @@ from kernel_host.tools.servers.process import Process
 _NO_ANSWER = -31_999
 """Marks the errors that we put in the place of an answer."""
 _FAREWELL_SECONDS = 1.0
+_MAX_OBJECTS_A_LINE = 8
+_OBJECT_START = re.compile(r'\{\s*+"')
+_DECODER = json.JSONDecoder(strict=False)  # hand-made JSON often has a raw tab or escape character in its text
 
 logging.getLogger("mcp").addHandler(logging.NullHandler())
 
@@ -64,6 +70,10 @@ class Session(ClientSession):
         async def report(done: float, total: float | None, message: str | None) -> None:
             progress(message or (f"{done:g} of {total:g}" if total else ""))
 
+        try:
+            json.dumps(arguments, allow_nan=False, ensure_ascii=False, default=str).encode()
+        except ValueError:  # the SDK would send null in the place of NaN
+            raise ToolError("The arguments hold NaN, an infinity or half a character, which cannot be sent.") from None
         params = types.CallToolRequestParams(name=name, arguments=arguments)
         return await self._ask(types.CallToolRequest(params=params), report)
 
@@ -182,15 +192,26 @@ def over_stdio(process: Process, log: Log) -> tuple[Incoming, Send]:
     return incoming(), send
 
 
+def _json_rpc_in(line: str) -> dict[str, Any] | None:
+    """The message in a line, even between stray output that lacked its own line end."""
+    at = 0
+    for _ in range(_MAX_OBJECTS_A_LINE):
+        if not (start := _OBJECT_START.search(line, at)):
+            break
+        try:
+            data, at = _DECODER.raw_decode(line, start.start())
+        except json.JSONDecodeError:
+            at = start.end()
+        except (RecursionError, ValueError):
+            raise ToolError("It sent a message that is nested too deeply, or holds too long a number.") from None
+        else:
+            if "jsonrpc" in data:
+                return dict(data)
+    return None
+
+
 def _parsed(line: str) -> types.JSONRPCMessage | None:
-    """The message in a line, even after stray output that lacked its own line end."""
-    try:
-        data = json.loads(line[max(line.find('{"'), 0) :])
-    except ValueError:
-        return None
-    except RecursionError:
-        raise ToolError("It sent a message that is nested too deeply.") from None
-    if not isinstance(data, dict) or "jsonrpc" not in data:
+    if (data := _json_rpc_in(line)) is None:
         return None
     if "method" not in data:  # some servers send both keys, one of them null
         data = {key: value for key, value in data.items() if value is not None}
@@ -198,5 +219,6 @@ def _parsed(line: str) -> types.JSONRPCMessage | None:
         return types.JSONRPCMessage.model_validate(data)
     if "method" in data or not isinstance(data.get("id"), int | str):
         return None
-    error = types.ErrorData(code=_NO_ANSWER, message="Its answer was not valid MCP.")
+    said = f" It said: {json.dumps(data['error'], ensure_ascii=False)}" if "error" in data else ""
+    error = types.ErrorData(code=_NO_ANSWER, message=f"Its answer was not valid MCP.{said}")
     return types.JSONRPCMessage(types.JSONRPCError(jsonrpc="2.0", id=data["id"], error=error))
