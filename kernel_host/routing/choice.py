@@ -28,6 +28,7 @@ MIN_SCORE = 0.35
 MIN_MARGIN = 0.03
 _STAND_IN_SCORE = 0.5
 _UNMISTAKABLE = 0.8
+_CLEAR_FIT = 3.0
 _TIE = 1e-5
 
 
@@ -80,6 +81,12 @@ def verdict(
     if not (call.named or precedent or first.candidate.nearest > _UNMISTAKABLE):
         return Stop(Cause.NO_TOOL, "", "Nothing in the request names what {tool} does; say what to do.")
     return call
+
+
+def stands_out(attempts: list[Attempt]) -> bool:
+    """Whether the wording settles a weak vote. Free text weakens it: the encoder reads it as part of the request."""
+    first, *others = attempts
+    return first.fit > _CLEAR_FIT + max((one.fit for one in others), default=0)
 
 
 def _attempt(entries: Sequence[Entry], candidate: Candidate, request: Request) -> Attempt:

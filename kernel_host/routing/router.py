@@ -16,7 +16,7 @@ from kernel_host.routing.calls.draft import Call
 from kernel_host.routing.calls.forms import Setting
 from kernel_host.routing.calls.stop import Stop
 from kernel_host.routing.catalogue import Catalogue
-from kernel_host.routing.choice import contest, verdict
+from kernel_host.routing.choice import contest, stands_out, verdict
 from kernel_host.routing.decision import Action, Cause, Decision, Tier
 from kernel_host.routing.encoder import DEFAULT_MODEL, Progress, load_encoder
 from kernel_host.routing.entry import Entry
@@ -189,7 +189,7 @@ class Router:
             outcome = Stop(Cause.SEVERAL, "", "The request names several servers; name one.")
         else:
             outcome = verdict(catalogue, tally.candidates, attempts, request)
-        if isinstance(outcome, Call) and decision.tier is Tier.LOW and not is_example:
+        if isinstance(outcome, Call) and decision.tier is Tier.LOW and not is_example and not stands_out(attempts):
             outcome = Stop(
                 Cause.TWO_TOOLS, "", "{tool} fits, but the vote for it is weak; say more exactly what to do."
             )

@@ -8,7 +8,7 @@ from kernel_host.routing.calls.draft import Draft
 from kernel_host.routing.calls.slots import Slot, Type, counts_results
 from kernel_host.routing.calls.stop import Stop
 from kernel_host.routing.decision import Cause
-from kernel_host.routing.text.lexicon import FILLER, keys
+from kernel_host.routing.text.lexicon import ASKING, FILLER, keys
 
 _ORDINALS = keys("first last latest top final")
 _AGREEMENT = 0.8
@@ -46,6 +46,7 @@ def _imply(draft: Draft, slot: Slot, knowledge: implied.Implied) -> None:
     call, content = draft.call, draft.keys - FILLER
     found = {value: words for words, value in knowledge.triggers if words <= content}
     if slot.name in call.arguments:
+        found = {value: words for value, words in found.items() if not words - ASKING <= slot.described}
         if slot.type is Type.NAME or found.keys() <= {implied.encode(call.arguments[slot.name])}:
             return
     elif (same := knowledge.by_wording.get(content)) is not None:

@@ -1,7 +1,7 @@
 """Account for each word that is no part of a value. One that nothing explains may be a constraint, so it stops."""
 
 from kernel_host.routing.calls.draft import Draft
-from kernel_host.routing.calls.grammar import heads
+from kernel_host.routing.calls.grammar import LINKS, heads
 from kernel_host.routing.calls.slots import NAMES, Slot, Type, counts_results
 from kernel_host.routing.calls.stop import Stop
 from kernel_host.routing.decision import Cause
@@ -26,12 +26,14 @@ _LIGHT_VERBS = keys("make run perform execute")
 _RECENT = keys("recent latest last")
 _ELSEWHERE = frozenset({"there", "her", "his", "their", "him", "them"})
 _EXISTS = POLITE | keys("is are was were any")
-_PLAIN_KIND = keys("file text content url page path")
+_PLAIN_KIND = keys("file text content url page path media image multiple")
 """Name words that a typed value says by itself: "show a.txt" names a tool that reads files."""
 _PAST = keys("was were")
 _NARROWING = _PAST | keys("my mine")
 """Filler that can also be a constraint."""
 _PERSON = keys("assignee author creator reporter sender user username owner")
+_THINGS = keys("entries items results hits")
+_BEFORE_VALUE = keys(": to as by")
 _ONLY = key_of("only")
 _BY_CHANCE = 0.05
 
@@ -84,12 +86,15 @@ def names_the_tool(draft: Draft) -> bool:
         is_usual = grammar.knows(key) and atom.word in grammar.spellings and key not in grammar.topic
         if (is_own or (is_usual and key not in _LIGHT_VERBS)) and key not in ASKING and key not in FILLER:
             return True
+    is_plain = grammar.examples or grammar.name - grammar.verbs - grammar.topic <= _PLAIN_KIND
     for given in draft.given:
         first = given.first
+        if first.kind not in NAMES and (draft.triggers or not given.slot.required):
+            return True  # it uses an option of this very tool
         if given.slot.type is Type.EXPRESSION or (first.kind is Kind.WORD and given.values.seen[first.word] > 3):
             return True
-        if first.kind not in NAMES and not grammar.verbs.isdisjoint(draft.keys):
-            return bool(grammar.examples) or grammar.name - grammar.verbs - grammar.topic <= _PLAIN_KIND
+        if first.kind not in NAMES and is_plain and not grammar.verbs.isdisjoint(draft.keys):
+            return True
         if given.before in _LIGHT_VERBS and grammar.chain.count(given.before, given.values):
             return True
     return False
@@ -115,6 +120,8 @@ def _points_outside(draft: Draft, position: int) -> bool:
         return _EXISTS.isdisjoint(around)
     if atom.key not in PRONOUNS:
         return False
+    if atom.key != "it" and atom is draft.atoms[-1] and not draft.given and atom.key not in draft.triggers:
+        return True
     is_empty = atom.key == "it" and "is" in around and bool(call.arguments)
     is_determiner = atom.key == "this" and grammar.examples > 0 and around[-1] != "this" and grammar.knows(around[-1])
     is_explained = grammar.knows(atom.key) or atom.key in draft.triggers or is_empty or is_determiner
@@ -160,28 +167,38 @@ def _check_unknown(draft: Draft, position: int, stated: list[Slot]) -> None:
         raise Stop(Cause.UNUSED_VALUE, atom.text)
     if atom.kind is Kind.UPPER:
         is_explained = any(key in slot.keys for slot in stated)
-    elif _is_cue(key, stated) or (grammar.reads and key in ASKING):
+    elif _is_cue(key, stated) or _links(draft, atom) or (grammar.reads and key in ASKING):
         is_explained = True
     elif key == _ONLY:
         is_explained = any(not slot.required for slot in stated)
+    elif key == "or":  # between two words for the same thing
+        sides = [other.key for other in (*draft.wording[position - 1 : position], *following[:1])]
+        is_explained = len(sides) == 2 and all(grammar.knows(one) and one not in FILLER for one in sides) and not stated
+    elif key in _THINGS:
+        is_explained = any(map(counts_results, stated))
     elif key == "most":
         is_explained = any(other.key in _RECENT for other in following[:1])
     elif key in _RECENT:
         is_plural = any(other.word.endswith("s") and other.key in grammar.own for other in following)
         is_explained = is_plural and any(map(counts_results, grammar.slots.values()))
     else:
-        is_explained = key in grammar.described and key not in grammar.suspect
+        is_placed_as_value = position and draft.wording[position - 1].key in _BEFORE_VALUE
+        is_explained = key in grammar.described and key not in grammar.suspect and not is_placed_as_value
     if not is_explained and key[0] == NOT:
         raise Stop(Cause.NEGATION, next(other.text for other in draft.atoms if other.key == NOT))
     if not is_explained:
         raise Stop(Cause.UNKNOWN_WORD, atom.text)
 
 
+def _links(draft: Draft, atom: Atom) -> bool:
+    return atom.key in LINKS and any(one.left is atom and one.before in one.slot.labels for one in draft.given)
+
+
 def _heed(draft: Draft, atom: Atom) -> None:
     """Stop at an explained word that points at an argument, or at a member, which the call lacks."""
     grammar, arguments, key = draft.grammar, draft.call.arguments, atom.key
     seen = grammar.wording.get(key, 0)
-    if key in ASKING or key in grammar.name or key in grammar.verbs:
+    if key in ASKING or key in grammar.name or key in grammar.verbs or _links(draft, atom):
         return
     for slot in grammar.slots.values():
         if not seen:

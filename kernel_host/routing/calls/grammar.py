@@ -33,6 +33,8 @@ from kernel_host.routing.wording import objections, skeleton
 
 TRANSPARENT = ARTICLES | POLITE
 """Words that do not separate a cue from its value."""
+LINKS = frozenset({":", "is", "-n"})
+"""Words that may stand between an argument's name and its value."""
 _SEED = 0.3
 """What a guess from the schema counts for, beside an example's 1."""
 
@@ -105,6 +107,11 @@ class Grammar:
             self._values(names, layout)
         for values in self.values.values():
             self._seed_slot(values, name)
+        for values in self.values.values():
+            source, *targets = values.siblings or [values]
+            if values is source and len(targets) == 1 and source.slot.required and "from" in source.slot.cues:
+                for link in (["to"], []) if source.slot.type is Type.NAME else ():  # "copy a to b", "copy a b"
+                    self._seed([START, *name[:1], source, *link, *targets, END], _SEED * 3)
         numbers = [self.values[slot.name,] for slot in self.required if slot.type is Type.NUMBER]
         if len(numbers) == len(self.required) == 2:  # "add 2 and 3" gives them in the schema's order
             self._seed([START, *name[:1], numbers[0], "and", numbers[1], END])
@@ -158,8 +165,8 @@ class Grammar:
             context = context if self.passes(context, symbol) else symbol
 
     def passes(self, context: Hashable, symbol: Hashable) -> bool:
-        """Whether a word leaves the context as it is: an article, or the colon or "is" after an argument's name."""
-        return symbol in TRANSPARENT or ((symbol == ":" or symbol == "is") and context in self.labels)
+        """Whether a word leaves the context as it is: an article, or a link after an argument's name."""
+        return symbol in TRANSPARENT or (symbol in LINKS and context in self.labels)
 
     def _values(self, names: tuple[str, ...], layout: str) -> Values:
         key = (*names, layout) if layout else names

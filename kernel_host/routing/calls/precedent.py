@@ -14,9 +14,10 @@ from kernel_host.routing.text.lexicon import ARITHMETIC, FILLER, POLITE, PREPOSI
 
 _NEUTRAL = keys("in for of on with from to at")
 """Prepositions that give a value no direction, unless two arguments could take it."""
-_FILES = (Kind.FILE, Kind.MEDIA)
+_FILES = (Kind.FILE, Kind.MEDIA, Kind.HOST)
 _SHAPELESS = (Kind.CODE, Kind.COMPOUND, Kind.LOCATOR)
 """Kinds that say nothing about which argument they are."""
+_MODALS = keys("can could would will may")
 _YEARS = range(1990, 2041)
 
 
@@ -69,6 +70,9 @@ def _check_pair(draft: Draft, given: Given, other: Given) -> None:
         raise Stop(Cause.NO_PRECEDENT, given.words)  # as likely a command's name as a value
     if other.values in given.values.siblings and other.first.kind in _FILES and kind not in (*_FILES, Kind.TEXT):
         raise Stop(Cause.AMBIGUOUS, given.words)  # a folder, beside a file, may stand for that file within it
+    is_joined = given.before == "and" and other.right is given.left and other.values is not given.values
+    if is_joined and not draft.grammar.chain.count("and", given.values) and given.after not in given.values.labels:
+        raise Stop(Cause.SEVERAL, "and")  # two things to act on, as likely as two arguments
     for atom in (given.left, given.right) if kind in other.values.kinds else ():
         is_others_label = atom and atom.key in other.values.labels
         if atom and is_others_label and atom is not other.left and atom is not other.right and atom.key != other.before:
@@ -83,7 +87,8 @@ def _is_wording(draft: Draft, given: Given) -> bool:
     if slot_type is Type.CHOICE:
         return first.key in draft.grammar.verbs and not given.is_seen
     if slot_type is Type.ZONE:
-        return first.kind in PLAIN and given.before not in PREPOSITIONS
+        follows_time = given.left is not None and given.left.kind is Kind.TIME
+        return first.kind in PLAIN and given.before not in PREPOSITIONS and not follows_time
     return first.kind is Kind.CODE and first.key in draft.grammar.own
 
 
@@ -115,19 +120,21 @@ def _text(draft: Draft, given: Given, value: Any) -> Any:
     if slot.wants_comma and not values.seen and "," not in given.words:
         raise Stop(Cause.NO_PRECEDENT, given.words, "{tool} asks for “{word}” in two parts, with a comma.")
     if first.quoted and len(given.atoms) == 1:
+        if slot.is_id and first.text.count(" ") > values.longest:
+            raise Stop(Cause.NO_PRECEDENT, given.words)
         return value
     if first.kind in SQL and not sql.is_whole(given.words):
         raise Stop(Cause.AMBIGUOUS, given.words, "It is not clear where the SQL ends; quote it, or add a semicolon.")
     if first.kind not in values.kinds and given.before not in INTRODUCERS and given.before not in slot.labels:
         raise Stop(Cause.UNUSED_VALUE, first.text)
     count = draft.grammar.chain.count
-    is_cued = count(given.before, values) or (given.right and count(values, given.after)) or slot.keys & draft.keys
-    if not (slot.required or is_cued or given.is_seen) and first.kind in _SHAPELESS:
+    is_cued = count(given.before, values) or (given.right and count(values, given.after)) or values.labels & draft.keys
+    if (values.prose or not slot.required) and not (is_cued or given.is_seen) and first.kind in _SHAPELESS:
         raise Stop(Cause.NO_PRECEDENT, given.words)
     if (len(given.atoms) > 1 or first.kind in UNTYPED) and not given.is_seen:
         check_free_text(draft, given)
     runs_to_the_end = values.prose and given.left and given.left.key == ":" and given.right is None
-    endings = (".", "!") if draft.atoms[0].key in FILLER else (".", "!", "?")  # "could you …?" owns its mark
+    endings = (".", "!") if draft.atoms[0].key in _MODALS else (".", "!", "?")  # "could you …?" owns its mark
     if runs_to_the_end and isinstance(value, str) and draft.text.rstrip().endswith(endings):
         return draft.text[first.start :].rstrip()
     return value

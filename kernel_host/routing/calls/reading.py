@@ -24,7 +24,7 @@ _UNHEEDED = 0.1
 """For naming an argument and giving it no value."""
 _LIST_MARKS = (",", "and")
 # How often a word of each kind that no example has is wording all the same.
-_AS_WORDING = {Kind.WORD: 0.5, Kind.NAME: 0.02, Kind.UPPER: 0.03, Kind.COMPOUND: 0.01, Kind.MARK: 0.1, Kind.FLAG: 0.1}
+_AS_WORDING = {Kind.WORD: 0.5, Kind.NAME: 0.02, Kind.UPPER: 0.03, Kind.COMPOUND: 0.002, Kind.MARK: 0.1, Kind.FLAG: 0.1}
 
 # A partial reading: its chance, its context, the arguments used, and its spans as a linked list (earlier, values,
 # start, stop). The context is a `Values` while the last span may still grow.
@@ -97,7 +97,9 @@ def read(grammar: Grammar, atoms: Sequence[Atom], rarity: Sequence[float]) -> Re
                     and spans[1] is values
                     and all(a.key in _LIST_MARKS for a in atoms[spans[3] : index])
                 ):
-                    entering = 0.5 if spans[3] < index or atom.kind not in PLAIN else 0.05
+                    entering = (
+                        0.5 if spans[3] < index or atom.kind not in PLAIN else 0.05 * (atom.kind is not Kind.NAME)
+                    )
                 else:
                     continue
                 grown.append(

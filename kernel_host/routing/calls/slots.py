@@ -61,6 +61,10 @@ class Slot:
     layout: str = ""
     """A pattern with a group for each of those. Without one, each gets the whole word."""
 
+    @property
+    def is_id(self) -> bool:
+        return not self.keys.isdisjoint(_ID)
+
     def is_default(self, value: Any) -> bool:
         return not self.required and value == self.default
 
@@ -85,6 +89,8 @@ _KINDS_OF_TYPE = {
     Type.PROSE: NAMES | {Kind.TEXT},
 }
 _PROSE = keys("message content text body title description comment note summary prompt subject reason caption question")
+_NOTING = "append|record|log|remember"
+"""A tool that starts so takes free text for its object, whatever that is called."""
 _PHRASE = keys("query q keyword term topic search phrase")
 _PLACE = keys("city location country address origin destination place town")
 _PATH = keys("path file filename filepath directory")
@@ -183,6 +189,13 @@ def _slot(name: str, node: Any, required: bool, about: str) -> Slot:
     slot = Slot(name, schema, Type.NAME, required, many, outer.get("default"), words, own, described, description)
     slot.choices = {tuple(map(key_of, name_words(str(member)))): member for member in _members(slot)[:MAX_CHOICES]}
     slot.type = _type(slot)
+    if (
+        slot.type is Type.NAME
+        and len(words) == 1
+        and not many
+        and re.match(rf"(?:{_NOTING}) {re.escape(words[0])}\b", about)
+    ):
+        slot.type = Type.NAME if own & (_PATH | _ID) else Type.PROSE
     slot.kinds = _sql_kinds(slot, about) or frozenset(_KINDS_OF_TYPE.get(slot.type, ()) or _name_kinds(slot, about))
     slot.wants_comma = slot.type is Type.NAME and _TWO_PARTS.search(description) is not None
     slot.labels = own - FILLER | {name.lower(), f"--{'-'.join(words)}", f"--{name.lower()}"}

@@ -117,7 +117,7 @@ _SHAPES = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _VERSION = re.compile(r"\d+(?:\.\d+){2,}")
-_LABELLED = re.compile(r"(--?[a-z][\w-]*+|[a-z_]++)(=)(.*)", re.IGNORECASE)
+_LABELLED = re.compile(r"(--?[a-z][\w-]*+(?==)|[a-z_]++(?==)|-[a-z](?=\d+$))(=?)(.*)", re.IGNORECASE)
 _LISTED = re.compile(r"[A-Za-z][\w./-]*+(?:,[A-Za-z][\w./-]*+)++")
 _BEFORE_PRONOUN = frozenset("the this that which other each any every same first last next previous new".split())
 _UNSPLIT = ("..", "->", "=>", "st.", "mt.", "ft.")

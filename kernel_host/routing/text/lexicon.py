@@ -23,6 +23,9 @@ _SAME = {
     "image": "img picture pictures pic pics photo photos",
     "email": "mail mails e-mail e-mails",
     "developer": "devs",
+    "character": "char chars",
+    "permission": "perm perms",
+    "new": "fresh",
     "latitude": "lat",
     "longitude": "lon lng",
     "namespace": "ns",
@@ -82,10 +85,10 @@ _GLUE = """can could would will may might shall you u ya i me we us my our your 
     we'd you've you're you'd im ive let lets like love want wanna need gotta help go going ahead try able mind be is
     are was were been being am do does did have has had got just quick quickly real really actually simply so well now
     right there some any a an the for of in on at to with from about as by via using use up out over its their his her
-    should exactly went possible moment sec"""
+    should very enough exactly went possible moment sec"""
 POLITE = keys(_POLITE)
 ARTICLES = keys("a an the my our your some")
-FILLER = POLITE | keys(_GLUE) | frozenset(",:.?!-()–—>")
+FILLER = POLITE | keys(_GLUE) | frozenset(",:.?!-()–—<>")
 FILLER_WORDS = frozenset(f"{_POLITE} {_GLUE}".split())
 PADDING = POLITE | keys("a an the some just really actually quick quickly exactly , . ? ! : -")
 OPENING = PADDING | keys("can could would will you")
