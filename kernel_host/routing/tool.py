@@ -50,8 +50,7 @@ class Tool:
             raise ConfigError(f"Each tool is a dict with a name, as in MCP's tools/list; got {str(record)[:80]}.")
         group = str(record.get("group") or name)
         description = str(record.get("description") or "")[:MAX_DESCRIPTION_CHARS].strip()
-        annotations = record.get("annotations") or {}
-        schema = record.get("inputSchema")
+        annotations, schema = _mapping(record.get("annotations")), _mapping(record.get("inputSchema"))
         read_only = annotations.get("readOnlyHint") is True
         return cls(
             name=name,
@@ -59,7 +58,7 @@ class Tool:
             has_group=bool(record.get("group")),
             words=name_words(name.removeprefix(f"{group}.")),
             sentences=[" ".join(part.split()) for part in _SENTENCE_END.split(description) if part.strip()],
-            schema=schema if isinstance(schema, Mapping) else {},
+            schema=schema,
             read_only=read_only,
             destructive=not read_only and annotations.get("destructiveHint") is True,
             yields=bool(record.get("fallback")) or re.search(r"\bDEPRECATED\b|\bDeprecated\b", description) is not None,
@@ -67,6 +66,10 @@ class Tool:
             examples=[_example(name, example) for example in record.get("examples") or ()],
             counterexamples=[str(text)[:MAX_EXAMPLE_CHARS] for text in record.get("counterexamples") or ()],
         )
+
+
+def _mapping(value: object) -> Mapping[str, Any]:
+    return value if isinstance(value, Mapping) else {}
 
 
 def _example(tool: str, example: object) -> Example:

@@ -203,6 +203,16 @@ def test_a_bad_catalogue_is_a_config_error(tools):
         Router.from_tools(tools)
 
 
+ODD = {"": {}, "a": True, "b": {"type": "array", "items": [1]}, "c": {"enum": [None, {}, "{x}"]}, "d": {"anyOf": []}}
+
+
+@pytest.mark.parametrize("schema", [None, {"properties": []}, {"properties": ODD, "required": ["c", 3, "z"]}])
+def test_an_odd_schema_leaves_the_other_tools_working(schema):
+    mixed = router([{"name": "odd", "inputSchema": schema, "annotations": [1]}, *TOOLS[:2]])
+    assert mixed.decide("odd a c").action != "run"
+    assert mixed.decide("low severity alerts").action == "run"
+
+
 PIECES = [word for one in TOOLS for word in one["description"].split()] + [
     *"\"'`{}[]():;,.?!=#@/\\-*%\n\t\0\ud800",
     *[

@@ -150,7 +150,7 @@ class Grammar:
             self.chain.add(values, symbol, _SEED)
         self.symbols.add(None, values, 1.0 if slot.required else _SEED)
         for cue in slot.cues:
-            self.symbols.add(None, cue, _SEED if cue[0] != "-" else 0.01)
+            self.symbols.add(None, cue, 0.01 if cue.startswith("-") else _SEED)
 
     def _seed(self, symbols: Iterable[Hashable], weight: float = 1.0) -> None:
         context: Hashable = START
