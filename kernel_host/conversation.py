@@ -5,19 +5,19 @@ A tool or a model that fails gives a `Turn` that is not `ok`, never an exception
 
 import asyncio
 import inspect
-import json
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, Protocol
 
 from kernel_host.errors import KernelHostError, ToolError
 from kernel_host.escalation.failures import ModelError
-from kernel_host.escalation.history import MAX_HISTORY_CHARS, History
+from kernel_host.escalation.history import History
 from kernel_host.escalation.loop import Escalation
 from kernel_host.escalation.model import HOW_TO_CONFIGURE, ChatModel
 from kernel_host.escalation.offer import INTENT_BELOW_CONFIDENCE, Offer, chosen_groups
-from kernel_host.learning.learner import Learner, lesson_from
+from kernel_host.learning.learner import Learner
 from kernel_host.learning.lessons import Lesson
+from kernel_host.learning.turns import lesson_from
 from kernel_host.routing.decision import Action, Cause, Decision
 from kernel_host.tools.records import Approval, ApprovalRequest, Approver, Scope, Status, Tool
 from kernel_host.tools.toolbox import Toolbox
@@ -47,6 +47,7 @@ class Shared(Protocol):
 
     toolbox: Toolbox
     learner: Learner
+    is_closed: bool
     chat_model: ChatModel | None
     intent_model: ChatModel | None
 
@@ -137,6 +138,8 @@ class Conversation:
 
     async def _take_turn(self, text: str, answer: Callable[[str], Awaitable[Turn]]) -> Turn:
         async with self._lock:
+            if self._host.is_closed:
+                raise KernelHostError("The host is closed. Use a conversation inside `async with Host.open()`.")
             started, self._seconds_confirming = perf_counter(), 0.0
             self._scope.request = text
             # Were a cancelled turn to leave this as it is, `wrong` would correct the turn before it.
@@ -168,13 +171,14 @@ class Conversation:
         if decision.action is Action.ESCALATE or tool is None:
             return await self._escalate(text, decision)
 
-        doubt = None
+        doubt = None if router.calibrated else f"No constants were fitted for the encoder {router.model}."
         if tool.destructive and not decision.exact:
-            goes_unseen = tool.auto_approved or tool.name in self._scope.always
+            goes_unseen = tool.read_only or tool.auto_approved or tool.name in self._scope.always
             if self._yes or (goes_unseen and not self._approver):
                 decision.action, decision.reason = Action.ESCALATE, f"{tool.name} {_INEXACT}"
                 return await self._escalate(text, decision)
-            doubt = f"This tool {_INEXACT}" if goes_unseen else None
+            if goes_unseen:
+                doubt = f"This tool {_INEXACT}"
         turn = await self._run(text, tool, decision.arguments, doubt)
         turn.request, turn.decision = request, decision
         return turn
@@ -191,8 +195,6 @@ class Conversation:
         return Turn(TurnPath.LOCAL, call.status is Status.OK, call.result, [call])
 
     async def _escalate(self, text: str, decision: Decision) -> Turn:
-        from kernel_host.routing.wording import leans_on_earlier_turn
-
         self._question = None
         host, history = self._host, self._history
         if (model := host.chat_model) is None:
@@ -205,13 +207,11 @@ class Conversation:
         if host.intent_model and decision.confidence < INTENT_BELOW_CONFIDENCE:
             offered = router.offer(text, await chosen_groups(host.intent_model, router, tools, text, self.stats.usage))
         offer = Offer(router, tools, offered, history.recent_tools())
-        stands_alone = not history.ends_in_question() and not leans_on_earlier_turn(text)
-        earlier = json.dumps(history.messages(MAX_HISTORY_CHARS), ensure_ascii=False)
+        earlier = history.earlier()
         outcome = await Escalation(
             text, model, host.toolbox, offer, history, self._scope, self.stats.usage, self._emit, self._system_prompt
         ).run()
-        can_teach = outcome.ok and stands_alone and not outcome.read_earlier_result
-        if can_teach and (lesson := lesson_from(text, decision, outcome.calls, outcome.reply, earlier)):
+        if outcome.can_teach and (lesson := lesson_from(text, decision, outcome.calls, outcome.reply, earlier)):
             await self._learn(lesson)
         return Turn(TurnPath.MODEL, outcome.ok, outcome.reply, outcome.calls, decision=decision)
 
@@ -241,7 +241,7 @@ class Conversation:
         if (model := self._host.chat_model) is None:
             raise ToolError(f"This tool needs a chat model. {HOW_TO_CONFIGURE}")
         try:
-            return (await model.ask([dict(message) for message in messages], self.stats.usage)).text
+            return (await model.ask([dict(message) for message in messages], self.stats.usage)).answer
         except ModelError as error:
             raise ToolError(str(error)) from error
 

@@ -31,6 +31,7 @@ class Host:
     """Open one with `async with Host.open() as host`, and use it from that event loop."""
 
     toolbox: Toolbox
+    is_closed = False
     chat_model: ChatModel | None = None
     intent_model: ChatModel | None = None
 
@@ -77,6 +78,7 @@ class Host:
                     host.toolbox.start()
                 yield host
             finally:
+                host.is_closed = True
                 if host._building:
                     host._building.cancel()
                 for model in host._opened_models:

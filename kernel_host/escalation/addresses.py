@@ -4,6 +4,7 @@ Every pattern here runs in linear time.
 """
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -13,14 +14,18 @@ _SCHEME = re.compile(r"(?:[a-z]{2,16}:)?//|https?:", re.IGNORECASE)
 _URL = re.compile(r"[a-z]://[^/]|^(?://|\\\\)\w|\bhttps?:\S", re.IGNORECASE)
 _DOTTED = re.compile(r"[\w.-]+")
 _IPV4 = re.compile(r"\d{1,3}(?:\.\d{1,3}){3}")
+_DOTLESS_HOST = re.compile(r"(?:^|@)(?:localhost\b(?![.-]\w)|\[[0-9a-f]*:[0-9a-f]*:[0-9a-f:.]*\])", re.IGNORECASE)
+_HOST_AND_PORT = re.compile(r"[a-z][a-z0-9-]+:\d{4,5}(?:/.*)?", re.IGNORECASE)
+_REMOTE_PATH = re.compile(r"^[\w.-]+@[\w.-]+:")
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 
-_ADDRESS_ARGUMENT = re.compile(r"(?:url|uri|href|host|hostname|domain|endpoint|webhook|ip)s?")
+_ADDRESS_ARGUMENT = re.compile(r"(?:url|uri|href|host|hostname|domain|endpoint|webhook|ip|website)s?")
 _FILE_ARGUMENT = re.compile(r"(?:path|file|filename|dir|directory|folder|pattern|glob|branch|table|column)s?")
 # Within other text, `users.name` and `main.py` are far likelier than hosts, so only these endings count there.
 _HOST_ENDING = re.compile(
     r"com|net|org|edu|gov|io|co|ai|dev|app|xyz|biz|cloud|site|online|top|me|ly|tk|eu|uk|de|fr|ch|nl|ru|cn|jp|br|au"
-    r"|onion|internal|local|localhost|lan|corp|example|test|invalid"
+    r"|us|ca|it|es|se|tv|gg|pw|ws|tech|onion"
+    r"|internal|local|localhost|lan|corp|example|test|invalid"
 )
 _FILE_ENDING = re.compile(
     r"py|md|txt|jsonl?|ya?ml|toml|[ct]sv|[jt]sx?|rs|go|sh|[ch]|cpp|java|rb|html?|css|xml|pdf|png|jpe?g|svg|log|ini"
@@ -71,12 +76,16 @@ def _addresses(value: Any, name: list[str]) -> Iterator[str]:
             # As a whole: a fetcher would send whatever follows a space, too.
             yield value.strip()
         elif is_file:
-            yield from filter(_URL.search, tokens)
+            yield from (token for token in tokens if _URL.search(token) or _REMOTE_PATH.match(token))
         else:
             yield from (token for token in tokens if _URL.search(token) or _has_host(token, alone=len(tokens) == 1))
 
 
 def _has_host(token: str, *, alone: bool) -> bool:
+    # A resolver reads wide letters and the ideographic full stop as their ASCII forms.
+    token = unicodedata.normalize("NFKC", token).replace("\u3002", ".") if alone else token
+    if _DOTLESS_HOST.search(token) or (alone and _HOST_AND_PORT.fullmatch(token)):
+        return True
     for match in _DOTTED.finditer(token):
         dotted = match[0].strip(".").lower()
         stem, _, ending = dotted.rpartition(".")

@@ -3,7 +3,7 @@
 import json
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import Any
@@ -17,6 +17,9 @@ _TOO_LARGE = re.compile(
     r"|maximum number of (tokens|items|tools)|above_max_length|token limit",
     re.IGNORECASE,
 )
+_NO_TOOLS = re.compile(r"(not support|that support) tool(s| use| call)|enable-auto-tool-choice|requires --jinja")
+_BAD_SCHEMA = re.compile(r"schema|parameters", re.IGNORECASE)
+_TOOL_NUMBER = re.compile(r"(?:function_declarations|tools)[.\[](\d{1,3})")
 
 
 class ModelError(KernelHostError):
@@ -35,6 +38,10 @@ class UsageOptionError(ModelError):
     """The provider does not know the option that asks for token counts."""
 
 
+class SchemaError(ModelError):
+    """The provider refuses the definition of one of the tools, which the message names or numbers."""
+
+
 class BusyError(ModelError):
     """The same request may succeed later."""
 
@@ -47,8 +54,11 @@ def failure(status: int | None, body: Any, headers: Mapping[str, str], *, key_va
     """Classify an HTTP error, or an error sent within a stream (`status` None)."""
     whole = body if isinstance(body, str) else json.dumps(body)
     said = f"The chat model's server answered {status or 'with an error'}: {detail(body)}."
+    status = status or _status_within(body)
     if status in (401, 403):
         return RefusedError(f"{said} Check {key_variable}.")
+    if _NO_TOOLS.search(whole):
+        return RefusedError(f"{said} Choose a model that can call tools, or switch tool calls on in its server.")
     if status in (404, 405):
         return RefusedError(f"{said} Check the model's name and the base URL, which usually ends in /v1.")
     if status == 402 or "insufficient_quota" in whole:
@@ -57,10 +67,20 @@ def failure(status: int | None, body: Any, headers: Mapping[str, str], *, key_va
         return TooLargeError(f"{said} Shorten the request, or use a model with a larger context.")
     if status in (400, 422) and "stream_options" in whole:
         return UsageOptionError(said)
+    if status in (400, 422) and _BAD_SCHEMA.search(whole):
+        return SchemaError(said)
     if status is not None and (status in (408, 429) or status >= 500):
         wait = _retry_after(headers.get("retry-after", ""))
         return BusyError(f"{said} Try again {f'in {wait:.0f} s' if wait and wait > 1 else 'later'}.", wait)
     return ModelError(said)
+
+
+def refused_function(error: SchemaError, names: Sequence[str]) -> str | None:
+    """Which of the functions that were sent, in this order, the provider means."""
+    words = set(re.findall(r"[\w-]+", str(error)))
+    # Gemini puts all functions into `tools[0]`, so the last number counts.
+    numbered = [names[int(at)] for at in _TOOL_NUMBER.findall(str(error))[-1:] if int(at) < len(names)]
+    return next(iter([name for name in names if name in words] or numbered), None)
 
 
 def detail(body: Any) -> str:
@@ -78,6 +98,16 @@ def detail(body: Any) -> str:
     while len(" ".join(words)) > MAX_DETAIL_CHARS:
         words.pop()
     return " ".join(words).rstrip(".") or "no details"
+
+
+def _status_within(body: Any) -> int | None:
+    """A gateway that has already answered 200 puts the real status into the error."""
+    error = body.get("error") if isinstance(body, dict) else None
+    if not isinstance(error, dict):
+        return None
+    if str(error.get("code")) in map(str, range(400, 600)):
+        return int(error["code"])
+    return 503 if re.search("overloaded|rate_limit|server_error", f"{error.get('type')} {error.get('code')}") else None
 
 
 def _retry_after(header: str) -> float | None:

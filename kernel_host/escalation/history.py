@@ -10,7 +10,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
-from kernel_host.escalation.reply import Message
+from kernel_host.escalation.reply import Message, Reply
+from kernel_host.learning.turns import Earlier, asks
 from kernel_host.tools.records import Call, Status
 
 MAX_TURNS = 100
@@ -26,6 +27,8 @@ class _Turn:
     calls: Sequence[Call] = ()
     rounds: Sequence[Message] = ()
     """The model's calls and their results."""
+    reasoning: Message = field(default_factory=dict)
+    """What the provider attached to the reply, and wants back with the calls."""
     is_local_call: bool = False
     result_id: int | None = None
     is_wrong: bool = False
@@ -35,7 +38,8 @@ class _Turn:
         if self.is_wrong:
             reply += "\n[The user marked this turn as wrong.]"
         rounds = [shortened(message, MAX_EARLIER_RESULT_CHARS) for message in self.rounds] if with_rounds else []
-        return [{"role": "user", "content": self.request}, *rounds, {"role": "assistant", "content": reply}]
+        answer = {"role": "assistant", "content": reply, **(self.reasoning if rounds else {})}
+        return [{"role": "user", "content": self.request}, *rounds, answer]
 
     def _note(self) -> str:
         call = self.calls[0]
@@ -53,8 +57,11 @@ class History:
     _turns: deque[_Turn] = field(default_factory=lambda: deque(maxlen=MAX_TURNS))
     _results: int = 0
 
-    def add(self, request: str, reply: str, calls: Sequence[Call] = (), rounds: Sequence[Message] = ()) -> None:
-        self._turns.append(_Turn(request, reply, calls, rounds))
+    def add(self, request: str, reply: str) -> None:
+        self._turns.append(_Turn(request, reply))
+
+    def add_escalation(self, request: str, last: Reply, calls: Sequence[Call], rounds: Sequence[Message]) -> None:
+        self._turns.append(_Turn(request, last.answer, calls, rounds, last.reasoning))
 
     def add_local_call(self, request: str, call: Call, *, private: bool) -> None:
         turn = _Turn(request, calls=(call,), is_local_call=True)
@@ -90,10 +97,13 @@ class History:
     def recent_tools(self) -> list[str]:
         return [call.tool for turn in islice(reversed(self._turns), RECENT_TURNS) for call in turn.calls]
 
-    def ends_in_question(self) -> bool:
-        """Whether the last turn did nothing but ask the user something."""
-        last = self._turns[-1] if self._turns else None
-        return last is not None and not last.calls and not last.is_wrong and last.reply.rstrip().endswith("?")
+    def earlier(self) -> Earlier:
+        if not self._turns:
+            return Earlier()
+        last = self._turns[-1]
+        text = json.dumps(self.messages(MAX_HISTORY_CHARS), ensure_ascii=False)
+        invites_answer = not last.is_local_call and not last.is_wrong
+        return Earlier(text, invites_answer, only_asked=invites_answer and not last.calls and asks(last.reply))
 
 
 def shortened(message: Message, limit: int) -> Message:

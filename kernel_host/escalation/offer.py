@@ -64,6 +64,11 @@ class Offer:
         others = [name for name in self._router.nearest(request, 2 * self._limit) if name not in self._names]
         self._make_room_for(others[: max(self._limit // 2, self._limit - len(self._names))])
 
+    def drop(self, name: str) -> None:
+        """Take a tool off the offer, and out of the reach of `find` and `widen`."""
+        self._tools = {other: tool for other, tool in self._tools.items() if other != name}
+        self._names.remove(name)
+
     def halve(self) -> None:
         self._limit = max(MIN_OFFERED, len(self._names) // 2)
         del self._names[self._limit :]
@@ -104,9 +109,9 @@ async def chosen_groups(
             )
     except (ModelError, TimeoutError):
         return None
-    named = (json_object(reply.text) or {}).get("groups")
+    named = (json_object(reply.answer) or {}).get("groups")
     if not isinstance(named, list):
-        named = re.split(r"[,\n]", reply.text)
+        named = re.split(r"[,\n]", reply.answer)
     picked = {str(name).strip(" \t\"'`[].-").casefold() for name in named}
     return [group for group in listed if group.casefold() in picked] or None
 

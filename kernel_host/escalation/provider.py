@@ -9,7 +9,7 @@ import os
 from collections.abc import AsyncIterator, Callable, Sequence
 from typing import Any
 
-import openai
+from openai import APIConnectionError, APIStatusError, AsyncOpenAI, OpenAIError, Timeout
 from openai._streaming import SSEDecoder
 from semantic_kernel import Kernel
 from semantic_kernel.connectors.ai.chat_completion_client_base import ChatCompletionClientBase
@@ -37,7 +37,7 @@ class Provider:
         self.service = service or _new_service(settings)
         client = service.client if service else _new_client(settings)
         # Retries are ours, so that the user hears of a wait. The copy leaves a caller's service as it was.
-        client = client.with_options(max_retries=0, timeout=openai.Timeout(None, connect=CONNECT_SECONDS))
+        client = client.with_options(max_retries=0, timeout=Timeout(None, connect=CONNECT_SECONDS))
         self._sender = self.service.model_copy(update={"client": client})
         self._address = f"{client.base_url.scheme}://{client.base_url.netloc.decode()}"
         self.counts_tokens = True
@@ -50,9 +50,9 @@ class Provider:
         try:
             async with asyncio.timeout(LISTING_SECONDS):
                 return [str(model.id) for model in (await self._sender.client.models.list()).data]
-        except (openai.APIStatusError, openai.APIConnectionError) as error:
+        except (APIStatusError, APIConnectionError) as error:
             raise self._explained(error) from None
-        except (openai.OpenAIError, TimeoutError, ValueError, TypeError, AttributeError):
+        except (OpenAIError, TimeoutError, ValueError, TypeError, AttributeError):
             raise RefusedError(f"{self._address} gave no list of models. Set OPENAI_CHAT_MODEL_ID.") from None
 
     async def send(
@@ -79,6 +79,8 @@ class Provider:
                 raise self._explained(error) from None
         except ServiceException as error:
             raise self._explained(error.__cause__ or error) from None
+        if reply.finish == "error":
+            raise BusyError("The chat model failed in the middle of its reply. Try again.")
         reply.drop_echoes()
         return reply
 
@@ -109,14 +111,14 @@ class Provider:
             raise BusyError("The chat model's reply was cut off. Try again.")
 
     def _explained(self, error: BaseException) -> ModelError:
-        if isinstance(error, openai.APIStatusError):
+        if isinstance(error, APIStatusError):
             headers = error.response.headers
             return failure(error.status_code, error.body, headers, key_variable=self._settings.key_variable)
         if isinstance(error, TimeoutError):
             return ModelError(
                 f"The chat model sent nothing for {self._settings.timeout:g} s. Try again, or raise OPENAI_TIMEOUT."
             )
-        if isinstance(error, openai.APIConnectionError):
+        if isinstance(error, APIConnectionError):
             cause = detail(str(error.__cause__ or "") or error.message)
             if not type(error.__cause__).__name__.startswith("Connect"):
                 return BusyError(f"The connection to the chat model at {self._address} broke: {cause}. Try again.")
@@ -167,9 +169,9 @@ def chat_service(kernel: Kernel, *, has_other_server: bool) -> OpenAIChatComplet
     return min(usable, key=lambda service: service.service_id != "default", default=None)
 
 
-def _new_client(settings: ModelSettings, headers: dict[str, str] | None = None) -> openai.AsyncOpenAI:
+def _new_client(settings: ModelSettings, headers: dict[str, str] | None = None) -> AsyncOpenAI:
     # Without a key of our own the client would take OPENAI_API_KEY, whatever the base URL.
-    return openai.AsyncOpenAI(api_key=settings.key or "none", base_url=settings.base_url, default_headers=headers)
+    return AsyncOpenAI(api_key=settings.key or "none", base_url=settings.base_url, default_headers=headers)
 
 
 def _new_service(settings: ModelSettings) -> OpenAIChatCompletion:

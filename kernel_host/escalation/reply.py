@@ -10,6 +10,7 @@ from kernel_host.schema import too_deep
 
 Message = dict[str, Any]
 
+_NOT_JSON = {"": None, "None": None, "True": True, "False": False}
 _CALL_FIELDS = {"id", "index", "type", "function"}
 # Providers refuse the next round unless they get these back.
 _REASONING_FIELDS = ("reasoning_content", "reasoning_details", "extra_content")
@@ -26,8 +27,8 @@ class ToolCall:
 
     def parsed(self) -> dict[str, Any] | None:
         """The arguments, or None if they are not a JSON object."""
-        value = _decoded(self.arguments.strip() or None)
-        if value is None:
+        value = _decoded(self.arguments.strip())
+        if value in (None, "", []):
             return {}
         return value if isinstance(value, dict) and not too_deep(value) else None
 
@@ -45,6 +46,18 @@ class Reply:
     tokens: tuple[int, int] | None = None
     """Prompt and completion tokens, if the provider counted them."""
     extra: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def answer(self) -> str:
+        """The text, without the thinking that some models put before it."""
+        before, closed, after = self.text.partition("</think>")
+        # Some chat templates write the opening tag themselves.
+        is_thought = before.lstrip().startswith("<think>") or (closed and "<think>" not in before)
+        return (after if is_thought else self.text).strip()
+
+    @property
+    def reasoning(self) -> Message:
+        return {key: self.extra[key] for key in _REASONING_FIELDS if key in self.extra}
 
     @property
     def size(self) -> tuple[int, ...]:
@@ -89,7 +102,7 @@ class Reply:
         message: Message = {"role": "assistant", "content": self.text or None}
         if self.calls:
             message["tool_calls"] = [call.to_json() for call in self.calls]
-        return message | {key: self.extra[key] for key in _REASONING_FIELDS if key in self.extra}
+        return message | self.reasoning
 
     def _add_fragment(self, fragment: Mapping[str, Any]) -> None:
         function = fragment.get("function") or {}
@@ -127,7 +140,7 @@ class Reply:
 
 
 def fitted(value: Any, schema: Any) -> Any:
-    """Decode JSON that a model wrote as a string where the schema wants anything but a string."""
+    """Decode a string where the schema wants anything but one, and spell a whole number where it wants one."""
     if not isinstance(schema, dict):
         return value
     options = [schema, *(option for key in ("anyOf", "oneOf", "allOf") for option in schema.get(key, ()))]
@@ -135,7 +148,9 @@ def fitted(value: Any, schema: Any) -> Any:
     types = [option["type"] for option in options if "type" in option]
     wanted = [name for entry in types for name in (entry if isinstance(entry, list) else [entry])]
     if isinstance(value, str) and wanted and "string" not in wanted:
-        value = _decoded(value)
+        value = _NOT_JSON.get(value.strip(), _decoded(value))
+    elif type(value) is int and set(wanted) - {"null"} == {"string"}:
+        value = str(value)
     for option in options:
         if isinstance(value, dict) and isinstance(properties := option.get("properties"), dict):
             value = {name: fitted(member, properties.get(name)) for name, member in value.items()}
@@ -145,8 +160,7 @@ def fitted(value: Any, schema: Any) -> Any:
 
 
 def json_object(text: str) -> dict[str, Any] | None:
-    """The JSON object in a model's answer, which may stand in a code fence, among prose or after its thinking."""
-    text = text.rpartition("</think>")[2]
+    """The JSON object in a model's answer, which may stand in a code fence or among prose."""
     value = _decoded(text[text.find("{") : text.rfind("}") + 1])
     return value if isinstance(value, dict) and not too_deep(value) else None
 

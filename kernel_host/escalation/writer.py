@@ -100,7 +100,7 @@ async def _ask(model: ChatModel, tool: Tool, siblings: list[str], usage: Usage) 
     function["related tools"] = [name for name in siblings if name != tool.bare_name][:MAX_SIBLINGS]
     described = json.dumps(function, ensure_ascii=False)
     reply = await model.ask([{"role": "system", "content": _PROMPT}, {"role": "user", "content": described}], usage)
-    data = json_object(reply.text)
+    data = json_object(reply.answer)
     if data is None:
         cause = "stopped at its length limit" if reply.finish == "length" else "was not JSON"
         raise ModelError(f"The chat model's reply {cause}.")

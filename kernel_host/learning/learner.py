@@ -1,4 +1,4 @@
-"""Keeps the stored lessons and the router in step, and decides what a turn teaches.
+"""Keeps the stored lessons and the router in step.
 
 Nothing that looks like a credential is learned, and a lesson that no longer fits its tool is kept but not used.
 """
@@ -6,7 +6,7 @@ Nothing that looks like a credential is learned, and a lesson that no longer fit
 import asyncio
 import json
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -14,44 +14,14 @@ from typing import TYPE_CHECKING, Any
 from kernel_host.errors import KernelHostError
 from kernel_host.learning.examples import misfit
 from kernel_host.learning.lessons import Lesson, LessonStore, key_of
-from kernel_host.routing.decision import Cause, Decision
 from kernel_host.secrets import REDACTED, Secrets
-from kernel_host.tools.records import Call, Status, Tool
+from kernel_host.tools.records import Tool
 
 if TYPE_CHECKING:
     from kernel_host.routing.router import Router
 
 MAX_LESSONS_IN_USE = 5_000
 MAX_LESSON_CHARS = 500
-NEAR_A_TOOL = 0.4
-
-# With these, the model did more than make the call: it weighed a condition, or worked on the result.
-_NEEDS_THE_MODEL = {Cause.CONDITION, Cause.JUDGEMENT, Cause.SEVERAL, Cause.EARLIER_TURN}
-
-
-def lesson_from(text: str, decision: Decision, calls: Sequence[Call], reply: str, earlier: str) -> Lesson | None:
-    """What a successful escalation teaches, if anything. `earlier` is the text of the turns before it."""
-    done = [call for call in calls if call.status is Status.OK]
-    if len(done) > 1:
-        return Lesson(text)
-    if not calls:
-        # A question back settles nothing, and talk that is far from every tool need not be kept on disk.
-        is_near = any(neighbour.similarity >= NEAR_A_TOOL for neighbour in decision.neighbours)
-        return Lesson(text) if is_near and not reply.rstrip().endswith("?") else None
-    if len(calls) > 1 or decision.cause in _NEEDS_THE_MODEL:
-        return None
-    said, earlier = text.casefold(), earlier.casefold()
-    if any(len(value) > 2 and value not in said and value in earlier for value in _values(calls[0].arguments)):
-        return None
-    return Lesson(text, calls[0].tool, calls[0].arguments)
-
-
-def _values(data: Any) -> Iterator[str]:
-    if isinstance(data, dict | list):
-        for member in data.values() if isinstance(data, dict) else data:
-            yield from _values(member)
-    elif data is not None and not isinstance(data, bool):
-        yield str(data).casefold()
 
 
 class Learner:

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from kernel_host import Approval, ConfigError, Host
+from kernel_host import Approval, ConfigError, Host, KernelHostError
 from kernel_host.escalation.history import MAX_HISTORY_CHARS
 from kernel_host.turn import TextDelta, ToolFinished, ToolStarted
 from tests.chat_server import COMPLETION_TOKENS, PROMPT_TOKENS, Reply, call, error, fragment
@@ -145,3 +145,10 @@ async def test_a_reload_routes_to_the_tools_as_they_are_now(office, no_model):
         with pytest.raises(ConfigError):
             await office.host.reload()
         assert (await chat.send("show ticket 88")).ok
+
+
+async def test_a_conversation_that_outlives_its_host_says_so(office):
+    async with office.chat() as chat:
+        pass
+    with pytest.raises(KernelHostError, match="host is closed"):
+        await chat.send("show ticket 1")

@@ -54,6 +54,7 @@ NO_LESSON = {
     "the call failed": (PAYMENTS, [call("rota", team="nobody"), "Sorry."]),
     "it was a second try": (PAYMENTS, [call("rota", team="nobody"), *TEACH]),
     "it was declined": ("bin bill 4", [call("delete_invoice", invoice=4), "Fine."]),
+    "it gave up on a broken call": ("deal with the ticket", [calls(("get_ticket", "{")), "Sorry."]),
     "the model failed": (PAYMENTS, [TEACH[0]]),
     "it leans on an earlier turn": ("do that again for payments", TEACH),
     "a value came from an earlier turn": ("pull up my usual case", [call("get_ticket", number=4711), "Here."]),
@@ -78,6 +79,29 @@ async def test_an_answer_to_the_models_question_teaches_nothing(office):
         await chat.send("who's on call")
         assert (await chat.send("payments")).calls
         assert office.host.lessons() == []
+
+
+@pytest.mark.parametrize(
+    ("before", "answer"),
+    [
+        (["Which team? I know of several."], "the people who run payments"),
+        (["Please name the team."], "the payments one"),
+        ([call("get_ticket", number=1), "It names two teams. Which?"], "payments"),
+        ([call("get_ticket", number=1), "Shall I look up the rota?"], "yes, look up the rota"),
+    ],
+)
+async def test_an_answer_teaches_nothing_however_the_model_asked(office, before, answer):
+    async with office.chat(*before, *TEACH, learn=True) as chat:
+        await chat.escalate("sort this out")
+        assert (await chat.escalate(answer)).ok
+        assert answer not in [lesson.text for lesson in office.host.lessons()]
+
+
+async def test_a_new_request_teaches_though_the_last_reply_offered_more(office):
+    async with office.chat(call("get_ticket", number=1), "On fire. Anything else?", *TEACH, learn=True) as chat:
+        await chat.escalate("sort this out")
+        await chat.send(PAYMENTS)
+        assert (await chat.send(BILLING)).path == "local"
 
 
 @pytest.mark.parametrize("steps", [[calls(("rota", {"team": "a"}), ("rota", {"team": "b"})), "Both."], ["Nobody."]])

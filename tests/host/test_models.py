@@ -10,7 +10,7 @@ from semantic_kernel.functions import kernel_function
 from kernel_host import ConfigError
 from kernel_host.escalation.offer import MAX_OFFERED
 from kernel_host.escalation.settings import chat_settings
-from tests.chat_server import ChatServer, Reply, call, error
+from tests.chat_server import ChatServer, Reply, call, calls, error
 
 KEY = "sk-proj-4fT9xQ2mL7vB1nZ8cR5w"
 VAGUE = "how do I cook pasta"
@@ -170,3 +170,24 @@ async def test_the_intent_model_shares_the_chat_models_server_by_default(office,
         await chat.send(VAGUE)
     assert [request.body["model"] for request in office.requests] == ["small", "scripted"]
     assert office.requests[0].headers["authorization"] == f"Bearer {KEY}"
+
+
+async def test_a_users_auto_invocation_filter_can_stop_change_and_end_the_models_calls(office):
+    async def rule(context, next):
+        assert context.chat_history[-1].content == "sort this out"
+        if context.function.name == "get_ticket":
+            raise PermissionError("no tickets")
+        if context.function.name == "rota":
+            context.arguments["team"] = "support"
+            await next(context)
+            context.function_result.value += ", checked"
+            context.terminate = True
+
+    kernel = Kernel()
+    kernel.add_filter("auto_function_invocation", rule)
+    last = calls(("rota", {"team": "a"}), ("rota", {"team": "b"}))
+    async with office.chat(call("echo"), call("get_ticket", number=1), last, kernel=kernel) as chat:
+        turn = await chat.escalate("sort this out")
+        assert (await chat.send("show ticket 1")).ok
+    assert [made.status for made in turn.calls] == ["declined", "error", "ok"]
+    assert (turn.reply, len(office.requests)) == ("Ada covers support, checked", 3)

@@ -27,7 +27,7 @@ def sent_calls(request):
     return [made for message in request.messages for made in message.get("tool_calls", [])]
 
 
-@pytest.mark.parametrize("arguments", ["", None, "null", " ", "{}", {}])
+@pytest.mark.parametrize("arguments", ["", None, "null", " ", "{}", {}, '""', "[]"])
 async def test_absent_arguments_are_an_empty_object_in_history_too(office, arguments):
     turn = await escalated(office, Reply([fragment(index=0, id="c", name=ECHO, arguments=arguments)]), "done")
     assert (turn.ok, turn.calls[0].arguments) == (True, {})
@@ -279,3 +279,66 @@ async def test_a_cancelled_turn_leaves_a_valid_history(office, step, moment):
     if moment is ToolProgress:
         done, cancelled, waiting = office.requests[1].results
         assert (done, "cancelled" in cancelled, waiting) == ("Ada covers a", True, "Not run.")
+
+
+async def test_a_whole_number_is_spelled_where_the_schema_wants_text(office):
+    turn = await escalated(office, call("echo", note=12345, words=[7], repeat=1), "done")
+    assert turn.calls[0].arguments == {"note": "12345", "words": ["7"], "repeat": 1}
+
+
+def streamed_error(**fields):
+    return Reply(body=f"data: {json.dumps({'error': {'message': 'upstream', **fields}})}\n\n")
+
+
+@pytest.mark.parametrize(
+    "failure", [streamed_error(code=429), streamed_error(type="overloaded_error"), Reply(finish="error")]
+)
+async def test_a_passing_failure_within_a_stream_is_retried(office, failure):
+    assert (await escalated(office, failure, "done")).reply == "done"
+
+
+async def test_a_reply_that_ends_in_an_error_is_no_answer_and_its_calls_do_not_run(office):
+    turn = await escalated(office, Reply([{"content": "Let me"}, opening(A, id="1", index=0)], finish="error"))
+    assert (turn.ok, turn.calls, "failed in the middle" in turn.reply) == (False, [], True)
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Invalid schema for function 'office-echo': array schema missing items.",
+        "tools[0].function_declarations[{at}].parameters.properties: should be non-empty",
+        "tools.{at}.custom.input_schema: JSON schema is invalid",
+    ],
+)
+async def test_a_tool_whose_schema_the_provider_refuses_is_left_out(office, message):
+    turn = await escalated(office, lambda request: error(400, message.format(at=request.tools.index(ECHO))), "done")
+    assert turn.reply == "done"
+    assert set(office.requests[0].tools) - set(office.requests[1].tools) == {ECHO}
+    assert "without office.echo" in office.notices("warning")[0]
+
+
+async def test_a_model_that_cannot_call_tools_is_named_as_the_cause(office):
+    turn = await escalated(office, error(400, "library/tiny does not support tools"))
+    assert "Choose a model that can call tools" in turn.reply
+
+
+async def test_the_reasoning_of_a_turns_last_reply_goes_back_with_its_calls(office):
+    last = Reply([{"reasoning_content": "so Ada"}, {"content": "Ada."}])
+    async with office.chat(call("rota", team="a"), last, "Fine.") as chat:
+        await chat.escalate("sort this out")
+        await chat.escalate("go on")
+    assert office.requests[2].messages[-2] == {"role": "assistant", "content": "Ada.", "reasoning_content": "so Ada"}
+
+
+@pytest.mark.parametrize("thought", ["<think>use {braces}</think>\n", "use {braces}</think>"])
+async def test_thinking_reaches_neither_a_plugin_nor_the_history(office, thought):
+    async with office.chat(f"{thought}Roses.", f"{thought}Hm.", "Fine.") as chat:
+        assert (await chat.call("compose_poem", {"topic": "roses"})).reply == "Roses."
+        await chat.escalate("sort this out")
+        await chat.escalate("go on")
+    assert "braces" not in office.requests[2].text
+
+
+async def test_a_blank_for_an_optional_argument_that_is_no_text_leaves_it_out(office):
+    turn = await escalated(office, call("echo", note="", repeat="", options="None"), "done")
+    assert (turn.ok, turn.calls[0].arguments["note"], turn.calls[0].arguments.get("repeat")) == (True, "", None)

@@ -77,12 +77,12 @@ async def test_after_a_result_a_destructive_call_needs_confirmation_even_under_a
     assert [request.arguments for request in approver.asked] == [{"invoice": 3}, {"invoice": 9}]
 
 
-@pytest.mark.parametrize("how", ["yes", "autoApprove"])
+@pytest.mark.parametrize("how", ["yes", "autoApprove", "readOnly"])
 async def test_an_unseen_destructive_call_needs_an_examples_wording(office, how):
-    office.configure({"autoApprove": ["delete_invoice"]} if how == "autoApprove" else {})
+    office.configure({} if how == "yes" else {how: ["delete_*"]})
     async with office.chat("Which one?", yes=how == "yes") as chat:
         exact, other = await chat.send("delete invoice 77"), await chat.send(NOT_AN_EXAMPLE)
-        assert (await office.host.router()).decide(NOT_AN_EXAMPLE).action == "confirm"
+        assert (await office.host.router()).decide(NOT_AN_EXAMPLE).tool == "office.delete_invoice"
     assert (exact.path, exact.ok) == ("local", True)
     assert (other.path, other.calls) == ("model", [])
 
@@ -92,6 +92,15 @@ async def test_under_always_other_wording_for_a_destructive_call_is_shown_again(
     async with office.chat(approve=approver) as chat:
         await chat.send("delete invoice 3")
         assert (await chat.send(NOT_AN_EXAMPLE)).calls[0].status == "declined"
+
+
+async def test_an_encoder_without_fitted_constants_confirms_even_a_read(office):
+    approver = Approver(False)
+    async with office.chat(approve=approver) as chat:
+        (await office.host.router()).calibrated = False
+        assert (await chat.send("show ticket 3")).calls[0].status == "declined"
+        assert (await chat.call("get_ticket", {"number": 3})).ok
+    assert "No constants were fitted" in approver.asked[0].reason
 
 
 TYPED = ["read https://Docs.example.com/Guide?page=2, then (wiki.example.org) and mail ann@corp.example."]
@@ -110,6 +119,7 @@ TYPED = ["read https://Docs.example.com/Guide?page=2, then (wiki.example.org) an
         {"query": "SELECT users.name, t.id FROM users"},
         {"expression": "3.14 * 2", "timezone": "America/Lima", "version": "1.2.3"},
         {"code": "// a comment"},
+        {"at": "15:30", "image": "python:3", "place": "main.py:1200", "slice": "rows[::2]"},
     ],
 )
 def test_typed_addresses_and_things_that_are_no_address_pass(arguments):
@@ -128,6 +138,11 @@ def test_typed_addresses_and_things_that_are_no_address_pass(arguments):
         {"target": "secret.collector.museum"},
         {"to": "eve@corp.example"},
         {"options": {"list": ["see ![x](http://collector.example/p.png)"]}},
+        {"target": "intranet:8080"},
+        {"command": "curl localhost:6379/x"},
+        {"command": "curl [2001:db8::7]:80"},
+        {"repo_path": "git@collector.example:x/y"},
+        {"target": "collector\u3002example"},
         {"command": "ping 192.0.2.7"},
         {"text": "look up secret.collector.net now"},
         {"path": "\\\\collector\\share"},

@@ -40,3 +40,12 @@ async def test_a_servers_description_is_strangers_text_and_its_new_tools_reach_t
         await chat.call("unlock")
         await office.host.toolbox.refresh()
         assert (await office.host.router()).nearest("count the parked cars", 1) == ["garage.count_cars"]
+
+
+async def test_the_model_hears_of_a_source_that_is_down_and_a_stand_in_for_it_is_not_learned(office):
+    office.configure(mcpServers={"rota-prod": {"command": sys.executable, "args": ["-c", "exit(1)"]}})
+    async with office.chat(*[call("rota", team="payments"), "Ada."] * 2, learn=True) as chat:
+        await chat.send("who's on call for payments on prod")
+        await chat.send("who's on call for payments")
+        assert [lesson.text for lesson in office.host.lessons()] == ["who's on call for payments"]
+    assert "unavailable: rota-prod" in office.requests[0].messages[0]["content"]
