@@ -2,13 +2,38 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
+from pydantic import BaseModel, ValidationError
 from semantic_kernel.functions import kernel_function
 
 from kernel_host import ToolError, hints
 
 ORDERS_FILE = Path(__file__).with_name("orders.json")
+
+
+class Order(BaseModel):
+    status: str
+    items: str
+    note: str | None = None
+
+
+class OrdersFile(BaseModel):
+    version: Literal[1, "1"]
+    orders: dict[str, Order]
+
+
+def read_orders() -> dict[str, Order]:
+    """Read at each call, so an edit shows at once. The user sees a `ToolError`'s message as it is."""
+    try:
+        found = OrdersFile.model_validate(json.loads(ORDERS_FILE.read_bytes()))
+    except ValidationError as error:
+        mistake = error.errors()[0]
+        place = ".".join(map(str, mistake["loc"])) or "the top level"
+        raise ToolError(f"{ORDERS_FILE} has a mistake at {place}: {mistake['msg']}.") from error
+    except (OSError, ValueError) as error:
+        raise ToolError(f"Cannot read {ORDERS_FILE}: {error}") from error
+    return {order_id.strip(): order for order_id, order in found.orders.items()}
 
 
 class Orders:
@@ -49,12 +74,7 @@ class Orders:
     )
     def get_order(self, order_id: Annotated[str, "The order id."]) -> str:
         order_id = order_id.strip().removeprefix("#")
-        try:
-            order = json.loads(ORDERS_FILE.read_bytes())["orders"].get(order_id)
-            if order is None:
-                raise ToolError(f"Order {order_id} does not exist.")
-            return f"Order {order_id} ({order['items']}): {order['status']}. {order.get('note', '')}".strip()
-        except KeyError as error:
-            raise ToolError(f"{ORDERS_FILE} lacks the field {error}.") from error
-        except (OSError, ValueError) as error:
-            raise ToolError(f"Cannot read {ORDERS_FILE}: {error}") from error
+        order = read_orders().get(order_id)
+        if order is None:
+            raise ToolError(f"Order {order_id} does not exist.")
+        return f"Order {order_id} ({order.items}): {order.status}. {order.note or ''}".strip()

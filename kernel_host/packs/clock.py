@@ -43,6 +43,7 @@ def _conversion(text: str, time: str = "", source: str = "", target: str = "", d
         example("which day of the week is it today"),
         example("show the current date and time"),
         example("what year is it"),
+        example("what month is it"),
         example("what time is it in Nairobi", timezone="Africa/Nairobi"),
         example("time in Seoul", timezone="Asia/Seoul"),
         example("current local time in Buenos Aires", timezone="America/Argentina/Buenos_Aires"),

@@ -7,7 +7,9 @@ import pytest
 
 from kernel_host import ToolError
 from kernel_host.packs.graph import build_graph, export_graph, extend_graph, list_graphs, show_graph
+from kernel_host.packs.graph.formats import as_mermaid
 from kernel_host.packs.graph.layout import place
+from kernel_host.packs.graph.model import Graph
 from tests.packs.support import lend
 
 
@@ -106,3 +108,9 @@ def test_boxes_never_overlap_even_around_one_hub():
     halves, links = np.tile([60.0, 16.0], (60, 1)), np.array([(0, n) for n in range(1, 50)])
     centres = place(halves, links, halves[:49] / 2)
     assert (np.abs(centres[:, None] - centres) < 2 * halves).all(2).sum() == 60  # each with itself
+
+
+def test_a_name_is_never_a_mermaid_statement():
+    graph = Graph("t")
+    graph.grow("", "", [("wind direction LR", "")], [])
+    assert 'n0["wind direction#32;LR"]' in as_mermaid(graph)

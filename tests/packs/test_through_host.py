@@ -1,12 +1,18 @@
 """The packs as a user meets them, with the settings that docs/packs.md shows."""
 
 import json
+import os
 import re
 import shutil
+import subprocess
+import threading
 from pathlib import Path
 
+import pytest
+
 from kernel_host import Host
-from tests.chat_server import ChatServer
+from tests.chat_server import ChatServer, Reply
+from tests.conftest import COMMAND
 from tests.packs.support import Service
 from tests.packs.test_graph import phase
 from tests.packs.test_weather import open_meteo
@@ -20,13 +26,14 @@ REPLIES = {
     "track order 99999": "does not exist",
     "Create a Greek mythology graph": "Greek mythology (1 node, 0 edges, 1 phase): complete",
     "list my graphs": "Graph 1",
+    "extend graph 1 with the Titans": "2 phases): complete",
 }
 
 
 async def test_plain_requests_are_served_locally(tmp_path, monkeypatch):
     config = json.loads(re.search(r"```json\n(.*?)```", (ROOT / "docs/packs.md").read_text("utf-8"), re.DOTALL)[1])
     shutil.copytree(ROOT / "plugins", tmp_path / "plugins")
-    with Service(open_meteo) as service, ChatServer(phase("complete", ["Zeus"])) as chat:
+    with Service(open_meteo) as service, ChatServer(default=phase("complete", ["Zeus"])) as chat:
         config["localTools"][0]["settings"] |= {"geocoding_url": service.url, "forecast_url": service.url}
         (tmp_path / "tools.json").write_text(json.dumps(config))
         for name, value in chat.env.items():
@@ -35,3 +42,44 @@ async def test_plain_requests_are_served_locally(tmp_path, monkeypatch):
             for request, expected in REPLIES.items():
                 turn = await host.conversation(yes=True).send(request)
                 assert (turn.path, expected in turn.reply) == ("local", True), turn
+
+
+def test_a_killed_build_keeps_its_phases_and_resumes(tmp_path, cli):
+    (tmp_path / "tools.json").write_text('{"localTools": [{"name": "graph"}]}')
+    asked_for_third = threading.Event()
+
+    def stall(request):
+        asked_for_third.set()
+        return Reply(end="stall")
+
+    script = phase("continue", ["Zeus"]), phase("continue", ["Hera"], [("Zeus", "Hera")]), stall
+    with ChatServer(*script, phase("complete", ["Ares"])) as chat:
+        build = [*COMMAND, "call", "build_graph", "topic=Greek gods", "--yes", "--dir", tmp_path]
+        with subprocess.Popen(build, env=os.environ | chat.env, stdin=subprocess.DEVNULL) as process:
+            try:
+                while not asked_for_third.wait(0.1):
+                    assert process.poll() is None
+            finally:
+                process.kill()
+        assert "(2 nodes, 1 edge, 2 phases): unfinished" in cli("call", "list_graphs", "--dir", tmp_path).stdout
+        resumed = cli("call", "extend_graph", "--yes", "--dir", tmp_path, env=chat.env)
+    assert "(3 nodes, 1 edge, 3 phases): complete" in resumed.stdout
+    assert "Hera" in chat.requests[-1].text
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("{", "\ufeff{", "shipped"),
+        ('"version": 1', '"version": 2', "mistake at version"),
+        ('"status": "shipped", ', "", "mistake at orders.12345.status"),
+        ('"orders": {', '"orders": [], "other": {', "mistake at orders"),
+        ('"version": 1', '"version": 1,', "line 2"),
+    ],
+)
+async def test_an_edited_orders_file_is_read_or_its_mistake_is_placed(tmp_path, old, new, cause):
+    file = shutil.copytree(ROOT / "plugins", tmp_path / "plugins") / "orders.json"
+    file.write_text(file.read_text("utf-8").replace(old, new, 1), "utf-8")
+    (tmp_path / "tools.json").write_text("{}")
+    async with Host.open(tmp_path, lazy=True) as host:
+        assert cause in (await host.conversation().call("get_order", {"order_id": "12345"})).reply

@@ -72,6 +72,6 @@ def _ids(graph: Graph) -> dict[str, str]:
 
 
 def _quoted(label: str) -> str:
-    """Mermaid reads HTML, Markdown, icons and directives even inside quotes, so punctuation goes in as entities."""
-    markup = r"[!-&*+/:-@\[-`{-~]|^-|(?<=[0-9])[.)](?= |$)"
+    """Mermaid reads HTML, Markdown, icons and "direction TB" even inside quotes, so such text goes in as entities."""
+    markup = r"[!-&*+/:-@\[-`{-~]|^-|(?<=[0-9])[.)](?= |$)|(?<=direction) "
     return '"' + re.sub(markup, lambda sign: f"#{ord(sign[0])};", label) + '"'

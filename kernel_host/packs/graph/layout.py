@@ -62,7 +62,7 @@ def _shape(hops: Points, random: np.random.Generator) -> Points:
     inverse = np.linalg.pinv(np.diag(weights.sum(1)) - weights, hermitian=True, rcond=1e-10)
     for _ in range(STRESS_ROUNDS):
         pull = weights * hops / np.maximum(np.linalg.norm(points[:, None] - points, axis=2), 1e-9)
-        points = inverse @ (np.diag(pull.sum(1)) - pull) @ points
+        points = inverse @ (pull.sum(1)[:, None] * points - pull @ points)
     return np.asarray(points @ np.linalg.svd(points, full_matrices=False)[2].T)
 
 
