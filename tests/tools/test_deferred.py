@@ -26,8 +26,11 @@ assert openai.types.Model and mcp.types.Tool and "stdio_client" in dir(mcp) and 
 assert pybars.Compiler().compile("{{a}}")({"a": 1}) == "1" and pybars.PybarsError is not Exception
 """,
     "by inner module": """
+from openai.types.responses import Response
 from openai.resources.chat import AsyncChat
-from mcp.server.fastmcp import FastMCP
+from mcp.client.stdio import StdioServerParameters
+import mcp.server.stdio
+assert mcp.StdioServerParameters is StdioServerParameters and mcp.server.stdio.stdio_server is mcp.stdio_server
 from semantic_kernel.connectors.ai.open_ai import OpenAIChatCompletion
 from semantic_kernel import Kernel
 from semantic_kernel.functions import KernelArguments

@@ -217,13 +217,13 @@ class Server(Source):
         entry = self.entry
         if entry.transport is Transport.STDIO:
             async with run_process(entry, self._log) as process:  # first, so that it starts while we import
-                await _import_sdk()
+                await asyncio.to_thread(_import_sdk, "connect")
                 from kernel_host.tools.servers.connect import stdio_session
 
                 async with stdio_session(process, self._log, self._tools_changed) as session:
                     yield session
         else:
-            await _import_sdk()
+            await asyncio.to_thread(_import_sdk, "connect", "tokens")
             from kernel_host.tools.servers.connect import http_session
             from kernel_host.tools.servers.tokens import saved_sign_in
 
@@ -292,10 +292,8 @@ def _address(entry: ServerEntry) -> tuple[object, ...]:
     return entry.name, entry.transport, entry.command, entry.args, entry.env, entry.cwd, entry.url, entry.headers
 
 
-async def _import_sdk() -> None:
-    await asyncio.to_thread(_import_client)
-
-
-def _import_client() -> None:
-    with _IMPORTING, deferred("mcp"):  # the whole package brings a server, with uvicorn, starlette and jsonschema
-        importlib.import_module("kernel_host.tools.servers.connect")
+def _import_sdk(*ours: str) -> None:
+    """Import these modules of this package, and with them only the client's part of the SDK."""
+    with _IMPORTING, deferred("mcp"):  # the whole of it brings a server, with uvicorn, starlette and jsonschema
+        for module in ours:
+            importlib.import_module(f"{__package__}.{module}")
