@@ -40,11 +40,12 @@ def required(tool: Tool) -> list[str]:
 def parse_arguments(tool: Tool, pairs: Iterable[str]) -> dict[str, Any]:
     """Raises `ConfigError` for a name that the tool lacks, or that is given twice and takes no list."""
     known = parameters(tool)
-    is_open = "properties" not in tool.schema or any(
-        map(tool.schema.get, ("additionalProperties", "patternProperties"))
-    )
+    declares_none = not known and not tool.hidden
+    is_open = tool.schema.get("additionalProperties", declares_none) is not False or "patternProperties" in tool.schema
     arguments: dict[str, Any] = {}
     for name, text in map(split_pair, pairs):
+        if name in tool.hidden:
+            raise ConfigError(f'{exact(name)} can be set only by "defaults" for {tool.source} in tools.json.')
         if name not in known and not is_open:
             hint = suggestion(name, known) or f" It takes {', '.join(known) or 'none'}."
             raise ConfigError(f"{tool.name} has no argument {exact(name)}.{hint}")

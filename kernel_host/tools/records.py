@@ -96,6 +96,8 @@ class Tool:
     capabilities: Sequence[str]
     examples: Sequence[str | Mapping[str, Any]]
     counterexamples: Sequence[str]
+    hidden: frozenset[str] = frozenset()
+    """The names of the arguments that are left out of `schema`, as only `defaults` may give them."""
 
     def for_router(self) -> dict[str, Any]:
         return {

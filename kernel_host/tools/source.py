@@ -73,10 +73,6 @@ class Source:
         properties = properties_of(self.specs[name].schema)
         return {key: _typed(value, properties[key]) for key, value in defaults.items() if key in properties}
 
-    def hidden(self, name: str) -> set[str]:
-        """The arguments of a tool that no caller sees or sets."""
-        return {*self.specs[name].hidden, *self.pinned(name)}
-
     def tools(self) -> list[Tool]:
         return [self._tool(spec) for spec in self.specs.values() if self.entry.includes(spec.name)]
 
@@ -95,7 +91,7 @@ class Source:
     def _tool(self, spec: Spec) -> Tool:
         entry = self.entry
         name = f"{entry.name}.{spec.name}"
-        hidden = self.hidden(spec.name)
+        hidden = frozenset([*spec.hidden, *self.pinned(spec.name)])
         return Tool(
             name=name,
             source=entry.name,
@@ -111,6 +107,7 @@ class Source:
             capabilities=list(dict.fromkeys([*entry.capabilities, *spec.capabilities])),
             examples=[_unpinned(example, hidden) for example in (*spec.examples, *entry.examples_for(spec.name))],
             counterexamples=[*spec.counterexamples, *entry.counterexamples_for(spec.name)],
+            hidden=hidden,
         )
 
 
@@ -124,7 +121,7 @@ def _typed(value: Any, schema: Any) -> Any:
     return value
 
 
-def _without(schema: dict[str, Any], hidden: set[str]) -> dict[str, Any]:
+def _without(schema: dict[str, Any], hidden: frozenset[str]) -> dict[str, Any]:
     if not hidden:
         return schema
     visible = dict(schema)
@@ -138,7 +135,7 @@ def _without(schema: dict[str, Any], hidden: set[str]) -> dict[str, Any]:
     return visible
 
 
-def _unpinned(example: str | Mapping[str, Any], hidden: set[str]) -> str | Mapping[str, Any]:
+def _unpinned(example: str | Mapping[str, Any], hidden: frozenset[str]) -> str | Mapping[str, Any]:
     if isinstance(example, str) or not hidden.intersection(example.get("arguments") or ()):
         return example
     return {**example, "arguments": {name: v for name, v in example["arguments"].items() if name not in hidden}}

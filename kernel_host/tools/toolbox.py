@@ -148,9 +148,8 @@ class Toolbox:
                 await self._find(name)[1].ready()
             finally:
                 caller.ms = (time.perf_counter() - started) * 1000
-            tool, source = self._find(name)
-            hidden = source.hidden(tool.bare_name)
-            given = without_needless_nulls(tool.schema, {key: given[key] for key in given if key not in hidden})
+            tool = self._find(name)[0]
+            given = without_needless_nulls(tool.schema, {key: given[key] for key in given if key not in tool.hidden})
             if misfit := problem(tool.schema, given):
                 raise ToolError(f"The arguments do not fit {name}: {misfit}.")
             kernel_arguments = KernelArguments()

@@ -12,6 +12,7 @@ from scripts.command_reference import PAGE, reference
 from tests.chat_server import ChatServer, call, say
 from tests.cli.conftest import TIME_SERVER, configure, turns
 from tests.conftest import COMMAND
+from tests.tools.support import Bench
 from tests.tools.web import Web
 
 
@@ -200,3 +201,13 @@ def test_python_files_in_the_current_folder_are_not_taken_for_libraries(cli, tmp
     for name in ("typer", "secrets", "numpy"):
         (tmp_path / f"{name}.py").write_text("raise SystemExit('the stray file ran')")
     assert cli("call", "calculate", "expression=2+3", cwd=tmp_path).stdout.strip() == "5"
+
+
+def test_call_takes_any_argument_for_a_tool_that_declares_none_but_never_a_pinned_one(cli, tmp_path):
+    bench = Bench(tmp_path)
+    tools = [{"name": "free"}, {"name": "status", "inputSchema": {"properties": {"repo": {"type": "string"}}}}]
+    bench.configure({"s": bench.server(tools=tools, defaults={"repo": "here"}, readOnly=["*"])})
+    (turn,) = turns(cli("call", "free", "size=3", "--json", "--dir", tmp_path))
+    assert json.loads(turn["reply"])["arguments"] == {"size": 3}
+    refused = cli("call", "status", "repo=elsewhere", "--dir", tmp_path)
+    assert refused.returncode == 2 and '"defaults"' in refused.stderr

@@ -81,7 +81,10 @@ async def test_each_way_of_ending_gives_a_result_or_an_error(bench, capsys, kind
         "yield 'to'; yield 'ken '": ("ok", "token "),
         "yield 'a'; yield 'b'": ("ok", "a\nb"),
         "yield 1; yield 2": ("ok", "[1,2]"),
-        "while True: yield 1": ("error", "The plugin yielded more than the limit of 100,000 pieces."),
+        "while True: yield 1": (
+            "error",
+            "The plugin yielded more than the limit of 100,000 pieces or 32,000,000 characters.",
+        ),
         "raise ToolError('No such order.')": ("error", "No such order."),
         "raise TimeoutError": ("error", "TimeoutError (plugins/p.py:34)"),
         "raise asyncio.CancelledError": ("error", "The plugin raised CancelledError."),
@@ -179,3 +182,11 @@ async def test_a_private_plugin_cannot_reach_the_chat_model(bench):
     bench.plugin("p", CONTEXT)
     async with bench.configure(local=[{"name": "p", "private": True}]).open() as box:
         assert box.tools["p.think"].private and '"private"' in (await call(box, "p.think")).result
+
+
+@pytest.mark.parametrize("kind", ["def", "async def"])
+@pytest.mark.parametrize("piece", ["'x' * 10**6", "{'rows': ['x' * 10**6]}"])
+async def test_an_endless_generator_of_large_pieces_is_stopped_before_it_fills_memory(bench, kind, piece):
+    bench.plugin("p", f"@kernel_function\n{kind} stream():\n    while True: yield {piece}")
+    async with bench.open() as box:
+        assert "more than the limit" in (await call(box, "p.stream")).result

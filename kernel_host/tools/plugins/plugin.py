@@ -2,10 +2,9 @@
 
 import inspect
 import re
-from collections.abc import AsyncIterable, Callable, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,7 @@ from kernel_host.plugin import CURRENT_CALL, HINTS_ATTRIBUTE, CallContext, Hints
 from kernel_host.secrets import Secrets
 from kernel_host.tools.plugins.signature import Signature
 from kernel_host.tools.plugins.threads import Threads, contained
-from kernel_host.tools.results import describe
+from kernel_host.tools.results import describe, text_of
 from kernel_host.tools.running import Running
 from kernel_host.tools.semantic import (
     FunctionInvocationContext,
@@ -26,6 +25,7 @@ from kernel_host.tools.semantic import (
 from kernel_host.tools.source import Source, Spec
 
 MAX_YIELDS = 100_000
+MAX_YIELDED_CHARS = 32_000_000
 
 _NO_HINTS = Hints(read_only=False, destructive=False, examples=(), counterexamples=(), capabilities=())
 
@@ -151,26 +151,40 @@ def _checked(example: Any) -> Any:
 
 
 def _drained(value: Any) -> Any:
-    return _joined(islice(value, MAX_YIELDS + 1)) if inspect.isgenerator(value) else value
+    if not inspect.isgenerator(value):
+        return value
+    pieces = _Pieces()
+    for piece in value:
+        pieces.add(piece)
+    return pieces.joined()
 
 
 async def _finished(start: Callable[[], Any]) -> Any:
     pending = start()
     if not isinstance(pending, AsyncIterable):
         return await pending
-    pieces = []
+    pieces = _Pieces()
     async for piece in pending:
-        pieces.append(piece)
-        if len(pieces) > MAX_YIELDS:
-            break
-    return _joined(pieces)
+        pieces.add(piece)
+    return pieces.joined()
 
 
-def _joined(yielded: Iterable[Any]) -> Any:
-    """Pieces of text that bring their own spacing run together; others are lines. Data stays a list."""
-    pieces = list(yielded)
-    if len(pieces) > MAX_YIELDS:
-        raise ToolError(f"The plugin yielded more than the limit of {MAX_YIELDS:,} pieces.")
-    if not all(isinstance(piece, str) for piece in pieces):
-        return pieces
-    return ("" if any(piece != piece.strip() for piece in pieces) else "\n").join(pieces)
+class _Pieces:
+    """What a generator yields. It may never end."""
+
+    def __init__(self) -> None:
+        self._all: list[Any] = []
+        self._size = 0
+
+    def add(self, piece: Any) -> None:
+        self._all.append(piece)
+        self._size += len(piece if isinstance(piece, str | bytes) else text_of(piece))
+        if len(self._all) > MAX_YIELDS or self._size > MAX_YIELDED_CHARS:
+            limit = f"{MAX_YIELDS:,} pieces or {MAX_YIELDED_CHARS:,} characters"
+            raise ToolError(f"The plugin yielded more than the limit of {limit}.")
+
+    def joined(self) -> Any:
+        """Pieces of text that bring their own spacing run together; others are lines. Data stays a list."""
+        if not all(isinstance(piece, str) for piece in self._all):
+            return self._all
+        return ("" if any(piece != piece.strip() for piece in self._all) else "\n").join(self._all)
