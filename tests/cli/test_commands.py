@@ -178,7 +178,7 @@ def test_a_lesson_is_announced_listed_and_forgotten(cli, workspace):
         process = cli("ask", request, env=server.env)
     assert process.stdout == "Mia.\n"
     assert 'Executed: desk.rota(team="payments")' in process.stderr and "Learned: " in process.stderr
-    assert f'{request}\n  runs desk.rota(team="payments")' in cli("learned").stdout
+    assert f'{request}\n  is for desk.rota(team="payments")' in cli("learned").stdout
     assert json.loads(cli("learned", "--forget", request, "--json").stdout) == []
 
 

@@ -169,11 +169,10 @@ async def test_an_odd_tool_costs_only_itself(bench):
         {"name": "deep", "inputSchema": deep},
         {"name": "bare", "description": None, "annotations": []},
         {"name": "bare"},
-        {"name": "research", "execution": {"taskSupport": "required"}},
         {"name": "odd", "description": "half \ud83d", "inputSchema": {"properties": [], "required": True}},
     ]
     async with bench.serve(tools=tools) as box:
-        assert list(box.tools) == ["s.bare", "s.odd"] and len(health(box).warnings) == 4
+        assert list(box.tools) == ["s.bare", "s.odd"] and len(health(box).warnings) == 3
         assert (await call(box, "s.odd")).status == "ok"
         assert box.tools["s.odd"].description == "half ?"
 

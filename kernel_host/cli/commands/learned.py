@@ -34,7 +34,7 @@ def _show(out: Output, lessons: "list[Lesson]") -> None:
     for lesson in lessons:
         out.line(one_line(lesson.text), Style.STRONG)
         if lesson.tool:
-            out.line(f"  runs {signature(lesson.tool, lesson.arguments or {})}")
+            out.line(f"  is for {signature(lesson.tool, lesson.arguments or {})}")
         if lesson.rejected:
             out.line(f"  is not for {one_line(', '.join(lesson.rejected))}")
         elif not lesson.tool:

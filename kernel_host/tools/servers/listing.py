@@ -76,8 +76,6 @@ class Listing:
                 self.warn("A tool is left out: its name holds a secret.")
             elif name in self.tools:
                 self.warn(f"It lists {name} twice. The first is used.")
-            elif isinstance(execution := tool.get("execution"), dict) and execution.get("taskSupport") == "required":
-                self.warn(f"{name} is left out: it runs only as an MCP task, which kernel-host does not support.")
             elif too_deep(tool.get("inputSchema"), MAX_SCHEMA_NESTING):
                 self.warn(f"{name} is left out: its schema is nested over the limit of {MAX_SCHEMA_NESTING} levels.")
             elif len(schema := json.dumps(_schema(tool), ensure_ascii=False)) > MAX_SCHEMA_CHARS:
