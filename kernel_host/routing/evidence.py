@@ -11,10 +11,10 @@ from kernel_host.routing.request import Request
 from kernel_host.routing.rules import MAX_LOCAL_CHARS
 from kernel_host.routing.vote import Candidate, Tally
 
-HIGH_CONFIDENCE = 0.99
-MEDIUM_CONFIDENCE = 0.8
+HIGH_CONFIDENCE = 0.995
+MEDIUM_CONFIDENCE = 0.85
 _RUNNER_UP = 0.4
-_RUNNERS_UP = 16
+_RUNNERS_UP = 20
 _LONE_MARGIN = 0.2
 _STEER = 0.25
 _GROUP_EXAMPLE = 0.6
