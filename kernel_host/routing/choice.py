@@ -9,6 +9,7 @@ import numpy as np
 from kernel_host.routing.calls.draft import Call
 from kernel_host.routing.calls.gate import check
 from kernel_host.routing.calls.reading import read
+from kernel_host.routing.calls.slots import Type
 from kernel_host.routing.calls.stop import Stop
 from kernel_host.routing.catalogue import Catalogue
 from kernel_host.routing.decision import Cause
@@ -73,6 +74,8 @@ def verdict(
         return call
     if precedent is False:
         return Stop(Cause.NO_PRECEDENT, "", "For this wording, {tool} took a value that the chat model composed.")
+    if request.aside and _may_matter(entry, call):
+        return Stop(Cause.UNKNOWN_WORD, request.text[request.aside[0].start : request.aside[-1].end])
     if text := _counterexample(catalogue, first, request):
         return Stop(Cause.COUNTEREXAMPLE, other=text)
     others = [catalogue.entries[one.position] for one in candidates[1:]]
@@ -112,6 +115,13 @@ def _give_way(attempts: list[Attempt]) -> None:
             for other in attempts:
                 other.candidate.score -= WINDOW * other.entry.tool.yields
             return
+
+
+def _may_matter(entry: Entry, call: Call) -> bool:
+    """Whether a remark could bear on the call: it changes something, it searches, or it has an argument left open."""
+    slots = entry.grammar.slots.values()
+    is_open = any(slot.name not in call.arguments and slot.type is not Type.NUMBER for slot in slots)
+    return not entry.grammar.reads or is_open or any(slot.type is Type.PHRASE for slot in slots)
 
 
 def _counterexample(catalogue: Catalogue, first: Attempt, request: Request) -> str | None:

@@ -8,6 +8,7 @@ from kernel_host.routing.catalogue import Catalogue
 from kernel_host.routing.encoder import Vector
 from kernel_host.routing.rules import MAX_LOCAL_CHARS, MAX_LOCAL_WORDS
 from kernel_host.routing.text.atoms import Atom, masked, scan
+from kernel_host.routing.wording import without_aside
 
 
 @dataclass(slots=True)
@@ -18,13 +19,18 @@ class Request:
     masked: str
     vector: Vector
     setting: Setting
+    aside: list[Atom]
+    """A remark before the request proper, which `atoms` leave out."""
 
     @classmethod
     def read(cls, text: str, catalogue: Catalogue, setting: Setting) -> "Request":
         atoms = scan(text[:MAX_LOCAL_CHARS]) or scan('""')
+        aside, atoms = without_aside(atoms)
         catalogue.speller.correct(atoms)
         words = masked(atoms)
-        return cls(text, atoms, rarities(atoms, setting.frequency), words, catalogue.index.vector(words), setting)
+        return cls(
+            text, atoms, rarities(atoms, setting.frequency), words, catalogue.index.vector(words), setting, aside
+        )
 
     @property
     def is_long(self) -> bool:

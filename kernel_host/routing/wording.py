@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from kernel_host.routing.decision import Cause
-from kernel_host.routing.text.atoms import UNTYPED, Atom, scan
+from kernel_host.routing.text.atoms import UNTYPED, Atom, Kind, scan
+from kernel_host.routing.text.lexicon import CONSTRAINTS, NOT, POLITE
 
 _NEXT = r"(?:\ (?:the|a|an|my|its|with))?(?:\ \S+)?"
 _NEGATION = r"""
@@ -38,6 +39,13 @@ _OBJECTION = re.compile(
     |(?P<JUDGEMENT>{_JUDGEMENT})|(?P<EARLIER_TURN>{_EARLIER_TURN})|(?P<SEVERAL>{_SEVERAL}))(?!\S)""",
     re.VERBOSE,
 )
+_ASIDE = re.compile(
+    r"""(?:i\ |we\ )?just\ \w+ed\b|back\ from\ |(?:the\ |my\ |our\ )?(?!(?:i|we|it|this|that|wh\w+|how|here|there|let)\b)
+    \w+(?:'s|\ is|\ are)\ (?:still\ )?(?:\w+ing|full|broken|slow|stuck)\b""",
+    re.VERBOSE,
+)
+_ASIDE_WORDS = 9
+_NO_ASIDE = CONSTRAINTS | {NOT}
 _POINTING = re.compile(
     r"(?<!is )(?<!are )(?<!will )(?<!does )\b(?:it|them|they|that|those|these|there|him|her)\b(?! (?:is|are|was)\b)"
 )
@@ -53,6 +61,20 @@ def objections(words: str) -> Iterator[tuple[Cause, str]]:
     """Each phrase of a skeleton that rules out a local call."""
     for found in _OBJECTION.finditer(words):
         yield Cause[str(found.lastgroup)], found[0]
+
+
+def without_aside(atoms: list[Atom]) -> tuple[list[Atom], list[Atom]]:
+    """Split off a remark that opens a request and asks for nothing, as in "the disk is full, list the logs".
+
+    The user's own traits and wishes are not such remarks: they may be constraints.
+    """
+    end = next((at for at, atom in enumerate(atoms[:_ASIDE_WORDS]) if atom.key in (",", ".", "!")), 0)
+    aside = atoms[:end]
+    if not aside or any(atom.kind is not Kind.WORD or atom.key in _NO_ASIDE for atom in aside):
+        return [], atoms
+    words = " ".join(atom.word for atom in aside if atom.key not in POLITE)
+    is_plain = all(phrase.startswith("i ") for _, phrase in objections(words))
+    return (aside, atoms[end + 1 :]) if is_plain and _ASIDE.match(words) and atoms[end + 1 :] else ([], atoms)
 
 
 def leans_on_earlier_turn(text: str) -> bool:

@@ -76,7 +76,8 @@ def _find(text: str, atoms: list[Atom], free: list[bool], slot: Slot, value: Any
     ]
     if not found:
         return None
-    best = min(found, key=lambda span: (not atoms[span.start].quoted, span.forms[0]))
+    spelled = str(value).lower()
+    best = min(found, key=lambda span: (not atoms[span.start].quoted, span.forms[0], atoms[span.start].word != spelled))
     free[best.start : best.stop] = [False] * (best.stop - best.start)
     return best
 

@@ -129,9 +129,10 @@ def _points_outside(draft: Draft, position: int) -> bool:
 
 
 def _narrows(draft: Draft, key: str, stated: list[Slot]) -> bool:
-    """The past needs a date, and "my" a person where the tool could filter by one."""
+    """The past needs a date or an id, and "my" a person where the tool could filter by one."""
     if key in _PAST:
-        return not any(slot.type is Type.DATE for slot in stated) and "wonder" not in draft.keys
+        is_fixed = any(given.first.kind in (Kind.DATE, Kind.HASH, Kind.CODE) for given in draft.given)
+        return not is_fixed and "wonder" not in draft.keys
     return any(slot.keys & _PERSON and slot not in stated for slot in draft.grammar.slots.values())
 
 
@@ -146,7 +147,7 @@ def _check_and(draft: Draft, position: int, stated: list[Slot]) -> None:
 def _asks_for_other_work(draft: Draft, atom: Atom, leads: bool, stated: list[Slot]) -> bool:
     grammar, key = draft.grammar, atom.key
     if key in _LIGHT_VERBS and key not in grammar.own:
-        targets = grammar.own | grammar.heads if grammar.knows(key) else grammar.verbs
+        targets = grammar.own | grammar.heads if grammar.knows(key) else grammar.verbs | grammar.topic
         leads_up = not targets.isdisjoint(draft.keys - {key})
         return not (leads_up or any(grammar.chain.count(key, given.values) for given in draft.given))
     if not leads:

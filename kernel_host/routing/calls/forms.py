@@ -121,7 +121,9 @@ def _meaning(slot: Slot, words: str, atoms: Sequence[Atom], text: str, setting: 
     atom = atoms[0]
     if slot.type is Type.CHOICE:
         return slot.choices.get(tuple(key for atom in atoms for key in choice_keys(atom)))
-    if len(atoms) > 1:
+    if slot.type is Type.ZONE and len(atoms) == 3 and atoms[2].rank:
+        atom = atoms[2]
+    elif len(atoms) > 1:
         return None
     if slot.type is Type.NUMBER:
         return atom.value if _is_number(atoms) else None

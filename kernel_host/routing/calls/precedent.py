@@ -94,7 +94,12 @@ def _is_wording(draft: Draft, given: Given) -> bool:
 
 def _check_number(draft: Draft, given: Given, value: float) -> None:
     grammar, slot, values, count = draft.grammar, given.slot, given.values, draft.grammar.chain.count
-    if (unit := given.right) and unit.kind is Kind.WORD and unit.key not in FILLER and not counts_results(slot):
+    if (
+        (unit := given.right)
+        and unit.kind is Kind.WORD
+        and unit.key in draft.keys - FILLER
+        and not counts_results(slot)
+    ):
         leads_on = unit.key in grammar.labels or any(count(unit.key, other) for other in grammar.values.values())
         if not (leads_on or unit.key in slot.described or count(values, unit.key)):
             raise Stop(Cause.NO_PRECEDENT, f"{given.words} {unit.text}")  # it counts something else

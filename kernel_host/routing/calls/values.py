@@ -8,8 +8,9 @@ from kernel_host.routing.calls.forms import Form, choice_keys, default_form, spl
 from kernel_host.routing.calls.slots import NAMES, PATHS, TEXTS, Slot, Type, counts_results, is_place
 from kernel_host.routing.text import dates
 from kernel_host.routing.text.atoms import PLAIN, SQL, Atom, Kind
-from kernel_host.routing.text.lexicon import ARITHMETIC, ARITHMETIC_GLUE, FILLER, NOT
+from kernel_host.routing.text.lexicon import ARITHMETIC, ARITHMETIC_GLUE, FILLER, NOT, PRONOUNS
 
+_NEVER = 1e-9
 _WHOLE = SQL | {Kind.JSON, Kind.URL}
 _STOP_CHANCE = {Type.NAME: 0.9, Type.PHRASE: 0.55, Type.PROSE: 0.3, Type.EXPRESSION: 0.2, Type.CHOICE: 0.9}
 # An example of one kind is a precedent for these too.
@@ -36,6 +37,7 @@ class Values:
         """The most words that an unquoted value may have."""
         self.largest = slot.default if isinstance(slot.default, int | float) else 0
         self.prose = slot.type is Type.PROSE
+        self._sentences = 0
         self.looked_up: set[str] = set()
         """Names that examples gave for words other than those typed, such as a ticker for a company."""
         self.fewest: int | None = None
@@ -65,7 +67,8 @@ class Values:
             words = first.word.split() if first.kind is Kind.TEXT else [atom.word for atom in atoms]
             if len(words) > 1:
                 self.longest = max(self.longest, len(words) + 2)
-                self.prose |= len(words) > 5 and not FILLER.isdisjoint(words)
+            self._sentences += len(words) > 5 and not FILLER.isdisjoint(words)
+            self.prose = self.slot.type is Type.PROSE or self._sentences * 8 >= self.seen.total()
         else:
             self.kinds.add(first.kind)
         if len(atoms) > 1:
@@ -115,7 +118,7 @@ class Values:
             return 10 * rarity  # few words of its kind have this very layout
         if self.slot.type is Type.CHOICE:
             return 1 / len(self.slot.choices)
-        if atom.key in FILLER and atom.kind is Kind.WORD and not self.prose:
+        if (atom.key in FILLER or atom.key in PRONOUNS) and atom.kind is Kind.WORD and not self.prose:
             rarity /= 100
         shape = self._shapes.probability(
             START, atom.rank or atom.kind, 1 / min(len(self.kinds), 5) if atom.kind in self.kinds else 0.01
@@ -127,6 +130,10 @@ class Values:
     def continues(self, previous: Atom, atom: Atom, rarity: float) -> float:
         """The chance that a value goes on from `previous` to this atom."""
         slot_type = self.slot.type
+        if slot_type is Type.ZONE:  # "Portland, Maine"
+            return (
+                0.3 if (atom.key == "," and previous.kind is Kind.PLACE) or (atom.rank and previous.key == ",") else 0.0
+            )
         if self.longest == 1 or slot_type not in _STOP_CHANCE or previous.kind in _WHOLE:
             return 0.0
         if slot_type is Type.CHOICE or slot_type is Type.EXPRESSION:
@@ -141,6 +148,8 @@ class Values:
 
     def closes(self, last: Atom) -> float:
         """The chance that a value ends with this atom."""
+        if self.slot.type is Type.ZONE and last.kind is Kind.MARK:
+            return _NEVER
         if last.quoted or self.longest == 1 or self.slot.type not in TEXTS:
             return 1.0
         return self._words.probability(

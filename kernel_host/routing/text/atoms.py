@@ -15,6 +15,7 @@ from kernel_host.routing.text import dates, numbers, places, sql
 from kernel_host.routing.text.lexicon import (
     ARTICLES,
     FILLER,
+    IDIOMS,
     NOT,
     OPENING,
     OPERATORS,
@@ -89,13 +90,15 @@ _COURTESY = r"""
     |good\ (?:morning|afternoon|evening)|^morning(?=[,!])|looks\ good|by\ the\ way|out\ of\ curiosity
     |i(?:\ was|'m|\ am)\ wondering\ (?:if|whether)
     |thanks?(?:\ you)?\ (?:in\ advance|a\ lot|so\ much|very\ much)|many\ thanks"""
+_IDIOM = "|".join(map(re.escape, IDIOMS))
 _PHRASE = re.compile(
     rf"""(?<![^\s(:=,])(?:
     (?P<quoted>"[^"]{{0,2000}}"|“[^”]{{0,2000}}”|```[^`]{{1,2000}}```|`[^`]{{1,2000}}`|«[^»]{{0,2000}}»
         |['‘](?:[^'’]|(?<=\w)['’](?=\w)){{0,2000}}+['’])(?!\w)
     |(?P<json>[{{\[](?=\s{{0,20}}["\d{{\[\]}}]))|(?P<sql>{sql.START})
     |(?<![:,])(?:(?P<time>{dates.TIME})|(?P<date>{dates.DATE})|(?P<number>{numbers.IN_WORDS}))
-    |(?P<courtesy>{_COURTESY})\b|(?P<own>my\ (?:own\ |local\ )?(?:time\ ?zone|time|zone|tz)\b))""",
+    |(?P<courtesy>{_COURTESY})\b
+    |(?P<idiom>{_IDIOM})\b|(?P<own>my\ (?:own\ |local\ )?(?:time\ ?zone|time|zone|tz)\b))""",
     re.VERBOSE | re.IGNORECASE,
 )
 _CHUNK = re.compile(r"\S+")
@@ -121,6 +124,7 @@ _LABELLED = re.compile(r"(--?[a-z][\w-]*+(?==)|[a-z_]++(?==)|-[a-z](?=\d+$))(=?)
 _LISTED = re.compile(r"[A-Za-z][\w./-]*+(?:,[A-Za-z][\w./-]*+)++")
 _BEFORE_PRONOUN = frozenset("the this that which other each any every same first last next previous new".split())
 _UNSPLIT = ("..", "->", "=>", "st.", "mt.", "ft.")
+_OF_SEVERAL = (" of the", " of my", " of our")
 _CLOSERS = {")": "(", "]": "[", ">": "<"}
 _Piece = tuple[Kind, str, str, str, int, Any]
 
@@ -132,7 +136,8 @@ def scan(text: str) -> list[Atom]:
     while found := _PHRASE.search(text, position):
         _add_chunks(atoms, text, position, found.start())
         atoms.append(_phrase(text, found))
-        if atoms[-1].word == "one" and len(atoms) > 1 and atoms[-2].word in _BEFORE_PRONOUN:
+        is_pointed_at = len(atoms) > 1 and atoms[-2].word in _BEFORE_PRONOUN
+        if atoms[-1].word == "one" and (is_pointed_at or text.startswith(_OF_SEVERAL, atoms[-1].end)):
             atoms[-1].kind, atoms[-1].value = Kind.WORD, None
         position = atoms[-1].end
     _add_chunks(atoms, text, position, len(text))
@@ -184,8 +189,9 @@ def _phrase(text: str, found: re.Match[str]) -> Atom:
             return _typed(Kind.DATE, found[0], start, end)
         case "number":
             return _typed(Kind.NUMBER, found[0], start, end, numbers.read_words(found[0]))
-        case "courtesy":
-            return Atom(Kind.WORD, found[0], "please", key_of("please"), start, end)
+        case "courtesy" | "idiom":
+            word = IDIOMS.get(found[0].lower(), "please")
+            return Atom(Kind.WORD, found[0], word, key_of(word), start, end)
     return _typed(Kind.PLACE, found[0], start, end, OWN_ZONE)
 
 

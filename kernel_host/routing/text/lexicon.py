@@ -26,6 +26,8 @@ _SAME = {
     "character": "char chars",
     "permission": "perm perms",
     "new": "fresh",
+    "what": "wat wht whats",
+    "under": "below beneath",
     "latitude": "lat",
     "longitude": "lon lng",
     "namespace": "ns",
@@ -85,7 +87,7 @@ _GLUE = """can could would will may might shall you u ya i me we us my our your 
     we'd you've you're you'd im ive let lets like love want wanna need gotta help go going ahead try able mind be is
     are was were been being am do does did have has had got just quick quickly real really actually simply so well now
     right there some any a an the for of in on at to with from about as by via using use up out over its their his her
-    should very enough exactly went possible moment sec"""
+    against should very enough exactly went possible moment sec"""
 POLITE = keys(_POLITE)
 ARTICLES = keys("a an the my our your some")
 FILLER = POLITE | keys(_GLUE) | frozenset(",:.?!-()–—<>")
@@ -186,6 +188,19 @@ OPPOSITE = {
     for key in keys(one)
 }
 
+# Several words that say what one word does, or nothing.
+IDIOMS = {
+    "based on": "from",
+    "based off": "from",
+    "track down": "find",
+    "get rid of": "delete",
+    "have a look at": "see",
+    "take a look at": "see",
+    "web page": "page",
+    "so far": "just",
+    "lying around": "just",
+    "for now": "just",
+}
 SHORT_PHRASES = {"pr": "pull request", "prs": "pull requests"}
 
 # Commands that say a verb and its object in one word.
