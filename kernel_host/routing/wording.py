@@ -40,7 +40,8 @@ _OBJECTION = re.compile(
     re.VERBOSE,
 )
 _ASIDE = re.compile(
-    r"""(?:i\ |we\ )?just\ \w+ed\b|back\ from\ |(?:the\ |my\ |our\ )?(?!(?:i|we|it|this|that|wh\w+|how|here|there|let)\b)
+    r"""(?:i\ |we\ )?just\ \w+ed\b|back\ from\s
+    |(?:the\ |my\ |our\ )?(?!(?:i|we|it|this|that|wh\w+|how|here|there|let)\b)
     \w+(?:'s|\ is|\ are)\ (?:still\ )?(?:\w+ing|full|broken|slow|stuck)\b""",
     re.VERBOSE,
 )

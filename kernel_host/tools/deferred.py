@@ -1,7 +1,8 @@
 """Imports a few modules of a large package without the rest, which its `__init__.py` would load.
 
 Afterwards the package is absent from `sys.modules`, so the next import of it, or of anything new in it, runs that file
-in Python's usual order and under its usual locks. No module runs twice.
+in Python's usual order and under its usual locks. No module runs twice. It is off until `allow` is called, which only the
+command line does: a program that imports kernel-host keeps Python's imports as they are.
 """
 
 import copy
@@ -24,6 +25,7 @@ class _SetAside(MetaPathFinder, Loader):
     def __init__(self) -> None:
         self.packages: dict[str, tuple[ModuleType, ModuleSpec]] = {}
         self.unrun: set[str] = set()
+        self.is_allowed = False
 
     def take(self, name: str) -> None:
         if self not in sys.meta_path:
@@ -54,13 +56,18 @@ class _SetAside(MetaPathFinder, Loader):
 _SET_ASIDE = _SetAside()
 
 
+def allow() -> None:
+    _SET_ASIDE.is_allowed = True
+
+
 @contextmanager
 def deferred(name: str, **stand_ins: object) -> Iterator[None]:
     """In the block, the package's modules import by themselves, and it has only the attributes `stand_ins`.
 
     A package that has been imported or deferred before is left as it is.
     """
-    spec = None if name in sys.modules or name in _SET_ASIDE.unrun else importlib.util.find_spec(name)
+    is_new = name not in sys.modules and name not in _SET_ASIDE.unrun
+    spec = importlib.util.find_spec(name) if is_new and _SET_ASIDE.is_allowed else None
     if spec is None:
         yield
         return

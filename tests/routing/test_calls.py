@@ -134,6 +134,8 @@ def test_a_number_that_counts_something_else_fills_nothing():
 SMALL = [
     tool("echo", "Echo a message", {"message": TEXT}, ["message"]),
     tool("multiply", "Multiply two numbers", {"x": {"type": "number"}, "y": {"type": "number"}}, ["x", "y"]),
+    tool("subtract", "Subtract a number", {"x": {"type": "number"}, "y": {"type": "number"}}, ["x", "y"]),
+    tool("merge", "Merge a branch", {"base": TEXT, "head": TEXT}, ["base", "head"]),
     tool("get_user", "Get a user", {"user_id": {"type": "string", "format": "uuid"}}, ["user_id"]),
     tool("list_issues", "List issues", {"assignee": TEXT}),
     tool("get_weather", "Get the weather", {"city": TEXT}, ["city"]),
@@ -147,6 +149,8 @@ SMALL = [
         ("echo hello world", {"message": "hello world"}),
         ("echo the end", {"message": "the end"}),
         ("echo thinking of you", {"message": "thinking of you"}),
+        ("subtract 3 from 10", {"x": 10, "y": 3}),
+        ("merge feat/x into main", {"head": "feat/x", "base": "main"}),
         ("get user 42", None),
         ("list my issues", None),
         ("what was the weather in Paris", None),

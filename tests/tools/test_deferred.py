@@ -7,6 +7,9 @@ import pytest
 
 CALL_A_SERVER = """
 import asyncio, sys
+from kernel_host.tools import deferred
+
+deferred.allow()
 from kernel_host import Host
 
 async def main():
@@ -49,3 +52,8 @@ def test_a_call_loads_only_what_it_needs_and_the_libraries_still_work_in_full(be
     command = [sys.executable, "-c", CALL_A_SERVER + USES[use], bench.root]
     done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120)
     assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_a_program_that_imports_the_host_keeps_its_libraries_whole():
+    program = "import sys; from kernel_host import Host; print('openai' in sys.modules, 'pybars' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "True True\n"

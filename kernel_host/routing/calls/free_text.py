@@ -93,7 +93,8 @@ def _is_vague(grammar: Grammar, atom: Atom) -> bool:
 def _check_padding(draft: Draft, given: Given) -> None:
     """Filler beside free text may be part of it: "hello" in "echo hello world", "up" in "say we are back up"."""
     left, right = given.left, given.right
-    if left and given.start > 1 and (left.key in POLITE or (given.values.prose and left.key in lexicon.ARTICLES)):
+    is_open_ended = given.values.prose and not _is_named_after(draft.grammar, given)
+    if left and given.start > 1 and (left.key in POLITE or (is_open_ended and left.key in lexicon.ARTICLES)):
         raise Stop(Cause.AMBIGUOUS, left.text, UNCLEAR_END)
     rest = [atom.key for atom in draft.atoms[given.start + len(given.atoms) :] if atom.key not in POLITE]
     if right and right.kind is not Kind.MARK and rest and rest != ["for", "me"] and FILLER.issuperset(rest):

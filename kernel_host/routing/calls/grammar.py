@@ -35,6 +35,7 @@ TRANSPARENT = ARTICLES | POLITE
 """Words that do not separate a cue from its value."""
 LINKS = frozenset({":", "is", "-n"})
 """Words that may stand between an argument's name and its value."""
+_SOURCE = keys("source src from origin old")
 _SEED = 0.3
 """What a guess from the schema counts for, beside an example's 1."""
 
@@ -82,7 +83,11 @@ class Grammar:
         self.spellings = {*tool.words, *(atom.word for atom in first)}
         verb = next((key for key in (*name, *summary[:1]) if key in ACTIONS or key in READING_VERBS), "")
         self.reads = tool.read_only or verb in READING_VERBS
-        verbs = {verb, *summary[:1], *map(key_of, SYNONYMS.get(verb, ()))} - {""}
+        verbs = {
+            verb,
+            *summary[:1],
+            *(key_of(same) for key in (verb, *summary[:1]) for same in SYNONYMS.get(key, ())),
+        } - {""}
         self.name = frozenset(name) - FILLER
         *_, second_last, last = "", "", *(key for key in name if key not in FILLER)
         self.name_ending = second_last, last
@@ -92,7 +97,7 @@ class Grammar:
         optional = [slot for slot in self.slots.values() if not slot.required]
         options = {key for slot in optional for key in (*slot.keys, *(k for member in slot.choices for k in member))}
         self.summary = frozenset(summary) - options - FILLER - PRONOUNS
-        spelled = {tool.name.lower(), "_".join(tool.words), "-".join(tool.words)}
+        spelled = {tool.name.lower(), tool.group.lower(), "_".join(tool.words), "-".join(tool.words)}
         spelled.update(re.split(r"[_. -]", f"{tool.name} {tool.group}".lower()))
         self.own = self.name | self.verbs | self.topic | self.summary | spelled
         """Keys that the tool's name and first sentence explain."""
@@ -107,10 +112,15 @@ class Grammar:
             self._values(names, layout)
         for values in self.values.values():
             self._seed_slot(values, name)
-        for values in self.values.values():
-            source, *targets = values.siblings or [values]
-            if values is source and len(targets) == 1 and source.slot.required and "from" in source.slot.cues:
-                for link in (["to"], []) if source.slot.type is Type.NAME else ():  # "copy a to b", "copy a b"
+        for source in self.values.values():
+            targets = [other for other in source.siblings if other is not source]
+            if (
+                len(targets) == 1
+                and source.slot.required
+                and source.slot.type is Type.NAME
+                and source.slot.keys & _SOURCE
+            ):
+                for link in (["to"], []):  # "copy a to b", "copy a b"
                     self._seed([START, *name[:1], source, *link, *targets, END], _SEED * 3)
         numbers = [self.values[slot.name,] for slot in self.required if slot.type is Type.NUMBER]
         if len(numbers) == len(self.required) == 2:  # "add 2 and 3" gives them in the schema's order

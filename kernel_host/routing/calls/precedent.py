@@ -70,6 +70,8 @@ def _check_pair(draft: Draft, given: Given, other: Given) -> None:
         raise Stop(Cause.NO_PRECEDENT, given.words)  # as likely a command's name as a value
     if other.values in given.values.siblings and other.first.kind in _FILES and kind not in (*_FILES, Kind.TEXT):
         raise Stop(Cause.AMBIGUOUS, given.words)  # a folder, beside a file, may stand for that file within it
+    if _could_be_swapped(draft, given, other):
+        raise Stop(Cause.AMBIGUOUS, given.words, "It is not clear which argument “{word}” is; put its name before it.")
     is_joined = given.before == "and" and other.right is given.left and other.values is not given.values
     if is_joined and not draft.grammar.chain.count("and", given.values) and given.after not in given.values.labels:
         raise Stop(Cause.SEVERAL, "and")  # two things to act on, as likely as two arguments
@@ -77,6 +79,19 @@ def _check_pair(draft: Draft, given: Given, other: Given) -> None:
         is_others_label = atom and atom.key in other.values.labels
         if atom and is_others_label and atom is not other.left and atom is not other.right and atom.key != other.before:
             raise Stop(Cause.AMBIGUOUS, atom.text)
+
+
+def _could_be_swapped(draft: Draft, given: Given, other: Given) -> bool:
+    """Each value fits the other's argument, and nothing known gives this one's role: "subtract 3 from 10"."""
+    grammar, values, count = draft.grammar, given.values, draft.grammar.chain.count
+    if other.values is values or given.first.kind not in other.values.kinds or other.first.kind not in values.kinds:
+        return False
+    if count(given.before, values) or (other.right is given.first and count(other.values, values)):
+        return False
+    if grammar.examples:
+        return given.first.kind is Kind.NUMBER and given.before in PREPOSITIONS
+    is_settled = other.before in other.slot.cues or (given.right is not None and count(values, given.after))
+    return given.before in PREPOSITIONS or not is_settled
 
 
 def _is_wording(draft: Draft, given: Given) -> bool:
@@ -128,6 +143,8 @@ def _text(draft: Draft, given: Given, value: Any) -> Any:
         if slot.is_id and first.text.count(" ") > values.longest:
             raise Stop(Cause.NO_PRECEDENT, given.words)
         return value
+    if first.kind is Kind.PLACE:
+        check_looked_up(values, given.words)
     if first.kind in SQL and not sql.is_whole(given.words):
         raise Stop(Cause.AMBIGUOUS, given.words, "It is not clear where the SQL ends; quote it, or add a semicolon.")
     if first.kind not in values.kinds and given.before not in INTRODUCERS and given.before not in slot.labels:
