@@ -1,8 +1,8 @@
 """Imports a few modules of a large package without the rest, which its `__init__.py` would load.
 
 Afterwards the package is absent from `sys.modules`, so the next import of it, or of anything new in it, runs that file
-in Python's usual order and under its usual locks. No module runs twice. It is off until `allow` is called, which only the
-command line does: a program that imports kernel-host keeps Python's imports as they are.
+in Python's usual order and under its usual locks. No module runs twice. It is off until `allow` is called, which only
+the command line does: a program that imports kernel-host keeps Python's imports as they are.
 """
 
 import copy
