@@ -81,7 +81,7 @@ def verdict(
     others = [catalogue.entries[one.position] for one in candidates[1:]]
     if rival := _rival(attempts, call, request) or _also_named(entry, others, call):
         return Stop(Cause.TWO_TOOLS, other=rival.tool.name)
-    if not (call.named or precedent or first.candidate.nearest > _UNMISTAKABLE):
+    if not (call.named or precedent or (call.wording and first.candidate.nearest > _UNMISTAKABLE)):
         return Stop(Cause.NO_TOOL, "", "Nothing in the request names what {tool} does; say what to do.")
     return call
 
