@@ -12,6 +12,7 @@ MAX_EXAMPLE_CHARS = 1_000
 
 _NAME_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_A-Za-z]+")
 _SENTENCE_END = re.compile(r"(?<=[a-z)]{2}[.!?])\s+|\n\s*\n|\n(?=\s*(?:[-*:]|[A-Z]\w+:))")
+_ARGUMENT_LINE = re.compile(r"^[ \t*-]*(?::param )?(\w+)(?: \([^)\n]*\))?: +(.+)$", re.MULTILINE)
 
 
 def name_words(name: str) -> list[str]:
@@ -34,6 +35,8 @@ class Tool:
     words: list[str]
     """The words of its name, without those of its group in front."""
     sentences: list[str]
+    documented: dict[str, str]
+    """What a docstring's lines say of each argument. `sentences` leaves those lines out."""
     schema: Mapping[str, Any]
     read_only: bool
     destructive: bool
@@ -51,6 +54,9 @@ class Tool:
         group = str(record.get("group") or name)
         description = str(record.get("description") or "")[:MAX_DESCRIPTION_CHARS].strip()
         annotations, schema = _mapping(record.get("annotations")), _mapping(record.get("inputSchema"))
+        arguments = _mapping(schema.get("properties"))
+        documented = {name: text for name, text in _ARGUMENT_LINE.findall(description) if name in arguments}
+        description = _ARGUMENT_LINE.sub(lambda line: "" if line[1] in documented else line[0], description)
         read_only = annotations.get("readOnlyHint") is True
         return cls(
             name=name,
@@ -58,6 +64,7 @@ class Tool:
             has_group=bool(record.get("group")),
             words=name_words(name.removeprefix(f"{group}.")),
             sentences=[" ".join(part.split()) for part in _SENTENCE_END.split(description) if part.strip()],
+            documented=documented,
             schema=schema,
             read_only=read_only,
             destructive=not read_only and annotations.get("destructiveHint") is True,

@@ -143,6 +143,10 @@ def _text(draft: Draft, given: Given, value: Any) -> Any:
         if slot.is_id and first.text.count(" ") > values.longest:
             raise Stop(Cause.NO_PRECEDENT, given.words)
         return value
+    if given.right and given.atoms[-1].word.endswith("'s") and not (given.is_seen or values.possessive):
+        raise Stop(Cause.AMBIGUOUS, given.words, "It is not clear whether the 's of “{word}” is part of it; quote it.")
+    if given.left and given.left.word.endswith("'s") and given.left.key in slot.keys:
+        raise Stop(Cause.NO_PRECEDENT, given.words)  # "a table's columns" names no table
     if first.kind is Kind.PLACE:
         check_looked_up(values, given.words)
     if first.kind in SQL and not sql.is_whole(given.words):

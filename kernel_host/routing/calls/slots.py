@@ -134,7 +134,10 @@ def slots_of(tool: Tool) -> list[Slot]:
     required = [name for name in required if isinstance(name, str)] if isinstance(required, list) else []
     nodes: dict[str, Any] = dict.fromkeys(required) | dict(properties if isinstance(properties, Mapping) else {})
     about = " ".join([*tool.words, *tool.sentences[:1]])
-    return [_slot(name, node, name in required, about) for name, node in list(nodes.items())[:MAX_SLOTS]]
+    return [
+        _slot(name, node, name in required, about, tool.documented.get(name, ""))
+        for name, node in list(nodes.items())[:MAX_SLOTS]
+    ]
 
 
 def joint(parts: tuple[Slot, ...], layout: str) -> Slot:
@@ -178,11 +181,11 @@ def _one_type(node: Any) -> Mapping[str, Any]:
     return dict(node)
 
 
-def _slot(name: str, node: Any, required: bool, about: str) -> Slot:
+def _slot(name: str, node: Any, required: bool, about: str, documented: str) -> Slot:
     outer = _one_type(node)
     many = outer.get("type") == "array"
     schema = _one_type(outer.get("items")) if many else outer
-    description = str(outer.get("description") or schema.get("description") or "")[:400]
+    description = str(outer.get("description") or schema.get("description") or documented)[:400]
     words = name_words(name)
     own = frozenset(map(key_of, words))
     described = own | frozenset(map(key_of, name_words(description))) - FILLER

@@ -37,6 +37,8 @@ class Values:
         """The most words that an unquoted value may have."""
         self.largest = slot.default if isinstance(slot.default, int | float) else 0
         self.prose = slot.type is Type.PROSE
+        self.possessive = False
+        """An example's value ends in 's."""
         self._sentences = 0
         self.looked_up: set[str] = set()
         """Names that examples gave for words other than those typed, such as a ticker for a company."""
@@ -60,6 +62,7 @@ class Values:
 
     def add(self, atoms: Sequence[Atom], forms: Sequence[Form]) -> None:
         first = atoms[0]
+        self.possessive |= atoms[-1].word.endswith("'s")
         self.seen[" ".join(atom.word for atom in atoms)] += 1
         self._forms.setdefault(_form_key(first), Counter()).update(forms)
         if self.slot.type in TEXTS:
