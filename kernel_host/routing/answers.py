@@ -51,10 +51,10 @@ def answered(grammar: Grammar, missing: Sequence[str], text: str, setting: Setti
 
 def _trimmed(atoms: list[Atom], slot: Slot) -> list[Atom]:
     """Without the words around the value, as in "it's order 7, thanks"."""
-    padding = FILLER | PRONOUNS | slot.keys | slot.cues
-    inside = [at for at, atom in enumerate(atoms) if atom.key not in padding or atom.kind in (Kind.UPPER, Kind.PATH)]
     if slot.type is Type.EXPRESSION:
         return atoms
+    padding = FILLER | PRONOUNS | slot.keys | slot.cues
+    inside = [at for at, atom in enumerate(atoms) if atom.key not in padding or atom.kind in (Kind.UPPER, Kind.PATH)]
     return atoms[inside[0] : inside[-1] + 1] if inside else []
 
 

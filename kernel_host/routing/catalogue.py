@@ -112,10 +112,10 @@ class Catalogue:
         if tool is not None and (fault := problem(self._entry(tool).tool.schema, arguments)):
             raise KernelHostError(f"These arguments do not fit {tool}: {fault}.")
         self.forget(text)
-        if len(text) > MAX_EXAMPLE_CHARS or not scan(text):
+        if len(text) > MAX_EXAMPLE_CHARS or not (atoms := scan(text)):
             return
         if tool is None:
-            self.unserved.add(text, masked(scan(text)))
+            self.unserved.add(text, masked(atoms))
             return
         entry = self._entry(tool)
         sample = entry.sample(Example(self._unnamed(entry, text), dict(arguments)), setting, learned=True)

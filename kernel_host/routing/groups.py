@@ -61,11 +61,11 @@ class Groups:
 
     def offer(self, tier: Tier, routed: Sequence[str], runners_up: Sequence[str], ranked: Sequence[str]) -> list[str]:
         """The tools to show, nearest first. `routed` are groups; the other two are tools."""
-        if tier is Tier.LOW:
-            return self._capped([*self.within([RESOLUTION], ranked)[:_HELPERS], *ranked], ranked)
         if tier is Tier.HIGH:
             return self.within(routed, ranked)
         helpers = self.within([RESOLUTION], ranked)[:_HELPERS]
+        if tier is Tier.LOW:
+            return self._capped([*helpers, *ranked], ranked)
         return self._capped([*helpers, *runners_up, *self.within([*routed, RESOLUTION], ranked)], ranked)
 
     def within(self, groups: Sequence[str], ranked: Sequence[str]) -> list[str]:

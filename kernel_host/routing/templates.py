@@ -31,11 +31,7 @@ def templates(grammar: Grammar) -> Iterator[str]:
     if described and described != name:
         yield f"can you help me {described}"
         yield " ".join(dict.fromkeys(word for word in name_words(described) if key_of(word) not in FILLER | ASKING))
-    yield from (
-        f"{word}{values}"
-        for word, means in SHELL_WORDS.items()
-        if word in grammar.verbs and keys(means) <= grammar.name
-    )
+    yield from (f"{word}{values}" for word, means in SHELL_WORDS.items() if keys(means) <= grammar.name)
     if tool.has_group and not grammar.topic <= grammar.name:
         yield f"{' '.join(name_words(tool.group))} {name}{values}"
     for verb in (word for word in tool.words if key_of(word) in SYNONYMS):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from kernel_host.errors import ConfigError
+from kernel_host.routing.text.lexicon import key_of
 
 MAX_DESCRIPTION_CHARS = 1_000
 MAX_EXAMPLE_CHARS = 1_000
@@ -18,6 +19,10 @@ _ARGUMENT_LINE = re.compile(r"^[ \t*-]*(?::param )?(\w+)(?: \([^)\n]*\))?: +(.+)
 def name_words(name: str) -> list[str]:
     """`getHTTPStatus` and `get_http-status` are both get, http, status."""
     return [word.lower() for word in _NAME_WORDS.findall(name)]
+
+
+def name_keys(name: str) -> tuple[str, ...]:
+    return tuple(map(key_of, name_words(name)))
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,8 +12,8 @@ from uuid import UUID
 from kernel_host.routing.calls.slots import Slot, Type
 from kernel_host.routing.text import dates
 from kernel_host.routing.text.atoms import OWN_ZONE, Atom, Kind, scan
-from kernel_host.routing.text.lexicon import NOT, key_of, keys
-from kernel_host.routing.tool import name_words
+from kernel_host.routing.text.lexicon import NOT, keys
+from kernel_host.routing.tool import name_keys
 
 _LOOKING_BACK = keys("since after last waswere")
 _FORMAT_HINT = re.compile(r"YYYY|\bDD\b|\bHH\b|\bUnix\b|epoch", re.IGNORECASE)
@@ -110,7 +110,7 @@ def fits_format(slot: Slot, value: str) -> bool:
 
 
 def choice_keys(atom: Atom) -> tuple[str, ...]:
-    return (atom.key.lstrip(NOT),) if atom.kind is Kind.WORD else tuple(map(key_of, name_words(atom.text)))
+    return (atom.key.lstrip(NOT),) if atom.kind is Kind.WORD else name_keys(atom.text)
 
 
 def _is_number(atoms: Sequence[Atom]) -> bool:

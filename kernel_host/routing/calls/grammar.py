@@ -28,7 +28,7 @@ from kernel_host.routing.text.lexicon import (
     key_of,
     keys,
 )
-from kernel_host.routing.tool import Tool, name_words
+from kernel_host.routing.tool import Tool, name_keys
 from kernel_host.routing.wording import objections, skeleton
 
 TRANSPARENT = ARTICLES | POLITE
@@ -73,11 +73,12 @@ class Grammar:
         self._precedents: list[implied.Precedent] = []
         self._implied: dict[str, implied.Implied] | None = None
         self._openers: dict[tuple[Kind, bool], list[Values]] = {}
-        self._read_schema()
-
-    def _read_schema(self) -> None:
-        tool = self.tool
         name = [key_of(word) for word in tool.words]
+        self._read_description(name)
+        self._seed_from_schema(name)
+
+    def _read_description(self, name: list[str]) -> None:
+        tool = self.tool
         first = [atom for sentence in tool.sentences[:1] for atom in scan(sentence) if atom.kind in PLAIN | {Kind.CODE}]
         summary = [atom.key for atom in first]
         self.spellings = {*tool.words, *(atom.word for atom in first)}
@@ -92,8 +93,8 @@ class Grammar:
         *_, second_last, last = "", "", *(key for key in name if key not in FILLER)
         self.name_ending = second_last, last
         self.verbs = frozenset(verbs | {word for word, means in SHELL_WORDS.items() if keys(means) <= self.name})
-        self.capabilities = keys(" ".join(name_words(" ".join(tool.capabilities))))
-        self.topic = self.capabilities | keys(" ".join(name_words(tool.group)))
+        self.capabilities = frozenset(name_keys(" ".join(tool.capabilities)))
+        self.topic = self.capabilities.union(name_keys(tool.group))
         optional = [slot for slot in self.slots.values() if not slot.required]
         options = {key for slot in optional for key in (*slot.keys, *(k for member in slot.choices for k in member))}
         self.summary = frozenset(summary) - options - FILLER - PRONOUNS
@@ -105,6 +106,8 @@ class Grammar:
         self.described = frozenset(rest - options - ACTIONS - CONSTRAINTS)
         self.labels = frozenset().union(*(slot.labels for slot in self.slots.values()))
         self.heads |= self.verbs | self.name
+
+    def _seed_from_schema(self, name: list[str]) -> None:
         self._seed([START, *name, END])
         for key in self.verbs | self.summary:
             self.symbols.add(None, key, _SEED)

@@ -1,14 +1,14 @@
 """What a schema says about each argument: its type, what its values look like, and the words that introduce it."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import IntEnum, auto
 from typing import Any
 
 from kernel_host.routing.text.atoms import PLAIN, Kind, scan
 from kernel_host.routing.text.lexicon import FILLER, NOT, key_of, keys
-from kernel_host.routing.tool import Tool, name_words
+from kernel_host.routing.tool import Tool, name_keys, name_words
 from kernel_host.schema import inlined
 
 MAX_SLOTS = 60
@@ -76,9 +76,9 @@ DIVISIBLE = frozenset({Kind.PATH, Kind.FILE, Kind.SUM, Kind.LOCATOR, Kind.URL, K
 """Kinds whose parts can fill several arguments."""
 PART = "[^/#:@,]+"
 _IDS = frozenset({Kind.CODE, Kind.NUMBER, Kind.HASH, Kind.COMPOUND, Kind.UPPER})
-_KINDS_OF_TYPE = {
+_KINDS_OF_TYPE: dict[Type, Iterable[Kind]] = {
     Type.NUMBER: {Kind.NUMBER},
-    Type.BOOLEAN: set(),
+    Type.BOOLEAN: (),
     Type.CHOICE: NAMES | {Kind.TEXT, Kind.NUMBER, Kind.PATH, Kind.DATE},
     Type.ZONE: PLAIN | {Kind.PLACE},
     Type.TIME: {Kind.TIME},
@@ -188,18 +188,12 @@ def _slot(name: str, node: Any, required: bool, about: str, documented: str) -> 
     description = str(outer.get("description") or schema.get("description") or documented)[:400]
     words = name_words(name)
     own = frozenset(map(key_of, words))
-    described = own | frozenset(map(key_of, name_words(description))) - FILLER
+    described = own | frozenset(name_keys(description)) - FILLER
     slot = Slot(name, schema, Type.NAME, required, many, outer.get("default"), words, own, described, description)
-    slot.choices = {tuple(map(key_of, name_words(str(member)))): member for member in _members(slot)[:MAX_CHOICES]}
-    slot.type = _type(slot)
-    if (
-        slot.type is Type.NAME
-        and len(words) == 1
-        and not many
-        and re.match(rf"(?:{_NOTING}) {re.escape(words[0])}\b", about)
-    ):
-        slot.type = Type.NAME if own & (_PATH | _ID) else Type.PROSE
-    slot.kinds = _sql_kinds(slot, about) or frozenset(_KINDS_OF_TYPE.get(slot.type, ()) or _name_kinds(slot, about))
+    slot.choices = {name_keys(str(member)): member for member in _members(slot)[:MAX_CHOICES]}
+    slot.type = _type(slot, about)
+    kinds = _name_kinds(slot, about) if slot.type is Type.NAME else _KINDS_OF_TYPE[slot.type]
+    slot.kinds = _sql_kinds(slot, about) or frozenset(kinds)
     slot.wants_comma = slot.type is Type.NAME and _TWO_PARTS.search(description) is not None
     slot.labels = own - FILLER | {name.lower(), f"--{'-'.join(words)}", f"--{name.lower()}"}
     slot.cues = slot.labels.union(*(cues for names, cues in _CUES if names & own))
@@ -225,7 +219,7 @@ def _members(slot: Slot) -> list[Any]:
     return listed if len(set(listed)) > 1 and not is_sample and slot.schema.get("type") == "string" else []
 
 
-def _type(slot: Slot) -> Type:
+def _type(slot: Slot, about: str) -> Type:
     declared, form = slot.schema.get("type"), slot.schema.get("format")
     last = key_of(slot.words[-1]) if slot.words else ""
     if declared == "boolean":
@@ -246,7 +240,11 @@ def _type(slot: Slot) -> Type:
         return Type.TIME
     if last in keys("expression expr formula") and not re.search(r"regular|regex|script|cron", slot.description, re.I):
         return Type.EXPRESSION
-    return Type.PROSE if last in _PROSE else Type.PHRASE if last in _PHRASE else Type.NAME
+    if last in _PHRASE:
+        return Type.PHRASE
+    is_object = len(slot.words) == 1 and re.match(rf"(?:{_NOTING}) {re.escape(slot.words[0])}\b", about)
+    is_noted = is_object and not slot.many and slot.keys.isdisjoint(_PATH | _ID)
+    return Type.PROSE if last in _PROSE or is_noted else Type.NAME
 
 
 def _sql_kinds(slot: Slot, about: str) -> frozenset[Kind]:
@@ -263,8 +261,6 @@ def _sql_kinds(slot: Slot, about: str) -> frozenset[Kind]:
 
 
 def _name_kinds(slot: Slot, about: str) -> frozenset[Kind]:
-    if slot.type is Type.BOOLEAN:
-        return frozenset()
     last = key_of(slot.words[-1]) if slot.words else ""
     if slot.schema.get("format") in ("uri", "url") or last in keys("url uri link href"):
         return frozenset({Kind.URL, Kind.HOST})
@@ -274,7 +270,7 @@ def _name_kinds(slot: Slot, about: str) -> frozenset[Kind]:
         return frozenset({Kind.GLOB, Kind.TEXT})
     if last in keys("domain host hostname"):
         return frozenset({Kind.HOST, Kind.CODE, Kind.FILE})
-    topic = keys(" ".join(name_words(about)))
+    topic = frozenset(name_keys(about))
     if slot.keys & _PATH or (slot.keys & keys("source destination") and topic & _PATH):
         if key_of("directory") in topic and "file" not in keys(" ".join(about.split()[:3])):
             return NAMES | {Kind.PATH, Kind.TEXT}

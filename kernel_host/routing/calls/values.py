@@ -83,23 +83,18 @@ class Values:
         word, kind = START, START
         for atom in atoms:
             self._words.add(word, atom.word)
-            self._shapes.add(kind, atom.rank or atom.kind)
+            self._shapes.add(kind, atom.shape)
             self._lexicon.add(atom.kind, atom.word)
-            word, kind = atom.word, atom.rank or atom.kind
+            word, kind = atom.word, atom.shape
         self._words.add(word, END)
         self._shapes.add(kind, END)
 
     def form(self, first: Atom) -> Form:
         kind, votes = first.kind, self._forms.get(_form_key(first))
-        if self.slot.type in TEXTS and (first.quoted or self.prose) and kind is not Kind.JSON and not votes:
-            return Form.TYPED
-        if not votes and kind is Kind.DATE and any(key.startswith(kind) for key in self._forms):
-            takes_iso = any(key.startswith(kind) and forms[Form.MEANING] for key, forms in self._forms.items())
-            return Form.MEANING if takes_iso else Form.TYPED
-        if not votes and _form_key(first) == "-" and counts_results(self.slot):
-            return Form.BARE  # "-20" as shells write a count
-        if kind is Kind.JSON or not votes:
-            return Form.MEANING if kind is Kind.JSON else default_form(self.slot, kind)
+        if kind is Kind.JSON:
+            return Form.MEANING
+        if not votes:
+            return self._form_without_precedent(first)
         if self.slot.type is Type.ZONE:
             return Form.MEANING
         if kind in (Kind.DATE, Kind.TIME) and votes[Form.MEANING] == max(votes.values()):
@@ -107,6 +102,17 @@ class Values:
         if kind in PLAIN and votes[Form.UPPER] == max(votes.values()) >= 3:
             return Form.UPPER
         return max(Form, key=lambda form: votes[form])
+
+    def _form_without_precedent(self, first: Atom) -> Form:
+        if self.slot.type in TEXTS and (first.quoted or self.prose):
+            return Form.TYPED
+        if first.kind is Kind.DATE and (
+            others := [votes for key, votes in self._forms.items() if key.startswith(Kind.DATE)]
+        ):
+            return Form.MEANING if any(votes[Form.MEANING] for votes in others) else Form.TYPED
+        if _form_key(first) == "-" and counts_results(self.slot):
+            return Form.BARE  # "-20" as shells write a count
+        return default_form(self.slot, first.kind)
 
     def takes(self, atom: Atom) -> bool:
         """Whatever is in quotes is also plain text, and free text can start with anything."""
@@ -124,7 +130,7 @@ class Values:
         if (atom.key in FILLER or atom.key in PRONOUNS) and atom.kind is Kind.WORD and not self.prose:
             rarity /= 100
         shape = self._shapes.probability(
-            START, atom.rank or atom.kind, 1 / min(len(self.kinds), 5) if atom.kind in self.kinds else 0.01
+            START, atom.shape, 1 / min(len(self.kinds), 5) if atom.kind in self.kinds else 0.01
         )
         return self._words.probability(
             START, atom.word, shape * self._lexicon.probability(atom.kind, atom.word, rarity)
@@ -143,9 +149,7 @@ class Values:
             return 0.5 if self.admits(atom, inside=True) else 0.0
         if (previous.quoted or atom.quoted or atom.kind in _WHOLE) and not self.prose:
             return 0.0
-        shape = self._shapes.probability(
-            previous.rank or previous.kind, atom.rank or atom.kind, (1 - self._stop_chance()) * _share(atom, previous)
-        )
+        shape = self._shapes.probability(previous.shape, atom.shape, (1 - self._stop_chance()) * _share(atom, previous))
         word = self._lexicon.probability(atom.kind, atom.word, rarity)
         return self._words.probability(previous.word, atom.word, shape * word)
 
@@ -155,9 +159,7 @@ class Values:
             return _NEVER
         if last.quoted or self.longest == 1 or self.slot.type not in TEXTS:
             return 1.0
-        return self._words.probability(
-            last.word, END, self._shapes.probability(last.rank or last.kind, END, self._stop_chance())
-        )
+        return self._words.probability(last.word, END, self._shapes.probability(last.shape, END, self._stop_chance()))
 
     def _stop_chance(self) -> float:
         return _STOP_CHANCE[Type.PROSE if self.prose else self.slot.type]

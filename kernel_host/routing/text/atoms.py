@@ -82,6 +82,11 @@ class Atom:
     rank: str = ""
     """For a place that is no city: `country` or `state`."""
 
+    @property
+    def shape(self) -> str:
+        """Its kind, with countries and states apart from cities."""
+        return self.rank or self.kind
+
 
 _COURTESY = r"""
     if\ you\ (?:don'?t\ mind|wouldn'?t\ mind|please|(?:can|could|would)(?=\ ?(?:[,.?!]|$)))|if\ possible
