@@ -10,12 +10,13 @@ Each request takes the next step of the script; when the script is used up, `ser
 
 import json
 import re
-import threading
 from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from itertools import count
+
+from tests.local_server import LocalServer
 
 PROMPT_TOKENS, COMPLETION_TOKENS = 100, 10
 _ids = count(1)
@@ -129,27 +130,16 @@ def violation(body):
     return "a tool call has no answer" if waiting else None
 
 
-class ChatServer(ThreadingHTTPServer):
+class ChatServer(LocalServer):
     request_queue_size = 128
 
     def __init__(self, *script, models=("scripted",), default=None):
-        super().__init__(("127.0.0.1", 0), _Handler)
+        super().__init__(_Handler)
         self.script = deque(script)
         self.default = default or error(400, "the script has no more replies")
         self.models = models
-        self.requests = []
-        self.closing = threading.Event()
-        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.url += "/v1"
         self.env = {"OPENAI_BASE_URL": self.url, "OPENAI_CHAT_MODEL_ID": "scripted"}
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *exception):
-        self.closing.set()
-        self.shutdown()
-        self.server_close()
 
     def reply_to(self, request):
         self.requests.append(request)

@@ -1,16 +1,16 @@
 """Run a pack's function without a host, against a service on 127.0.0.1."""
 
 import json
-import threading
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
 from kernel_host.plugin import CURRENT_CALL, CallContext
+from tests.local_server import LocalServer
 
 SAMPLES = Path(__file__).parents[3] / "shared" / "outside" / "samples"
 
@@ -48,24 +48,12 @@ class Response:
     headers: dict = field(default_factory=dict)
 
 
-class Service(ThreadingHTTPServer):
+class Service(LocalServer):
     """Answers with `handler(request)`: a `Response` or its body. A handler can stall by waiting for `closing`."""
 
     def __init__(self, handler):
-        super().__init__(("127.0.0.1", 0), _Handler)
+        super().__init__(_Handler)
         self.handler = handler
-        self.requests = []
-        self.closing = threading.Event()
-        self.url = f"http://127.0.0.1:{self.server_port}"
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *exception):
-        self.closing.set()
-        self.shutdown()
-        self.server_close()
 
 
 class _Handler(BaseHTTPRequestHandler):
