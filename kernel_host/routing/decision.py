@@ -48,6 +48,13 @@ class Neighbour:
 
 
 @dataclass(slots=True)
+class Call:
+    tool: str
+    arguments: dict[str, Any]
+    missing: list[str]
+
+
+@dataclass(slots=True)
 class Decision:
     action: Action
     reason: str
@@ -71,6 +78,12 @@ class Decision:
     neighbours: list[Neighbour] = field(default_factory=list)
     filled_from: dict[str, str] = field(default_factory=dict)
     """For each argument, the words that filled it, or where else its value came from."""
+    certainty: float = 0.0
+    """The probability that `best` is right, arguments included."""
+    best: Call | None = None
+    """The router's best whole call, whatever the action."""
+    leans_on_history: bool = False
+    """The text may mean something else in another conversation."""
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

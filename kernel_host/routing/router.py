@@ -11,7 +11,8 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from kernel_host.errors import ConfigError
-from kernel_host.routing import answers, evidence, rules
+from kernel_host.routing import answers, evidence, rules, wording
+from kernel_host.routing import decision as decisions
 from kernel_host.routing.calls.draft import Call
 from kernel_host.routing.calls.forms import Setting
 from kernel_host.routing.calls.stop import Stop
@@ -43,6 +44,10 @@ class Router:
         cache: Path | None = None,
         progress: Progress | None = None,
     ) -> None:
+        tools = [_as_mcp(tool) for tool in tools]
+        self._made_from = tools, groups, timezone, clock, settings, cache
+        self.save_error: OSError | None = None
+        self._lessons: list[tuple[str, tuple[Any, ...]]] = []
         self._zone, self._clock = _zone(timezone), clock or datetime.now
         encoder = self._encoder = load_encoder(settings.model)
         self._catalogue = Catalogue(tools, groups or {}, encoder, settings.examples, self._setting(), cache, progress)
@@ -63,6 +68,7 @@ class Router:
         clock: Clock | None = None,
         model: str | None = None,
         examples: int = DEFAULT_EXAMPLES,
+        language: str = "en",
     ) -> "Router":
         """A router in memory, for tools as in MCP's `tools/list`. Raises `ConfigError`."""
         return cls(tools, groups, timezone, clock, IndexSettings(model or DEFAULT_MODEL, examples))
@@ -78,6 +84,7 @@ class Router:
         clock: Clock | None = None,
         model: str | None = None,
         examples: int | None = None,
+        language: str = "en",
         progress: Progress | None = None,
     ) -> "Router":
         """A router whose index is kept in `folder`. It remembers `model` and `examples`. Raises `ConfigError`."""
@@ -93,10 +100,32 @@ class Router:
                 raise ConfigError(f"Cannot save the index options in {folder}: {error.strerror}.") from error
         return router
 
-    def decide(self, text: str) -> Decision:
+    def fork(self) -> "Router":
+        return Router(*self._made_from)
+
+    def with_tools(self, tools: Records, *, groups: GroupSettings | None = None) -> "Router":
+        router = Router(tools, groups, *self._made_from[2:])
+        for method, lesson in list(self._lessons):
+            if method == "forget" or lesson[1] is None or lesson[1] in router._catalogue.tools:
+                getattr(router, method)(*lesson)
+        return router
+
+    def unusable_examples(self) -> list[tuple[str, str, str]]:
+        return [
+            (entry.tool.name, entry.originals[text], "it has a value that its text does not spell")
+            for entry in self._catalogue.entries
+            for text, usable in entry.precedents.items()
+            if not usable
+        ]
+
+    def plan(self, text: str, history: Records = ()) -> list[Decision]:
+        return [self.decide(text, history)]
+
+    def decide(self, text: str, history: Records = ()) -> Decision:
         if refusal := rules.refusal(text):
             return refusal
         decision = self._route(text)
+        decision.leans_on_history = wording.leans_on_earlier_turn(text[: rules.MAX_LOCAL_CHARS])
         if reply := rules.small_talk(text, self.topics):
             vote = {name: getattr(decision, name) for name in ("candidates", "confidence", "tier", "offered")}
             return Decision(Action.REPLY, "A rule answers.", reply=reply, **vote)
@@ -130,14 +159,17 @@ class Router:
         Raises `KernelHostError` if the tool is unknown or the arguments do not fit it.
         """
         self._catalogue.learn(text, tool, arguments or {}, self._setting())
+        self._lessons.append(("learn", (text, tool, arguments)))
 
     def reject(self, text: str, tool: str) -> None:
         """Make a text a counterexample of a tool. Raises `KernelHostError` if the tool is unknown."""
         self._catalogue.reject(text, tool)
+        self._lessons.append(("reject", (text, tool)))
 
     def forget(self, text: str) -> None:
         """Undo `learn` and `reject` for a text."""
         self._catalogue.forget(text)
+        self._lessons.append(("forget", (text,)))
 
     def relearning(self, folder: Path) -> AbstractContextManager[None]:
         """A block for replaying many lessons. Their vectors are kept in `folder`, so that the next replay is quick."""
@@ -206,6 +238,7 @@ class Router:
         decision.tool, decision.choices = tool.name, names if len(names) > 1 else []
         decision.arguments, decision.missing, decision.filled_from = call.arguments, call.missing, call.filled_from
         decision.action, decision.reply = Action.ASK, None
+        decision.certainty, decision.best = decision.confidence, decisions.Call(tool.name, call.arguments, call.missing)
         if decision.choices:
             groups = " or ".join(self._catalogue.tools[name].group for name in names)
             decision.reason, decision.reply = f"Several servers have this tool; name {groups}.", f"Which one: {groups}?"
@@ -218,6 +251,11 @@ class Router:
             why = "it is not marked read-only" if self.calibrated else f"no constants were fitted for {self.model}"
             decision.action, decision.reason = Action.CONFIRM, f"Every word fits {tool.name}; confirm it, as {why}."
         return decision
+
+
+def _as_mcp(tool: Any) -> Any:
+    tool = tool.get("function", tool) if isinstance(tool, Mapping) else tool
+    return {**tool, "inputSchema": tool["parameters"]} if isinstance(tool, Mapping) and "parameters" in tool else tool
 
 
 def _zone(timezone: str | tzinfo | None) -> ZoneInfo:
