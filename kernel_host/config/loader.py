@@ -1,5 +1,6 @@
 """Reads a whole `tools.json`. Only a file that cannot be understood at all raises; the rest is reported and loads."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
@@ -7,7 +8,7 @@ from kernel_host.config.document import Document, Mistake
 from kernel_host.config.entries import E, EntryReader
 from kernel_host.config.fields import Fields
 from kernel_host.config.layout import SERVER_SECTIONS, Layout, Named, is_switched_off
-from kernel_host.config.model import Config, Group
+from kernel_host.config.model import DEFAULT_LANGUAGE, LANGUAGES, Config, Group
 from kernel_host.config.variables import Variables, input_variable
 from kernel_host.secrets import Secrets
 from kernel_host.workspace import Workspace
@@ -16,7 +17,7 @@ FORMAT_VERSION = 1
 
 TOP_KEYS = (
     *SERVER_SECTIONS,
-    *("localTools", "groups", "learn", "version", "$schema", "mcp", "inputs", "disabledMcpjsonServers"),
+    *("localTools", "groups", "learn", "language", "version", "$schema", "mcp", "inputs", "disabledMcpjsonServers"),
     *("globalShortcut", "preferences"),  # Claude Desktop writes these for itself
 )
 MCP_KEYS = ("servers", "inputs", "allowed", "excluded")
@@ -54,11 +55,13 @@ def interpret(document: Document, workspace: Workspace) -> Config:
             plugins[index] = replace(plugin, error=node.note("a server has this name too. Rename one of the two."))
     groups = _merged([group for named in layout.groups if (group := reader.group(named))])
     learn = _learn(layout.top, warnings)
+    language = _language(layout.top, warnings)
     return Config(
         servers=[replace(entry, error=entry.error and secrets.redact(entry.error)) for entry in servers],
         plugins=[replace(entry, error=entry.error and secrets.redact(entry.error)) for entry in plugins],
         groups=groups,
         learn=learn,
+        language=language,
         warnings=[secrets.redact(warning) for warning in warnings],
         environ=environ,
         secrets=secrets,
@@ -77,6 +80,19 @@ def _learn(top: Fields, warnings: list[str]) -> bool | None:
     except Mistake as mistake:
         warnings.append(f"{mistake} Learning is off until then.")
         return False
+
+
+def _language(top: Fields, warnings: list[str]) -> str:
+    """A locale such as "de-CH" or "fr_FR.UTF-8" stands for its language."""
+    node = top.node("language")
+    if node is None:
+        return DEFAULT_LANGUAGE
+    code = re.split("[-_]", str(node.value).strip().lower())[0]
+    if code in LANGUAGES:
+        return code
+    choices = ", ".join(f'"{language}"' for language in LANGUAGES)
+    warnings.append(node.note(f"must be one of {choices}. Requests are read as English until then."))
+    return DEFAULT_LANGUAGE
 
 
 def _input_defaults(layout: Layout, environ: Mapping[str, str], secrets: Secrets) -> dict[str, str]:

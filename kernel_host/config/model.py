@@ -14,6 +14,8 @@ from typing import Any
 from kernel_host.secrets import Secrets
 
 DEFAULT_TIMEOUT_SECONDS = 60.0
+DEFAULT_LANGUAGE = "en"
+LANGUAGES = ("en", "de", "fr", "it", "es")
 
 Example = str | Mapping[str, Any]
 """A request, or `{"text": request, "arguments": {...}}`."""
@@ -148,6 +150,8 @@ class Config:
     groups: Sequence[Group] = ()
     learn: bool | None = None
     """None when the file does not say."""
+    language: str = DEFAULT_LANGUAGE
+    """The language of the requests, one of `LANGUAGES`."""
     warnings: Sequence[str] = ()
     """Each with its place and fix. A mistake that stops one entry is in that entry's `error` instead."""
     environ: Mapping[str, str] = field(default_factory=dict, repr=False)

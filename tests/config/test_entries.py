@@ -2,6 +2,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from kernel_host.config import Config, Group, load_config
 
 
@@ -99,3 +101,18 @@ def test_loading_imports_nothing_heavy(workspace):
     )
     loaded = subprocess.check_output([sys.executable, "-c", script, workspace.root], text=True).split()
     assert not {"pydantic", "filelock", "dotenv", "asyncio", "semantic_kernel", "mcp", "httpx"} & set(loaded)
+
+
+@pytest.mark.parametrize(
+    ("written", "code"), [(None, "en"), ("de", "de"), ("FR", "fr"), ("it-CH", "it"), ("es_ES", "es")]
+)
+def test_the_language_is_a_code_or_a_locale(load, written, code):
+    config = load({"language": written})
+    assert (config.language, config.warnings) == (code, [])
+
+
+@pytest.mark.parametrize("written", ["nl", "German", "", 7, ["de"]])
+def test_an_unknown_language_is_reported_with_the_choices(load, written):
+    config = load({"language": written})
+    assert config.language == "en"
+    assert '"en", "de", "fr", "it", "es"' in config.warnings[0]
