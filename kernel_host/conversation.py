@@ -18,6 +18,7 @@ from kernel_host.escalation.offer import INTENT_BELOW_CONFIDENCE, Offer, chosen_
 from kernel_host.learning.learner import Learner
 from kernel_host.learning.lessons import Lesson
 from kernel_host.learning.turns import lesson_from
+from kernel_host.plugin import CURRENT_USER
 from kernel_host.routing.decision import Action, Cause, Decision
 from kernel_host.tools.records import Approval, ApprovalRequest, Approver, Scope, Status, Tool
 from kernel_host.tools.toolbox import Toolbox
@@ -58,8 +59,15 @@ class Conversation:
     """Made by `Host.conversation`. Its turns run one at a time, in the order in which they were sent."""
 
     def __init__(
-        self, host: Shared, approve: Approver | None, yes: bool, on_event: Observer | None, system_prompt: str | None
+        self,
+        host: Shared,
+        approve: Approver | None,
+        yes: bool,
+        on_event: Observer | None,
+        system_prompt: str | None,
+        user: str | None,
     ) -> None:
+        self.user = user
         self._host = host
         self._approver = approve
         self._yes = yes
@@ -144,7 +152,11 @@ class Conversation:
             self._scope.request = text
             # Were a cancelled turn to leave this as it is, `wrong` would correct the turn before it.
             self.last = None
-            turn = await answer(text)
+            token = CURRENT_USER.set(self.user)
+            try:
+                turn = await answer(text)
+            finally:
+                CURRENT_USER.reset(token)
             turn.request = turn.request or text
             turn.ms = (perf_counter() - started - self._seconds_confirming) * 1000
             self.stats.turns[turn.path] += 1

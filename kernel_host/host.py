@@ -100,13 +100,14 @@ class Host:
         yes: bool = False,
         on_event: Observer | None = None,
         system_prompt: str | None = None,
+        user: str | None = None,
     ) -> Conversation:
         """Start one person's conversation. With no approver, a call that needs confirmation is declined.
 
         `yes` approves every call unseen. The router then leaves a destructive call to the chat model, unless the
-        wording equals an example's.
+        wording equals an example's. `user` is the person's name, which plugins find in `call_context().user`.
         """
-        return Conversation(self, approve, yes, on_event, system_prompt)
+        return Conversation(self, approve, yes, on_event, system_prompt, user)
 
     async def router(self) -> "Router":
         """The router for the tools as they are now. Raises `KernelHostError` if the encoder cannot be loaded."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -43,6 +43,10 @@ def hints(
     return attach
 
 
+CURRENT_USER: ContextVar[str | None] = ContextVar("kernel_host_user", default=None)
+"""Set for the length of a turn, so that it also reaches a tool that another tool calls."""
+
+
 @dataclass(frozen=True)
 class CallContext:
     """What the host lends to a plugin for one call."""
@@ -57,6 +61,8 @@ class CallContext:
     """Show one line to the user, and restart the call's time-out. Safe from any thread."""
     complete: Callable[[Sequence[Mapping[str, str]]], Awaitable[str]]
     """Send `{"role", "content"}` messages to the chat model. Raises `ToolError` if there is none, or it fails."""
+    user: str | None = field(default_factory=CURRENT_USER.get)
+    """Whose conversation this is, if that is known: the `user` of `Host.conversation`, or the name of a key."""
 
 
 CURRENT_CALL: ContextVar[CallContext] = ContextVar("kernel_host_call")

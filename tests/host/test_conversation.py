@@ -152,3 +152,11 @@ async def test_a_conversation_that_outlives_its_host_says_so(office):
         pass
     with pytest.raises(KernelHostError, match="host is closed"):
         await chat.send("show ticket 1")
+
+
+async def test_a_plugin_learns_whose_conversation_calls_it(office):
+    office.edit_plugin('f"Ada covers {team}"', 'f"{call_context().user} asks"')
+    async with office.chat(call("rota", team="a"), "Done.", user="dana") as chat:
+        others = [office.host.conversation(user=user) for user in ("ana", "bo", None)]
+        turns = await asyncio.gather(*(other.call("rota", {"team": "a"}) for other in others), chat.escalate("who"))
+    assert [turn.calls[0].result for turn in turns] == ["ana asks", "bo asks", "None asks", "dana asks"]
