@@ -313,6 +313,22 @@ def learned(
     _run(ctx, lambda session: learned(session, forget=forget or [], forget_all=forget_all))
 
 
+@app.command(cls=_Command)
+def mcp(ctx: Context, folder: Folder = None, debug: Debug = False) -> None:
+    """Be an MCP server for all your tools, on stdin and stdout.
+
+    An MCP client starts this command. It sees three tools: one searches yours, one calls those that only read, and one
+    calls the others. Sources marked "private" are left out.
+
+    \b
+    Example, as the command in a client's settings:
+      kernel-host mcp --dir /path/to/workspace
+    """
+    from kernel_host.cli.commands.mcp import mcp
+
+    _run(ctx, mcp)
+
+
 def _run(ctx: Context, command: Callable[["Session"], Coroutine[Any, Any, int]]) -> NoReturn:
     """Read the options that commands share. `--dir` and `--debug` may also stand before the command."""
     from kernel_host.cli.session import Session

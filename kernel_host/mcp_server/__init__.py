@@ -1,0 +1,1 @@
+"""The workspace as one MCP server: three tools in front of every source that is not private."""
