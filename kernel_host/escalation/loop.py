@@ -18,6 +18,8 @@ from kernel_host.escalation.history import MAX_HISTORY_CHARS, History, shortened
 from kernel_host.escalation.model import ChatModel
 from kernel_host.escalation.offer import FIND_TOOLS, Offer
 from kernel_host.escalation.reply import Message, Reply, ToolCall, fitted
+from kernel_host.escalation.thinking import began_in_thought
+from kernel_host.escalation.written import Prose, written_calls
 from kernel_host.schema import problem
 from kernel_host.tools.provider import function_definition
 from kernel_host.tools.records import Call, Scope, State, Status, Tool
@@ -126,9 +128,10 @@ class Escalation:
         shrinks = 0
         while True:
             self._paragraph_open = False
+            said, prose = self._outcome.reply, Prose(self._say)
             try:
                 reply = await self.model.ask(
-                    messages, self.usage, functions=functions, on_text=self._say, on_wait=self._warn
+                    messages, self.usage, functions=functions, on_text=prose.add, on_wait=self._warn
                 )
             except TooLargeError:
                 refused = size([messages, functions])
@@ -143,9 +146,28 @@ class Escalation:
                 self._drop_refused_tool(error)
                 messages, functions = self._round()
             else:
+                if reply.calls or not self._take_written_calls(reply):
+                    prose.release()
+                if began_in_thought(reply.text):  # The first time, that shows only once the thinking has streamed by.
+                    self._outcome.reply = "\n\n".join(filter(None, [said, reply.answer]))
                 _give_unique_ids(reply, [*self.history.messages(MAX_HISTORY_CHARS), *self._rounds])
                 self._paragraph_open = False
                 return reply
+
+    def _take_written_calls(self, reply: Reply) -> bool:
+        """Move the calls that the model wrote as text, if any, to where it should have put them."""
+        text, calls = written_calls(reply.answer, self.request, self._is_tool)
+        if calls:
+            self._outcome.can_teach = False
+            # A model that cannot call tools properly often repeats its call in place of an answer.
+            made = [call["function"] for message in self._rounds for call in message.get("tool_calls", ())]
+            reply.text, reply.calls = text, [call for call in calls if call.to_json()["function"] not in made]
+        return bool(calls)
+
+    def _is_tool(self, name: str) -> bool:
+        with suppress(ConfigError):
+            return name in (FIND_TOOLS, READ_RESULT) or bool(self.toolbox.resolve(name))
+        return False
 
     def _drop_refused_tool(self, error: SchemaError) -> None:
         names = {tool.alias: tool.name for tool in self.offer.tools}

@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from kernel_host.config import Config
-from kernel_host.escalation.failures import BusyError, ModelError, RefusedError, UsageOptionError
+from kernel_host.escalation.failures import BusyError, ModelError, RefusedError
 from kernel_host.escalation.reply import Message, Reply
 from kernel_host.escalation.settings import ModelSettings, chat_settings, intent_settings
 from kernel_host.secrets import Secrets
@@ -81,13 +81,10 @@ class ChatModel:
             try:
                 reply = await provider.send(name, messages, functions, pass_on)
             except ModelError as error:
-                if isinstance(error, UsageOptionError) and retries < MAX_RETRIES:
-                    provider.counts_tokens = False
-                elif not spoke and (wait := _wait(error, retries)) is not None:
-                    self._busy_until = max(self._busy_until, time.monotonic() + wait)
-                    on_wait(f"The chat model is busy; trying again in {wait:.3g} s.")
-                else:
+                if spoke or (wait := _wait(error, retries)) is None:
                     raise self._redacted(error) from None
+                self._busy_until = max(self._busy_until, time.monotonic() + wait)
+                on_wait(f"The chat model is busy; trying again in {wait:.3g} s.")
                 retries += 1
             else:
                 usage.add(reply.tokens)
@@ -124,7 +121,8 @@ class ChatModel:
         return []
 
     def _redacted(self, error: ModelError) -> ModelError:
-        return type(error)(self._secrets.redact(str(error)))
+        error.args = (self._secrets.redact(str(error)),)
+        return error
 
     def _fit_to_send(self, data: Any) -> Any:
         # Half a surrogate pair, from a model or a file name, cannot be encoded and would fail every later request.
@@ -147,6 +145,8 @@ def configured_models(config: Config, users_kernel: "Kernel | None") -> tuple[Ch
         from kernel_host.escalation.provider import chat_service
 
         service = chat_service(users_kernel, has_other_server=bool(config.environ.get("OPENAI_BASE_URL")))
+    for settings in filter(None, (chat, intent)):
+        config.secrets.collect(dict(settings.query))
     if service:
         config.secrets.add(service.client.api_key or "")
         chat = ModelSettings(None, None, chat.timeout, key_variable="the key of the kernel's chat service")

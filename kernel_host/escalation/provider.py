@@ -9,18 +9,19 @@ import os
 from collections.abc import AsyncIterator, Callable, Sequence
 from typing import Any
 
+import httpx
+from httpx_sse import EventSource
 from openai import APIConnectionError, APIStatusError, AsyncOpenAI, OpenAIError, Timeout
-from openai._streaming import SSEDecoder
 from semantic_kernel import Kernel
 from semantic_kernel.connectors.ai.chat_completion_client_base import ChatCompletionClientBase
-from semantic_kernel.connectors.ai.open_ai import OpenAIChatCompletion, OpenAIChatPromptExecutionSettings
+from semantic_kernel.connectors.ai.open_ai import OpenAIChatCompletion
 from semantic_kernel.connectors.ai.open_ai.services.open_ai_chat_completion_base import OpenAIChatCompletionBase
-from semantic_kernel.exceptions import ServiceException
 
 from kernel_host.errors import ConfigError
-from kernel_host.escalation.failures import BusyError, ModelError, RefusedError, detail, failure
-from kernel_host.escalation.reply import Message, Reply
+from kernel_host.escalation.failures import BusyError, ModelError, Quirk, QuirkError, RefusedError, detail, failure
+from kernel_host.escalation.reply import REASONING_FIELDS, Message, Reply
 from kernel_host.escalation.settings import ModelSettings
+from kernel_host.escalation.thinking import Speech, began_in_thought
 
 CONNECT_SECONDS = 5
 LISTING_SECONDS = 10
@@ -37,19 +38,19 @@ class Provider:
         self.service = service or _new_service(settings)
         client = service.client if service else _new_client(settings)
         # Retries are ours, so that the user hears of a wait. The copy leaves a caller's service as it was.
-        client = client.with_options(max_retries=0, timeout=Timeout(None, connect=CONNECT_SECONDS))
-        self._sender = self.service.model_copy(update={"client": client})
+        self._client = client.with_options(max_retries=0, timeout=Timeout(None, connect=CONNECT_SECONDS))
         self._address = f"{client.base_url.scheme}://{client.base_url.netloc.decode()}"
-        self.counts_tokens = True
+        self._quirks: set[Quirk] = set()
+        self._begins_in_thought = False
 
     async def close(self) -> None:
         if self._owns_client:
-            await self._sender.client.close()
+            await self._client.close()
 
     async def models(self) -> list[str]:
         try:
             async with asyncio.timeout(LISTING_SECONDS):
-                return [str(model.id) for model in (await self._sender.client.models.list()).data]
+                return [str(model.id) for model in (await self._client.models.list()).data]
         except (APIStatusError, APIConnectionError) as error:
             raise self._explained(error) from None
         except (OpenAIError, TimeoutError, ValueError, TypeError, AttributeError):
@@ -58,29 +59,68 @@ class Provider:
     async def send(
         self, model: str, messages: Sequence[Message], functions: Sequence[Any], on_text: Callable[[str], None]
     ) -> Reply:
+        """Send one request. What the provider refuses and we can do without is left out, from now on."""
+        quirks = set(self._quirks)
+        while True:
+            try:
+                reply = await self._exchange(self._request(model, messages, functions, quirks), on_text)
+            except QuirkError as error:
+                if error.quirk in quirks:
+                    raise
+                quirks.add(error.quirk)
+            except BusyError:  # The request itself passed, and the next try need not find that out again.
+                self._quirks |= quirks
+                raise
+            else:
+                self._quirks |= quirks
+                return reply
+
+    def _request(
+        self, model: str, messages: Sequence[Message], functions: Sequence[Any], quirks: set[Quirk]
+    ) -> dict[str, Any]:
         role = getattr(self.service, "instruction_role", "system")
-        request = OpenAIChatPromptExecutionSettings(
-            ai_model_id=model,
-            messages=[{**message, "role": role} if message["role"] == "system" else message for message in messages],
-            tools=list(functions) or None,
-            stream=True,
-            stream_options={"include_usage": True} if self.counts_tokens else None,
-        )
-        reply = Reply()
+        unwanted = REASONING_FIELDS if Quirk.NO_REASONING_SENT_BACK in quirks else ()
+        messages = [{key: value for key, value in message.items() if key not in unwanted} for message in messages]
+        request: dict[str, Any] = {
+            "model": model,
+            "messages": [{**message, "role": role} if message["role"] == "system" else message for message in messages],
+            "stream": True,
+        }
+        if Quirk.NO_TOKEN_COUNTS not in quirks:
+            request["stream_options"] = {"include_usage": True}
+        if functions:
+            request["tools"] = list(functions)
+            if Quirk.NO_REASONING_WITH_TOOLS in quirks:
+                request["reasoning_effort"] = "none"
+        return request
+
+    async def _exchange(self, request: dict[str, Any], on_text: Callable[[str], None]) -> Reply:
+        reply, speech = Reply(), Speech(begins_in_thought=self._begins_in_thought)
+
+        def say(text: str) -> None:
+            if spoken := speech.add(text):
+                on_text(spoken)
+
         try:
-            async with asyncio.timeout(self._settings.timeout) as silence:
-                # The service's public methods convert every message, which drops the fields that some providers
-                # need back, and they raise on chunks that others send.
-                stream: Any = await self._sender._send_request(request)
-                async with stream:
-                    await self._read(stream.response, reply, silence, on_text)
+            # The service's own methods convert every message, which drops the fields that some providers need back,
+            # and they raise on chunks that others send. So its client is asked for the raw stream.
+            async with (
+                asyncio.timeout(self._settings.timeout) as silence,
+                self._client.chat.completions.with_streaming_response.create(**request) as response,
+            ):
+                await self._read(response, reply, silence, say)
         except TimeoutError as error:
             if not reply.finish:  # Else the reply is whole, and the server has merely left the stream open.
                 raise self._explained(error) from None
-        except ServiceException as error:
-            raise self._explained(error.__cause__ or error) from None
+        except ModelError:
+            raise
+        except Exception as error:  # A caller's client runs code of theirs, such as a token provider.
+            raise self._explained(error) from None
         if reply.finish == "error":
             raise BusyError("The chat model failed in the middle of its reply. Try again.")
+        if rest := speech.rest():
+            on_text(rest)
+        self._begins_in_thought |= began_in_thought(reply.text)
         reply.drop_echoes()
         return reply
 
@@ -129,13 +169,14 @@ class Provider:
 async def _events(response: Any) -> AsyncIterator[str]:
     """The data of each server-sent event; or the whole body, from a server that does not stream.
 
-    The client's own iterator hides `[DONE]`, without which a reply that has no finish reason looks cut off.
+    The client's own iterator hides `[DONE]`, without which a reply that has no finish reason looks cut off. The
+    content type is not trusted, as servers get it wrong both ways.
     """
     body = bytearray()
 
     async def received() -> AsyncIterator[bytes]:
         try:
-            async for piece in response.aiter_bytes():
+            async for piece in response.iter_bytes():
                 body.extend(piece)
                 if len(body) > MAX_REPLY_BYTES:
                     return
@@ -144,13 +185,11 @@ async def _events(response: Any) -> AsyncIterator[str]:
             return
 
     streamed = False
-    try:
-        async for event in SSEDecoder().aiter_bytes(received()):
-            if event.data:
-                streamed = True
-                yield event.data
-    except UnicodeDecodeError:
-        raise ModelError("The chat model's reply is not UTF-8 text. Check the base URL.") from None
+    stream = httpx.Response(200, headers={"Content-Type": "text/event-stream"}, content=received())
+    async for event in EventSource(stream).aiter_sse():
+        if event.data:
+            streamed = True
+            yield event.data
     if not streamed and body.strip() and not body.lstrip().startswith((b":", b"data:")):
         yield body.decode(errors="replace")
         yield "[DONE]"
@@ -171,7 +210,12 @@ def chat_service(kernel: Kernel, *, has_other_server: bool) -> OpenAIChatComplet
 
 def _new_client(settings: ModelSettings, headers: dict[str, str] | None = None) -> AsyncOpenAI:
     # Without a key of our own the client would take OPENAI_API_KEY, whatever the base URL.
-    return AsyncOpenAI(api_key=settings.key or "none", base_url=settings.base_url, default_headers=headers)
+    return AsyncOpenAI(
+        api_key=settings.key or "none",
+        base_url=settings.base_url,
+        default_headers=headers,
+        default_query=settings.query,
+    )
 
 
 def _new_service(settings: ModelSettings) -> OpenAIChatCompletion:

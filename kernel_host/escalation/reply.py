@@ -6,14 +6,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from kernel_host.escalation.thinking import without_thinking
 from kernel_host.schema import too_deep
 
 Message = dict[str, Any]
 
 _NOT_JSON = {"": None, "None": None, "True": True, "False": False}
 _CALL_FIELDS = {"id", "index", "type", "function"}
-# Providers refuse the next round unless they get these back.
-_REASONING_FIELDS = ("reasoning_content", "reasoning_details", "extra_content")
+# Providers refuse the next round, or the model loses its thread, unless they get these back.
+REASONING_FIELDS = ("reasoning", "reasoning_content", "reasoning_details", "extra_content")
 
 
 @dataclass(slots=True)
@@ -50,14 +51,11 @@ class Reply:
     @property
     def answer(self) -> str:
         """The text, without the thinking that some models put before it."""
-        before, closed, after = self.text.partition("</think>")
-        # Some chat templates write the opening tag themselves.
-        is_thought = before.lstrip().startswith("<think>") or (closed and "<think>" not in before)
-        return (after if is_thought else self.text).strip()
+        return without_thinking(self.text).strip()
 
     @property
     def reasoning(self) -> Message:
-        return {key: self.extra[key] for key in _REASONING_FIELDS if key in self.extra}
+        return {key: self.extra[key] for key in REASONING_FIELDS if key in self.extra}
 
     @property
     def size(self) -> tuple[int, ...]:
@@ -73,7 +71,7 @@ class Reply:
         choice = (chunk.get("choices") or [{}])[0]
         self.finish = choice.get("finish_reason") or self.finish
         delta = choice.get("delta") or choice.get("message") or {}
-        for key in (*_REASONING_FIELDS, "reasoning"):
+        for key in REASONING_FIELDS:
             if isinstance(value := delta.get(key), dict):
                 self.extra[key] = self.extra.get(key, {}) | value
             elif isinstance(value, str | list):

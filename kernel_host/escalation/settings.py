@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from kernel_host.errors import ConfigError
 
@@ -23,6 +23,8 @@ class ModelSettings:
     """The seconds for which the model may stay silent."""
     key: str | None = field(default=None, repr=False)
     key_variable: str = "OPENAI_API_KEY"
+    query: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """What followed a `?` in the base URL, such as Azure's `api-version`. It goes with every request."""
 
 
 def chat_settings(environ: Mapping[str, str]) -> ModelSettings:
@@ -30,7 +32,8 @@ def chat_settings(environ: Mapping[str, str]) -> ModelSettings:
     key = _text(environ, "OPENAI_API_KEY")
     base_url = _url(environ, "OPENAI_BASE_URL") or (OPENAI_URL if key else None)
     model = _text(environ, "OPENAI_CHAT_MODEL_ID") or (DEFAULT_MODEL if base_url == OPENAI_URL else None)
-    return ModelSettings(model, base_url, _seconds(environ, "OPENAI_TIMEOUT", DEFAULT_TIMEOUT), key)
+    timeout = _seconds(environ, "OPENAI_TIMEOUT", DEFAULT_TIMEOUT)
+    return ModelSettings(model, base_url, timeout, key, query=_query(environ, "OPENAI_BASE_URL"))
 
 
 def intent_settings(environ: Mapping[str, str]) -> ModelSettings | None:
@@ -41,7 +44,8 @@ def intent_settings(environ: Mapping[str, str]) -> ModelSettings | None:
     base_url = _url(environ, "INTENT_ROUTER_BASE_URL") or chat.base_url
     key = _text(environ, "INTENT_ROUTER_API_KEY") or (chat.key if base_url == chat.base_url else None)
     timeout = _seconds(environ, "INTENT_ROUTER_TIMEOUT", DEFAULT_INTENT_TIMEOUT)
-    return ModelSettings(model, base_url, timeout, key, "INTENT_ROUTER_API_KEY")
+    query = _query(environ, "INTENT_ROUTER_BASE_URL") or (chat.query if base_url == chat.base_url else {})
+    return ModelSettings(model, base_url, timeout, key, "INTENT_ROUTER_API_KEY", query)
 
 
 def _text(environ: Mapping[str, str], name: str) -> str | None:
@@ -58,7 +62,11 @@ def _url(environ: Mapping[str, str], name: str) -> str | None:
         valid = False
     if not valid:
         raise ConfigError(f"{name} is not a URL. Write it like http://localhost:11434/v1.")
-    return url.rstrip("/").removesuffix("/chat/completions")
+    return f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/').removesuffix('/chat/completions')}"
+
+
+def _query(environ: Mapping[str, str], name: str) -> dict[str, str]:
+    return dict(parse_qsl(urlsplit(_text(environ, name) or "").query))
 
 
 def _seconds(environ: Mapping[str, str], name: str, default: float) -> float:
