@@ -1,11 +1,15 @@
-"""The `kernel-host` command. Importing this loads typer and nothing heavier, so `--help` is instant."""
+"""The `kernel-host` command. It loads typer and nothing heavier until a command runs, so `--help` is instant."""
 
-from kernel_host.cli.app import PROGRAM, app
-from kernel_host.tools import deferred
+import os
+import signal
 
 __all__ = ["main"]
 
 
 def main() -> None:
-    deferred.allow()
+    if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
+        # Until a command takes Ctrl-C over there is nothing to clean up, and an interrupted import prints a traceback.
+        signal.signal(signal.SIGINT, lambda number, frame: os._exit(128 + number))
+    from kernel_host.cli.app import PROGRAM, app
+
     app(prog_name=PROGRAM, windows_expand_args=False)  # expansion would turn the * of "15 * 23" into file names

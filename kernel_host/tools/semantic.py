@@ -1,4 +1,8 @@
-"""Loads Semantic Kernel quickly and without letting it read `./.env`, and makes a kernel function of any tool."""
+"""Loads Semantic Kernel without letting it read `./.env`, and makes a kernel function of any tool.
+
+The private names of Semantic Kernel and of pydantic-settings are used here and nowhere else.
+`tests/tools/test_private_names.py` fails when one of them moves.
+"""
 
 import logging
 import sys
@@ -9,8 +13,6 @@ from typing import Any, Union
 
 from pydantic import Field
 from pydantic_settings import DotEnvSettingsSource
-
-from kernel_host.tools.deferred import deferred
 
 
 @contextmanager
@@ -24,28 +26,13 @@ def _without_env_file() -> Iterator[None]:
         DotEnvSettingsSource._read_env_files = read  # type: ignore[method-assign]
 
 
-@contextmanager
-def _without_unused_libraries() -> Iterator[None]:
-    """Most of its import goes on all of `openai`, for one class, and on compiling the grammar of Handlebars."""
-    with deferred("openai"), deferred("openai.types"), deferred("pybars", Compiler=_handlebars, PybarsError=Exception):
-        usage = import_module("openai.types.completion_usage")
-        vars(sys.modules["openai.types"]).setdefault("CompletionUsage", usage.CompletionUsage)
-        yield
-
-
-def _handlebars() -> Any:
-    pybars = import_module("pybars")
-    template = import_module("semantic_kernel.prompt_template.handlebars_prompt_template")
-    vars(template).update(Compiler=pybars.Compiler, PybarsError=pybars.PybarsError)
-    return pybars.Compiler()
-
-
-with _without_env_file(), _without_unused_libraries():
+with _without_env_file():
     from semantic_kernel import Kernel
     from semantic_kernel.contents.kernel_content import KernelContent
     from semantic_kernel.exceptions import KernelInvokeException
-    from semantic_kernel.filters import FilterTypes
+    from semantic_kernel.filters import AutoFunctionInvocationContext, FilterTypes
     from semantic_kernel.filters.functions.function_invocation_context import FunctionInvocationContext
+    from semantic_kernel.filters.kernel_filters_extension import _rebuild_auto_function_invocation_context
     from semantic_kernel.functions import (
         FunctionResult,
         KernelArguments,
@@ -95,6 +82,17 @@ class ToolFunction(KernelFunction):
 
     async def _invoke_internal_stream(self, context: FunctionInvocationContext) -> None:
         await self._invoke_internal(context)
+
+
+async def invoke_unfiltered(function: KernelFunction, context: FunctionInvocationContext) -> None:
+    """Run a function within a call that has already passed the kernel's filters. `invoke` would run them again."""
+    await function._invoke_internal(context)
+
+
+def auto_invocation_context(**fields: Any) -> AutoFunctionInvocationContext:
+    """Semantic Kernel leaves this class incomplete until its own tool loop first runs."""
+    _rebuild_auto_function_invocation_context()
+    return AutoFunctionInvocationContext(**fields)
 
 
 def kernel_beside(own: Kernel | None) -> Kernel:

@@ -15,7 +15,6 @@ from typing import TYPE_CHECKING, Any
 from kernel_host.config import ServerEntry, Transport
 from kernel_host.errors import ToolError
 from kernel_host.secrets import Secrets
-from kernel_host.tools.deferred import deferred
 from kernel_host.tools.records import State
 from kernel_host.tools.results import MAX_ERROR_CHARS, describe, presentable
 from kernel_host.tools.running import Running
@@ -293,7 +292,7 @@ def _address(entry: ServerEntry) -> tuple[object, ...]:
 
 
 def _import_sdk(*ours: str) -> None:
-    """Import these modules of this package, and with them only the client's part of the SDK."""
-    with _IMPORTING, deferred("mcp"):  # the whole of it brings a server, with uvicorn, starlette and jsonschema
+    """Import these modules of this package, and with them the SDK. Two threads could deadlock in its import cycles."""
+    with _IMPORTING:
         for module in ours:
             importlib.import_module(f"{__package__}.{module}")
