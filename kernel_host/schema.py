@@ -21,15 +21,6 @@ _MAX_PATTERNS = 100
 _MAX_REPAIRS = 50
 _MAX_MESSAGE_CHARS = 300
 
-_TYPES: dict[str, tuple[type, ...]] = {
-    "string": (str,),
-    "integer": (int,),
-    "number": (int, float),
-    "boolean": (bool,),
-    "array": (list,),
-    "object": (dict,),
-    "null": (type(None),),
-}
 _ONE_SCHEMA = {"items", "additionalProperties", "contains", "propertyNames", "not", "if", "then", "else"}
 COMBINATORS = ("allOf", "anyOf", "oneOf")
 _SCHEMA_LISTS = {*COMBINATORS, "prefixItems"}
@@ -40,7 +31,6 @@ _DROPPED = {"$ref", "$dynamicRef", "$defs", "definitions", "$id", "$schema", "de
     "unevaluatedItems",
     "unevaluatedProperties",
 }
-_ANNOTATIONS = {"title", "description", "default", "examples", "format", "deprecated", "$schema"}
 
 
 def problem(schema: Mapping[str, Any], arguments: Mapping[str, Any], *, partial: bool = False) -> str | None:
@@ -50,9 +40,6 @@ def problem(schema: Mapping[str, Any], arguments: Mapping[str, Any], *, partial:
         missing = [name for name in required if isinstance(name, str) and name not in arguments]
         if missing:
             return f"{', '.join(missing)} {'is' if len(missing) == 1 else 'are'} required"
-    # The validator takes 50 ms and 15 MB to load, which the usual call need not pay.
-    if _plainly_fits(schema, arguments, 0):
-        return None
     if too_deep(arguments):
         return f"the arguments are nested more than {MAX_ARGUMENT_DEPTH} levels deep"
     try:
@@ -183,42 +170,6 @@ def _pointed_at(root: Any, reference: str) -> Any:
             root = {str(index): member for index, member in enumerate(root)}
         root = root.get(step.replace("~1", "/").replace("~0", "~")) if isinstance(root, Mapping) else None
     return root
-
-
-def _plainly_fits(schema: Any, value: Any, depth: int) -> bool:
-    """True only if the value surely fits. False means that the validator has to judge."""
-    if type(schema) is not dict or depth > MAX_SCHEMA_DEPTH:
-        return False
-    kind = type(value)
-    for key, rule in schema.items():
-        if key in _ANNOTATIONS:
-            continue
-        if key == "type":
-            fits = type(rule) is str and kind in _TYPES.get(rule, ())
-        elif key == "properties":
-            fits = kind is dict and type(rule) is dict
-            fits = fits and all(_plainly_fits(rule.get(name), v, depth + 1) for name, v in value.items())
-        elif key == "required":
-            fits = depth == 0
-        elif key == "additionalProperties":
-            fits = "properties" in schema
-        elif key == "enum":
-            fits = kind is str and type(rule) is list and value in rule
-        elif key == "anyOf":
-            fits = type(rule) is list and any(_plainly_fits(option, value, depth + 1) for option in rule)
-        elif key == "items":
-            fits = kind is list and all(_plainly_fits(rule, item, depth + 1) for item in value)
-        elif key in ("minimum", "maximum"):
-            fits = kind in (int, float) and type(rule) in (int, float)
-            fits = fits and (value >= rule if key == "minimum" else value <= rule)
-        elif key in ("minLength", "minItems", "maxLength", "maxItems"):
-            fits = kind in (str, list) and type(rule) is int
-            fits = fits and (len(value) >= rule if key.startswith("min") else len(value) <= rule)
-        else:
-            fits = key == "$defs"
-        if not fits:
-            return False
-    return True
 
 
 class _Pattern:
