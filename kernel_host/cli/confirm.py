@@ -11,13 +11,14 @@ from kernel_host.cli.screen import Screen
 from kernel_host.cli.text import count, exact, exact_name, one_line
 from kernel_host.tools.records import Approval, ApprovalRequest
 
-_MENU = "[y] yes   [n] no   [a] always in this chat   [r] this tool only reads: remember"
+_MENU = "[y] yes   [n] no   [a] always in this chat"
+_REMEMBER = "   [r] this tool only reads: remember"
 _ANSWERS = {
     **dict.fromkeys(["y", "yes"], Approval.YES),
     **dict.fromkeys(["n", "no"], Approval.NO),
     **dict.fromkeys(["a", "always"], Approval.ALWAYS),
-    **dict.fromkeys(["r", "remember"], Approval.READ_ONLY),
 }
+_REMEMBERING = dict.fromkeys(["r", "remember"], Approval.READ_ONLY)
 REASON_CHARS = 300
 
 
@@ -25,8 +26,11 @@ async def confirm(screen: Screen, request: ApprovalRequest) -> Approval:
     side, tool = screen.side, exact_name(request.tool)
     columns, rows = shutil.get_terminal_size()
     lines = argument_lines(request.arguments)
-    heading, reason, question = f"Confirm: {tool}", one_line(request.reason, REASON_CHARS), f"Run {tool}? [y/N/a/r]"
-    height = sum(cell_len(line) // columns + 1 for line in [heading, *lines, reason, _MENU, question])
+    menu, keys, answers = _MENU, "y/N/a", _ANSWERS
+    if request.may_only_read:
+        menu, keys, answers = _MENU + _REMEMBER, "y/N/a/r", _ANSWERS | _REMEMBERING
+    heading, reason, question = f"Confirm: {tool}", one_line(request.reason, REASON_CHARS), f"Run {tool}? [{keys}]"
+    height = sum(cell_len(line) // columns + 1 for line in [heading, *lines, reason, menu, question])
     overflows = height > rows
     if overflows:
         # Padding one value must not push the others out of sight, so the short ones go last.
@@ -38,9 +42,9 @@ async def confirm(screen: Screen, request: ApprovalRequest) -> Approval:
     if overflows:
         size = f"{count(len(request.arguments), 'argument')} in {count(height, 'line')}"
         side.line(f"This call has {size}: scroll up to read all of it.", Style.WARNING)
-    side.line(reason, Style.ERROR if request.destructive else Style.WARNING)
-    side.line(_MENU, Style.QUIET)
-    return await screen.keyboard.choose(question, _ANSWERS, Approval.NO)
+    side.line(reason, Style.WARNING if request.may_only_read else Style.ERROR)
+    side.line(menu, Style.QUIET)
+    return await screen.keyboard.choose(question, answers, Approval.NO)
 
 
 def argument_lines(arguments: Mapping[str, Any]) -> list[str]:

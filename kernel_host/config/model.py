@@ -62,8 +62,13 @@ class Entry:
         return self._matches(tool, self.read_only)
 
     def names_as_read_only(self, tool: str) -> bool:
-        """By its very name, which overrules a destructive mark. A glob may have caught the tool by accident."""
-        return glob.escape(tool) in (pattern.removeprefix(f"{self.name}.") for pattern in self.read_only)
+        return self._names(tool, self.read_only)
+
+    def is_destructive(self, tool: str, mark: bool | None) -> bool:
+        """`mark` is what the tool says of itself. MCP takes a tool that says nothing, None, to be destructive."""
+        if mark is None:
+            return not (self.is_read_only(tool) or self._names(tool, self.auto_approve))
+        return mark and not self._names(tool, self.read_only)
 
     def is_auto_approved(self, tool: str) -> bool:
         return self._matches(tool, self.auto_approve)
@@ -92,6 +97,10 @@ class Entry:
             for pattern in patterns
             if pattern not in known and not any(self._matches(tool, [pattern]) for tool in own)
         ]
+
+    def _names(self, tool: str, patterns: Iterable[str]) -> bool:
+        """By its very name. A glob may have caught the tool by accident."""
+        return any(pattern.removeprefix(f"{self.name}.") == glob.escape(tool) for pattern in patterns)
 
     def _matches(self, tool: str, patterns: Iterable[str]) -> bool:
         # Only a literal "source." is a prefix: were the glob matched against the full name, "git*" would fit

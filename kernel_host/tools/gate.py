@@ -93,15 +93,20 @@ class Gate:
     async def _approve(self, tool: Tool, arguments: dict[str, Any], scope: Scope, doubt: str | None) -> None:
         if not doubt and _is_trusted(tool, scope):
             return
-        reason = doubt or f"{tool.name} is {'marked destructive' if tool.destructive else 'not marked read-only'}."
+        reason = (
+            doubt or f"{tool.name} is {'marked destructive' if tool.marked_destructive else 'not marked read-only'}."
+        )
         if scope.approve is None:
             raise Declined(f"Declined: the call needs confirmation, and nobody can be asked. {reason}")
         async with scope.asking:
             if not doubt and _is_trusted(self.find(tool.name)[0], scope):  # by the answer to the previous question
                 return
-            answer = scope.approve(ApprovalRequest(tool.name, arguments, reason, tool.destructive))
+            request = ApprovalRequest(tool.name, arguments, reason, tool.destructive, not tool.marked_destructive)
+            answer = scope.approve(request)
             if inspect.isawaitable(answer):
                 answer = await answer
+            if answer == Approval.READ_ONLY and not request.may_only_read:
+                answer = Approval.YES
             if answer in (Approval.ALWAYS, Approval.READ_ONLY):
                 scope.always.add(tool.name)
             elif answer not in (True, Approval.YES):

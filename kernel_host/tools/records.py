@@ -45,6 +45,8 @@ class ApprovalRequest:
     arguments: dict[str, Any]
     reason: str
     destructive: bool
+    may_only_read: bool = True
+    """False if the tool calls itself destructive. The answer `READ_ONLY` then counts as a plain yes."""
 
 
 Approver = Callable[[ApprovalRequest], bool | Approval | Awaitable[bool | Approval]]
@@ -98,6 +100,8 @@ class Tool:
     counterexamples: Sequence[str]
     hidden: frozenset[str] = frozenset()
     """The names of the arguments that are left out of `schema`, as only `defaults` may give them."""
+    marked_destructive: bool = False
+    """It says so itself. A server's tool is also `destructive` when it says nothing."""
 
     def for_router(self) -> dict[str, Any]:
         return {
