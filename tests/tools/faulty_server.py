@@ -42,6 +42,9 @@ class Handler:
             reply = {"result": {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": info}}
         elif method == "ping":
             reply = {"result": {}}
+        elif method == "tools/list" and "PAGES" in os.environ:
+            page = json.loads(os.environ["PAGES"]).get(params.get("cursor", "first"))
+            reply = {"result": page} if page else {"error": {"code": -32602, "message": "Invalid cursor"}}
         elif method == "tools/list" and "no-tools" not in self.faults:
             reply = {"result": self.page(int(params.get("cursor", 0)))}
         elif method == "tools/call":

@@ -28,7 +28,7 @@ MAX_SCHEMA_CHARS = 500_000
 MAX_SCHEMA_NESTING = 100
 """In levels of JSON, of which an object inside an object takes two."""
 
-_VERSION = 1
+_VERSION = 2
 _MAX_WARNINGS = 20
 _SILENCE_REMEMBERED_SECONDS = 600
 
@@ -66,6 +66,9 @@ class Listing:
     def was_silent(self, fingerprint: str, within: float = _SILENCE_REMEMBERED_SECONDS) -> bool:
         return self.silent[0] == fingerprint and 0 <= time.time() - self.silent[1] < within
 
+    def has(self, tool: Any) -> bool:
+        return isinstance(tool, dict) and str(tool.get("name")) in self.tools
+
     def add(self, tools: Iterable[Any], secrets: Secrets) -> None:
         """Take a page of `tools/list`. One bad tool costs only itself."""
         for tool in tools:
@@ -98,22 +101,28 @@ async def list_tools(session: "Session", secrets: Secrets) -> Listing:
         try:
             page = await session.list_page(cursors[-1])
         except Refused as error:
-            if error.code != UNKNOWN_METHOD:
+            if error.code != UNKNOWN_METHOD and cursors[-1] != "":
                 raise
             page = {"tools": []}
         if not isinstance(tools := page.get("tools") or [], list):
             raise ToolError("Its list of tools is not a list.")
+        if cursors[-1] == "":  # some servers mean "no more" by it, and then refuse it or start again
+            tools = [tool for tool in tools if not listing.has(tool)]
         listing.add(tools[: MAX_TOOLS - offered], secrets)
         offered += len(tools)
-        cursor = str(page.get("nextCursor") or "")
-        if offered > MAX_TOOLS or (cursor and offered == MAX_TOOLS):
+        # A cursor is opaque, so "" and 0 lead on like any other.
+        cursor = page.get("nextCursor")
+        cursor = str(cursor) if type(cursor) in (str, int) else None
+        has_more = cursor is not None
+        if offered > MAX_TOOLS or (has_more and offered == MAX_TOOLS):
             listing.warnings.append(f"Only its first {MAX_TOOLS:,} tools are used, which is the limit.")
-        elif cursor in cursors:
-            listing.warnings.append("Its pages of tools go round in a circle. Those seen so far are used.")
-        elif cursor and (len(cursors) == MAX_PAGES or listing.size > MAX_MESSAGE_BYTES):
+        elif has_more and cursor in cursors:
+            if "" not in cursors:
+                listing.warnings.append("Its pages of tools go round in a circle. Those seen so far are used.")
+        elif has_more and (len(cursors) == MAX_PAGES or listing.size > MAX_MESSAGE_BYTES):
             limit = f"{MAX_PAGES:,} pages or {MAX_MESSAGE_BYTES // 2**20} MB"
             listing.warnings.append(f"Its list of tools is cut at the limit of {limit}.")
-        elif cursor:
+        elif has_more:
             cursors.append(cursor)
             continue
         return listing
@@ -146,11 +155,12 @@ def _described(tool: dict[str, Any], schema_json: str, secrets: Secrets) -> dict
     texts = (tool.get("description"), tool.get("title"), hints.get("title"))
     description = secrets.redact(next((text for text in texts if isinstance(text, str) and text), ""))
     read_only = hints.get("readOnlyHint") is True
+    destructive = hints.get("destructiveHint")
     return {
         "description": description[:MAX_DESCRIPTION_CHARS].encode(errors="replace").decode(),
         # NaN and Infinity are no JSON, and a provider would refuse them.
         "schema": secrets.redact_data(json.loads(schema_json.encode(errors="replace"), parse_constant=lambda _: None)),
         "read_only": read_only,
         # By the protocol, this hint has no meaning for a tool that only reads.
-        "destructive": hints.get("destructiveHint") is True and not read_only,
+        "destructive": False if read_only else destructive if isinstance(destructive, bool) else None,
     }

@@ -63,7 +63,7 @@ class Session(ClientSession):
             raise Lost("Its answer to initialize was not valid MCP.") from None
 
     async def list_page(self, cursor: str | None) -> dict[str, Any]:
-        params = types.PaginatedRequestParams(cursor=cursor) if cursor else None
+        params = types.PaginatedRequestParams(cursor=cursor) if cursor is not None else None
         return await self._ask(types.ListToolsRequest(params=params))
 
     async def call(self, name: str, arguments: dict[str, Any], progress: Callable[[str], None]) -> dict[str, Any]:
