@@ -17,6 +17,8 @@ from kernel_host.cli.text import inert
 # Looking for finished blocks parses the open one again, so a long block is not parsed for every piece.
 SPLIT_INTERVAL_SECONDS = 0.1
 PREVIEW_CHARS = 4_000
+# Laying text out keeps Ctrl-C waiting, by about half a second for this much of a table.
+MAX_OPEN_CHARS = 50_000
 # The parser drops what is nested much deeper, so such text is shown as it came.
 MAX_NESTING = 16
 
@@ -72,6 +74,13 @@ class MarkdownStream:
             return None
         self._open = "\n".join([*lines[starts[-1] :], partial])
         return Blocks("\n".join(lines[: starts[-1]]))
+
+    def overflow(self, text: str) -> str | None:
+        """All the unfinished text, if this piece makes it too long to lay out. The stream is then empty."""
+        if len(self._open) + len(text) <= MAX_OPEN_CHARS:
+            return None
+        unfinished, self._open = self._open + text, ""
+        return unfinished
 
     def rest(self) -> Blocks:
         return Blocks(self._open)

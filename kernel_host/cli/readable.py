@@ -17,6 +17,7 @@ from kernel_host.cli.text import inert, one_line
 # Past these a layout is slow, or too narrow to help, and the JSON is printed as it came.
 MAX_LAID_OUT_CHARS = 100_000
 MAX_RECORDS = 500
+MAX_VALUES = 3_000
 MAX_DEPTH = 8
 # A column counts as this wide at most when deciding whether a table fits: longer cells wrap well enough.
 WRAPPED_WIDTH = 30
@@ -30,7 +31,7 @@ def readable(text: str, width: int) -> RenderableType | None:
     try:
         # Numbers stay as they were written: 19.90 is a price, not 19.9.
         value = json.loads(text, parse_float=str, parse_int=str, parse_constant=str, object_pairs_hook=_record)
-        return _layout(value, width, 0)
+        return _layout(value, width, 0) if _count(value) <= MAX_VALUES else None
     except (ValueError, RecursionError):
         return None
 
@@ -59,6 +60,10 @@ def _record(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(record := dict(pairs)) < len(pairs):
         raise ValueError("a repeated key would hide a value")
     return record
+
+
+def _count(value: Any) -> int:
+    return 1 if _is_simple(value) else sum(map(_count, value.values() if isinstance(value, dict) else value))
 
 
 def _layout(value: Any, width: int, depth: int) -> RenderableType:

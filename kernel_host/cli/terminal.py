@@ -38,6 +38,7 @@ class TerminalOutput(Output):
         self._live: Live | None = None
         self._spinner = Spinner("dots", style="cyan")
         self._markdown: MarkdownStream | None = None
+        self._streams_plainly = False
         self._on_held: Callable[[], object] | None = None
         self._held: list[tuple[RenderableType, bool]] = []
 
@@ -59,16 +60,23 @@ class TerminalOutput(Output):
         from kernel_host.cli.markdown import MarkdownStream  # its highlighter is slow to import
 
         with self._lock:
+            if self._streams_plainly:
+                super().stream(text)
+                return
             if self._markdown is None:
                 self._markdown = MarkdownStream()
                 self._show(self._markdown)
-            if finished := self._markdown.add(text):
+            if unfinished := self._markdown.overflow(text):
+                self.settle()
+                self._streams_plainly = True
+                super().stream(unfinished)
+            elif finished := self._markdown.add(text):
                 self._console.print(finished)
                 self._console.line()
 
     def status(self, text: str, done: int = 0, total: int = 0) -> None:
         with self._lock:
-            if self._markdown:
+            if self._markdown or self._streams_plainly:
                 self.settle()
             cells: list[RenderableType] = [self._spinner, Text(one_line(text), Style.QUIET, no_wrap=True)]
             if total:
@@ -79,6 +87,8 @@ class TerminalOutput(Output):
 
     def settle(self) -> None:
         with self._lock:
+            super().settle()
+            self._streams_plainly = False
             live, markdown, self._live, self._markdown = self._live, self._markdown, None, None
             if live:
                 live.update("")

@@ -173,6 +173,17 @@ def test_markdown_nested_past_the_limit_loses_nothing():
     assert shown("stream", "".join("  " * depth + "- item\n" for depth in range(25))).count("item") == 25
 
 
+@pytest.mark.parametrize("size", [1_000, 1_000_000])
+def test_f82_markdown_too_long_to_lay_out_quickly_is_printed_as_it_came(size):
+    table = "|a|b|\n|-|-|\n" + "|some words|12|\n" * 26_000
+    assert shown("stream", *(table[at : at + size] for at in range(0, len(table), size))).endswith(table)
+
+
+def test_f82_json_with_too_many_values_to_lay_out_quickly_is_printed_as_it_came():
+    result = json.dumps(["a,b"] * 10_000, separators=(",", ":"))
+    assert shown("result", result).strip() == result
+
+
 def test_a_list_of_records_is_a_table():
     result = '[{"item": "tea", "price": 19.90, "paid": true}, {"item": "cup", "price": 4, "note": null}]'
     assert [line.split() for line in shown("result", result).splitlines()] == [
