@@ -23,9 +23,9 @@ def sample(name):
 
 
 @contextmanager
-def lend(*, request="", settings=None, data_dir=None, progress=lambda line: None, complete=None):
+def lend(*, request="", settings=None, data_dir=None, progress=lambda line: None, complete=None, user=None):
     """Make `call_context()` answer as it does inside a host."""
-    token = CURRENT_CALL.set(CallContext(request, settings or {}, data_dir, progress, complete))
+    token = CURRENT_CALL.set(CallContext(request, settings or {}, data_dir, progress, complete, user))
     try:
         yield
     finally:

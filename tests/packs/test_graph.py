@@ -1,5 +1,7 @@
 import asyncio
 import json
+import shutil
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -114,3 +116,26 @@ def test_a_name_is_never_a_mermaid_statement():
     graph = Graph("t")
     graph.grow("", "", [("wind direction LR", "")], [])
     assert 'n0["wind direction#32;LR"]' in as_mermaid(graph)
+
+
+async def test_graphs_stored_in_version_1_open_whole_and_can_be_resumed(model, tmp_path):
+    shutil.copy(Path(__file__).parents[1] / "fixtures/v1/graphs/graphs.sqlite3", tmp_path)
+    assert list_graphs().splitlines() == [
+        "- Graph 1, Tudor kings (3 nodes, 2 edges, 2 phases): complete",
+        "- Graph 2, Swiss cities (1 node, 0 edges, 1 phase): failed: The chat model is down",
+    ]
+    assert show_graph("1").endswith("- Henry VIII: A king\n  - knows → Elizabeth I\n- Elizabeth I")
+    model.script = [phase("complete", ["Bern"], [("Zürich", "Bern")])]
+    assert "(2 nodes, 1 edge, 2 phases): complete" in await extend_graph("2")
+
+
+async def test_users_of_one_host_share_no_graphs_and_choose_no_path(model, tmp_path):
+    model.script = [phase("complete", ["Bern"])]
+    with lend(data_dir=tmp_path, complete=model, user="../ann"):
+        await build_graph("Swiss cities")
+        assert f"Wrote {tmp_path / 'users'}" in export_graph()
+        with pytest.raises(ToolError, match="Leave out the path"):
+            export_graph(path=str(tmp_path / "out.svg"))
+    for user in ("bob", None):
+        with lend(data_dir=tmp_path, user=user):
+            assert list_graphs() == "There are no graphs yet."

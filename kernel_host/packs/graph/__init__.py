@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from hashlib import sha256
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -214,6 +215,10 @@ def export_graph(
     ] = None,
     path: Annotated[str | None, "A new file, or a folder, to write to. Leave out for the pack's own folder."] = None,
 ) -> str:
+    if path and call_context().user is not None:
+        raise ToolError(
+            "On a host that several users share, an export goes to the pack's own folder. Leave out the path."
+        )
     found = _store().find(graph)
     try:
         target, kind = _destination(found, format, path)
@@ -230,7 +235,15 @@ def export_graph(
 
 
 def _store() -> Store:
-    return Store(call_context().data_dir)
+    return Store(_folder())
+
+
+def _folder() -> Path:
+    """Users of one host do not see each other's graphs. A name is hashed, since it may hold any character."""
+    context = call_context()
+    if context.user is None:
+        return context.data_dir
+    return context.data_dir / "users" / sha256(context.user.encode()).hexdigest()[:32]
 
 
 async def _build(graph: Graph) -> str:
@@ -240,7 +253,7 @@ async def _build(graph: Graph) -> str:
 
 
 def _destination(graph: Graph, kind: str | None, path: str | None) -> tuple[Path, str]:
-    target = Path(path).expanduser().absolute() if path else call_context().data_dir / "exports"
+    target = Path(path).expanduser().absolute() if path else _folder() / "exports"
     if not path or path.endswith(("/", "\\")) or target.is_dir():
         kind = kind or "svg"
         name = "-".join([str(graph.id), *re.findall(r"\w+", graph.topic.lower())])[:60]
