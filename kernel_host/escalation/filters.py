@@ -9,7 +9,14 @@ from typing import Any
 from kernel_host.escalation.reply import Message
 from kernel_host.tools.records import Call, Status, Tool
 from kernel_host.tools.results import describe, text_of
-from kernel_host.tools.semantic import FilterTypes, FunctionResult, Kernel, KernelArguments, ToolFunction
+from kernel_host.tools.semantic import (
+    FilterTypes,
+    FunctionResult,
+    Kernel,
+    KernelArguments,
+    ToolFunction,
+    auto_invocation_context,
+)
 
 Run = Callable[[dict[str, Any]], Awaitable[Call]]
 
@@ -20,13 +27,11 @@ async def filtered_call(
     """The call as the filters leave it, and whether one of them ends the turn."""
     from semantic_kernel.contents import AuthorRole, ChatHistory, ChatMessageContent, FunctionCallContent
     from semantic_kernel.filters import AutoFunctionInvocationContext
-    from semantic_kernel.filters.kernel_filters_extension import _rebuild_auto_function_invocation_context
 
     functions = (function for plugin in kernel.plugins.values() for function in plugin)
     function = next(f for f in functions if isinstance(f, ToolFunction) and f.tool == tool.name)
     said = [ChatMessageContent(AuthorRole(m["role"]), content=m["content"]) for m in messages if m["content"]]
-    _rebuild_auto_function_invocation_context()
-    context = AutoFunctionInvocationContext(
+    context = auto_invocation_context(
         function=function,
         kernel=kernel,
         arguments=KernelArguments(),

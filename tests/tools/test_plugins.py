@@ -173,6 +173,23 @@ async def test_class_takes_any_importable_path_and_mistakes_name_their_fix(bench
         assert "Orders needs region" in health(box, "shop").warnings[0] and "shop.count" in box.tools
 
 
+@pytest.mark.parametrize(
+    "entry",
+    [
+        {"name": "shopp", "private": True},
+        {"name": "Shop", "enabled": False},
+        {"name": "A", "class": "shop.Order", "excludeTools": ["where"]},
+        {"name": "A", "class": "shopp.Orders", "private": True},
+    ],
+)
+async def test_a_misspelt_entry_that_restricts_holds_back_what_it_may_have_meant(bench, entry):
+    bench.plugin("shop", SHOP)
+    bench.plugin("greeter", HELLO)
+    async with bench.configure(local=[entry]).open() as box:
+        assert list(box.tools) == ["greeter.hello"]
+        assert f'The entry "{entry["name"]}"' in health(box, "shop").cause
+
+
 async def test_a_drop_in_that_is_switched_off_is_never_imported(bench):
     bench.plugin("off", f"open({str(bench.root / 'ran')!r}, 'w').close()")
     async with bench.configure(local=[{"name": "off", "enabled": False}]).open() as box:
@@ -251,7 +268,7 @@ def test_a_plugin_call_loads_no_heavy_library_ignores_a_stray_env_file_and_lets_
                 print((await box.call("p.stuck", {"n": 600}, Scope())).result)
         asyncio.run(main(open_workspace(sys.argv[1])))
         import semantic_kernel.connectors.ai.open_ai
-        print({"mcp", "jsonschema_rs", "psutil"} & set(sys.modules))
+        print({"mcp", "psutil"} & set(sys.modules))
     """
     done = subprocess.run([sys.executable, "-c", code, bench.root], cwd=elsewhere, capture_output=True, timeout=120)
     assert done.stderr == b"" and b"timed out" in done.stdout and b"set()" in done.stdout

@@ -7,7 +7,7 @@ a drop-in, a pack. The code of a source that is switched off does not run.
 import asyncio
 import importlib
 import inspect
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from functools import partial
@@ -43,17 +43,26 @@ class Plugins:
         """Classes that an entry configures, and that their own module therefore leaves alone."""
         self._taken_paths: list[str] = []
         """Each entry's `class`, loaded or not: switching an entry off must not hand its class back to the module."""
+        self._held_back: dict[str, str] = {}
+        """Why a source stays off: an entry that restricts may have been meant for it."""
 
     async def load(self) -> None:
         entries = {entry.name: entry for entry in self._config.plugins}
         bundled = modules_in(Path(packs.__file__).parent)
         classes = [entry for entry in entries.values() if entry.class_path and entry.name not in self._own]
+        known = [*self._own, *self._drop_ins.files, *bundled]
+        unmatched = sorted(entries.keys() - known - {entry.name for entry in classes})
+        for name in unmatched:
+            self._hold_back(name, entries[name], [other for other in known if other not in entries])
         for name, plugin in self._own.items():
             if source := self._add(entries.get(name) or PluginEntry(name=name), "kernel", name):
                 for tool, function in plugin.functions.items():
                     source.add(tool, function)
         for entry in classes:
             await self._load_class(entry)
+            if self.sources[-1].state is State.FAILED:
+                home = self._drop_ins.steps(entry.class_path or "")[0]
+                self._hold_back(home, entry, [other for other in self._drop_ins.files if other not in entries])
         for name in [*self._drop_ins.files, *(name for name in bundled if name not in self._drop_ins.files)]:
             if name in self._own or any(name == entry.name for entry in classes):
                 continue
@@ -63,8 +72,7 @@ class Plugins:
             elif name not in self._servers:
                 entry = entry if name in entries else replace(entry, enabled=name in packs.DEFAULT)
                 await self._load_module(entry, "pack", partial(importlib.import_module, f"{packs.__name__}.{name}"))
-        known = [*self._own, *self._drop_ins.files, *bundled]
-        for name in sorted(entries.keys() - known - {entry.name for entry in classes}):
+        for name in unmatched:
             hint = suggestion(name, known) or f' Put {name}.py there, or give the entry a "class".'
             cause = f'No pack, and no file in {self._drop_ins.folder}, is called "{name}".{hint}'
             self.sources.append(Source(entries[name], "plugin", cause))
@@ -76,8 +84,17 @@ class Plugins:
         self._drop_ins.forget()
         restore_stdout()
 
+    def _hold_back(self, spelled: str, entry: PluginEntry, known: Iterable[str]) -> None:
+        """A misspelt entry must not leave the source that it meant running without its restrictions."""
+        restricts = entry.private or entry.exclude_tools or entry.include_tools is not None or entry.defaults
+        if restricts or entry.error or not entry.enabled:
+            cause = f'The entry "{entry.name}" in tools.json did not load, and may be meant to restrict this source.'
+            self._held_back |= {name: f"{cause} Correct or remove it." for name in known if suggestion(spelled, [name])}
+
     def _add(self, entry: PluginEntry, kind: str, home: str) -> Plugin | None:
         """List the source, and return it if it is to be loaded. Sources with one `home` share their threads."""
+        if entry.enabled and not entry.error and entry.name in self._held_back:
+            entry = replace(entry, error=self._held_back[entry.name])
         clashes = entry.name in self._servers
         if clashes or entry.error or not entry.enabled:
             clash = f'A server is called "{entry.name}" too. Rename one of the two.' if clashes else None
@@ -120,6 +137,8 @@ class Plugins:
                 source.state, source.cause = State.FAILED, source.warnings.pop(0)
             elif parts_of(module, ()) or any(entry.name in self._drop_ins.steps(path) for path in self._taken_paths):
                 self.sources.remove(source)  # all of it is listed under the entries that configure it
+            elif kind == "plugin" and self._drop_ins.is_imported(entry.name):
+                self.sources.remove(source)  # it is a helper
             else:
                 source.warnings.append(f"It has no @kernel_function. If it is a helper, call it _{entry.name}.")
 

@@ -1,17 +1,12 @@
-"""Finds, imports and forgets the modules in `plugins/`, and says in a user's terms why one did not load.
-
-A drop-in never shadows an installed module: `plugins/json.py` loads, and `import json` still means Python's.
-"""
+"""Finds, imports and forgets the modules in `plugins/`, and says in a user's terms why one did not load."""
 
 import importlib
 import importlib.util
-import inspect
 import os
 import re
 import shlex
 import subprocess
 import sys
-from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -19,6 +14,7 @@ from typing import Any
 from kernel_host.config.model import suggestion
 from kernel_host.errors import ConfigError
 from kernel_host.tools.plugins.members import parts_of
+from kernel_host.tools.plugins.package import Package, source_of, sources_in
 from kernel_host.tools.results import describe, last_line_in
 
 # Well-known modules that are installed under another name.
@@ -53,10 +49,7 @@ def modules_in(folder: Path) -> dict[str, Path]:
 
 def _with_tools(package: Path) -> list[str]:
     """The public modules of a folder that mention the decorator. Others may be scripts, and must not be run."""
-    with suppress(OSError):
-        files = sorted(package.glob("[!_.]*.py"))
-        return [file.stem for file in files if file.is_file() and b"kernel_function" in file.read_bytes()]
-    return []
+    return [file.stem for file in sorted(package.glob("[!_.]*.py")) if b"kernel_function" in source_of(file)]
 
 
 class DropIns:
@@ -64,22 +57,27 @@ class DropIns:
         self.folder = folder
         self.files = modules_in(folder)
         self._imported: dict[str, ModuleType | BaseException] = {}
-        sys.path.append(str(folder))  # last, so that drop-ins can import each other and shadow nothing
-        importlib.invalidate_caches()
+        self._package = Package(folder)
 
     def load(self, name: str) -> ModuleType:
         """Import a drop-in, once. Raises whatever its code does."""
         if name not in self._imported:
             try:
-                module = self._imported[name] = self._import(name, self.files[name])
+                module = self._imported[name] = self._package.load(name, self.files[name])
                 if hasattr(module, "__path__") and not parts_of(module, ()):
                     for inner in _with_tools(self.folder / name):
                         importlib.import_module(f"{module.__name__}.{inner}")
             except BaseException as error:
                 self._imported[name] = error
+            self._package.share_modules()
         if isinstance(outcome := self._imported[name], BaseException):
             raise outcome
         return outcome
+
+    def is_imported(self, name: str) -> bool:
+        """Whether another file of the folder imports this one."""
+        statement = re.compile(rf"^\s*(?:from|import)\s.*\b{re.escape(name)}\b".encode(), re.MULTILINE)
+        return any(statement.search(source_of(file)) for file in sources_in(self.folder) if file != self.files[name])
 
     def locate(self, path: str) -> Any:
         """The object at a dotted path, which may start at a drop-in. `package.module:Class` serves too."""
@@ -102,10 +100,8 @@ class DropIns:
     def explain(self, error: BaseException) -> str:
         place = last_line_in(error, self.folder)
         if isinstance(error, ModuleNotFoundError) and error.name:
-            top = error.name.partition(".")[0]
-            message = f"there is no module {error.name}. To install it: {_install_command(top)}"
-            if top in self.files or top.startswith("_"):
-                message = f"there is no module {error.name}."
+            missing = error.name.replace(self._package.name, self.folder.name, 1)
+            message = f"there is no module {missing}.{self._advice(missing.partition('.')[0])}"
         else:
             message = f"SyntaxError: {error.msg}" if isinstance(error, SyntaxError) else describe(error)
             if isinstance(error, SyntaxError) and re.search("null bytes|can't decode|Non-UTF-8", error.msg):
@@ -113,33 +109,18 @@ class DropIns:
         return f"{place}: {message}" if place else message
 
     def forget(self) -> None:
-        """Make the next import read the files again."""
-        with suppress(ValueError):
-            sys.path.remove(str(self.folder))
-        inside = f"{self.folder}{os.sep}"
-        for name, module in list(sys.modules.items()):
-            file = inspect.getattr_static(module, "__file__", None)  # wakes no lazy module
-            if type(file) is str and file.startswith(inside):
-                del sys.modules[name]
-                # Python trusts its bytecode if a file has kept its size and was saved in the same second.
-                with suppress(OSError):
-                    Path(importlib.util.cache_from_source(file)).unlink()
+        self._package.forget()
 
-    def _import(self, name: str, file: Path) -> ModuleType:
-        if not file.is_file():
-            raise ConfigError(f"{file} is missing, or is a broken link.")
-        if name in sys.modules:
-            resolves_to = getattr(sys.modules[name], "__file__", None)
-        else:
-            resolves_to = getattr(name.isidentifier() and importlib.util.find_spec(name), "origin", None)
-        if resolves_to == str(file):
-            return importlib.import_module(name)
-        alias = f"_drop_in_{id(self):x}_{name.replace('.', '_')}"
-        spec = importlib.util.spec_from_file_location(alias, file)
-        assert spec and spec.loader
-        module = sys.modules[alias] = importlib.util.module_from_spec(spec)
-        spec.loader.exec_module(module)
-        return module
+    def _advice(self, top: str) -> str:
+        """A name that is the user's own may be a stranger's in the package registry, so never advise installing it."""
+        if top in (self.folder.name, *self.files) or top.startswith("_") or (self.folder / top).is_dir():
+            return ""
+        root = self.folder.parent
+        folders = {root, root / "src", *(file.parent for file in sources_in(self.folder))}
+        for path in sorted(folder / name for folder in folders for name in (top, f"{top}.py")):
+            if path.is_file() or any(path.glob("*.py")):
+                return f" To use {path}, move it into {self.folder}, or add {path.parent} to PYTHONPATH."
+        return f" To install it: {_install_command(top)}"
 
 
 def _install_command(module: str) -> str:

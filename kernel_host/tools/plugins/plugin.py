@@ -13,7 +13,7 @@ from kernel_host.errors import ToolError
 from kernel_host.plugin import CURRENT_CALL, HINTS_ATTRIBUTE, CallContext, Hints
 from kernel_host.secrets import Secrets
 from kernel_host.tools.plugins.signature import Signature
-from kernel_host.tools.plugins.threads import Threads, contained
+from kernel_host.tools.plugins.threads import Clock, Threads, contained
 from kernel_host.tools.results import describe, text_of
 from kernel_host.tools.running import Running
 from kernel_host.tools.semantic import (
@@ -21,6 +21,7 @@ from kernel_host.tools.semantic import (
     KernelFunction,
     KernelFunctionFromMethod,
     KernelParameterMetadata,
+    invoke_unfiltered,
 )
 from kernel_host.tools.source import Source, Spec
 
@@ -69,25 +70,26 @@ class Plugin(Source):
         if isinstance(function, KernelFunction) or function.signature.reaches_services:
             await running.scope.connect_model()
         if isinstance(function, KernelFunction):
-            await function._invoke_internal(context)
+            await invoke_unfiltered(function, context)
             return context.result
         lent = CallContext(
             running.scope.request, self.entry.settings, self._data_dir, running.progress, running.complete
         )
+        clock = Clock(self.entry.timeout, running.wait_for_host)
         token = CURRENT_CALL.set(lent)
         try:
             if function.is_async:
-                return await self._await(lambda: function.call(**function.signature.bind(context)))
-            value = await self.threads.run(lambda: _drained(function.call(**function.signature.bind(context))))
+                return await self._await(lambda: function.call(**function.signature.bind(context)), clock)
+            value = await self.threads.run(lambda: _drained(function.call(**function.signature.bind(context))), clock)
             # A plain decorator around a coroutine function hides what it is.
             is_pending = inspect.isawaitable(value) or inspect.isasyncgen(value)
-            return await self._await(lambda: value) if is_pending else value
+            return await self._await(lambda: value, clock) if is_pending else value
         finally:
             CURRENT_CALL.reset(token)
 
-    async def _await(self, start: Callable[[], Any]) -> Any:
+    async def _await(self, start: Callable[[], Any], clock: Clock) -> Any:
         if self.kind != "kernel":
-            return await self.threads.run_async(partial(_finished, start))
+            return await self.threads.run_async(partial(_finished, start), clock)
         try:  # The user built this plugin on their own loop, to which its clients may be bound.
             return await _finished(start)
         except SystemExit as error:

@@ -7,22 +7,35 @@ home thread is blocked.
 
 import asyncio
 import contextvars
+import math
 import sys
 import threading
-from collections.abc import Awaitable, Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+import time
+from collections import deque
+from collections.abc import Awaitable, Callable, Coroutine
+from concurrent.futures import Future, InvalidStateError, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
-from typing import Any, TextIO, TypeVar
+from typing import Any, NamedTuple, TextIO, TypeVar
+from weakref import WeakSet
 
 from kernel_host.errors import ToolError
 
 T = TypeVar("T")
 
 MAX_SPARE_THREADS = 64
+MAX_SPARE_LOOPS = 16  # Fewer, as an event loop holds three file descriptors.
+_MOMENT_SECONDS = 0.02
 _SYNC_PATIENCE_SECONDS = 0.1
 _ASYNC_PATIENCE_SECONDS = 1.0  # Longer, as a coroutine may hold objects that belong to the home loop.
 _CLEAN_UP_SECONDS = 0.5
+
+
+class Clock(NamedTuple):
+    """A call's time-out, which does not run while the call waits for a thread."""
+
+    seconds: float
+    stopped_for: Callable[[Coroutine[Any, Any, None]], Awaitable[None]]
 
 
 class Threads:
@@ -30,53 +43,95 @@ class Threads:
 
     def __init__(self, name: str) -> None:
         self._name = name
-        self._all: list[_Worker] = []
-        self._idle: list[_Worker] = []
+        self._home: _Worker | None = None
+        self._spare_threads = _Spares(name, MAX_SPARE_THREADS)
+        self._spare_loops = _Spares(name, MAX_SPARE_LOOPS)
+        self._late: WeakSet[_Job] = WeakSet()
+        self._queue_moved_at = 0.0
         self._is_closed = False
 
-    async def run(self, work: Callable[[], T]) -> T:
+    async def run(self, work: Callable[[], T], clock: Clock | None = None) -> T:
         """Call a function. Once it has started, cancelling only abandons it."""
-        result: T = await self._see_through(_Job(work, is_async=False), _SYNC_PATIENCE_SECONDS)
+        result: T = await self._see_through(_Job(work, is_async=False), clock)
         return result
 
-    async def run_async(self, work: Callable[[], Awaitable[T]]) -> T:
-        result: T = await self._see_through(_Job(work, is_async=True), _ASYNC_PATIENCE_SECONDS)
+    async def run_async(self, work: Callable[[], Awaitable[T]], clock: Clock | None = None) -> T:
+        result: T = await self._see_through(_Job(work, is_async=True), clock)
         return result
 
     async def close(self) -> None:
-        """Cancel what still runs, and give it a moment to clean up."""
+        """Cancel what still runs or waits, and give it a moment to clean up."""
         self._is_closed = True
-        workers, self._all = self._all, []
-        for worker in workers:
-            worker.loop.call_soon_threadsafe(worker.finish)
-        with suppress(TimeoutError):
-            async with asyncio.timeout(_CLEAN_UP_SECONDS):
-                for worker in workers:
-                    await asyncio.wrap_future(worker.done)
+        for job in self._late:
+            job.cancel()
+        home, self._home = self._home, None
+        if home:
+            home.loop.call_soon_threadsafe(home.finish)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(asyncio.wrap_future(home.done), _CLEAN_UP_SECONDS)
 
-    async def _see_through(self, job: "_Job", patience: float) -> Any:
+    async def _see_through(self, job: "_Job", clock: Clock | None) -> Any:
         if self._is_closed:
             raise ToolError(f"{self._name} is being reloaded. Try again.")
         if not isinstance(sys.stdout, _Stdout) and sys.stdout is not None:
             sys.stdout = _Stdout(sys.stdout)
-        job.offer(self._all[0] if self._all else self._hire())
-        overdue = job.loop.call_later(patience, self._offer_to_spare, job)
+        self._home = self._home or _Worker(self._name)
+        job.offer(self._home.loop)
         try:
+            await asyncio.wait([job.outcome], timeout=_MOMENT_SECONDS)
+            if not job.started.done():
+                await (clock.stopped_for(self._queue(job, clock.seconds)) if clock else self._queue(job, math.inf))
             return await job.outcome
-        except asyncio.CancelledError:
+        except BaseException:
+            job.outcome.cancel()
             job.cancel()
             raise
-        finally:
-            overdue.cancel()
 
-    def _offer_to_spare(self, job: "_Job") -> None:
-        if not job.claim.locked() and not self._is_closed and (self._idle or len(self._all) <= MAX_SPARE_THREADS):
-            spare = self._idle.pop() if self._idle else self._hire()
-            job.offer(spare, when_free=partial(self._idle.append, spare))
+    async def _queue(self, job: "_Job", seconds: float) -> None:
+        """Wait until some thread starts the job. Give up if no waiting job at all has started for `seconds`."""
+        self._late.add(job)
+        since, started = time.monotonic(), asyncio.wrap_future(job.started)
+        await asyncio.wait([started], timeout=_ASYNC_PATIENCE_SECONDS if job.is_async else _SYNC_PATIENCE_SECONDS)
+        if not started.done():
+            (self._spare_loops if job.is_async else self._spare_threads).add(job.run_alone)
+            since = time.monotonic()
+        while not started.done():
+            left = max(since, self._queue_moved_at) + seconds - time.monotonic()
+            if left <= 0 and job.started.cancel():
+                raise ToolError(f"The call was not run: earlier calls have kept {self._name} busy for {seconds:g} s.")
+            await asyncio.wait([started], timeout=min(max(left, _MOMENT_SECONDS), threading.TIMEOUT_MAX))
+        if started.cancelled():
+            raise ToolError(f"The call was not run: {self._name} is being reloaded. Try again.")
+        self._queue_moved_at = time.monotonic()
 
-    def _hire(self) -> "_Worker":
-        self._all.append(_Worker(self._name))
-        return self._all[-1]
+
+class _Spares:
+    """Threads that take work over from a blocked home thread. Each ends as soon as nothing is waiting."""
+
+    def __init__(self, name: str, limit: int) -> None:
+        self._name = name
+        self._free = limit
+        self._waiting: deque[Callable[[], None]] = deque()
+        self._lock = threading.Lock()
+
+    def add(self, work: Callable[[], None]) -> None:
+        with self._lock:
+            self._waiting.append(work)
+            if self._free:
+                with suppress(RuntimeError):  # The system has no thread left, so the work waits for one of ours.
+                    in_daemon_thread(f"plugin {self._name}, spare", self._serve)
+                    self._free -= 1
+
+    def _serve(self) -> None:
+        while work := self._next():
+            work()
+
+    def _next(self) -> Callable[[], None] | None:
+        with self._lock:
+            if self._waiting:
+                return self._waiting.popleft()
+            self._free += 1
+            return None
 
 
 def restore_stdout() -> None:
@@ -85,51 +140,75 @@ def restore_stdout() -> None:
 
 
 class _Job:
-    """Runs once, on the first of the workers that it is offered to."""
+    """Runs once, on the first thread that gets to it."""
 
     def __init__(self, work: Callable[[], Any], *, is_async: bool) -> None:
         self.loop = asyncio.get_running_loop()
         self.outcome: asyncio.Future[Any] = self.loop.create_future()
-        self.claim = threading.Lock()
+        self.started: Future[None] = Future()
+        """Done once a thread has claimed the job. If it is cancelled first, none will."""
+        self.is_async = is_async
         self._work = work
-        self._is_async = is_async
         self._context = contextvars.copy_context()
         self._task: asyncio.Task[None] | None = None
 
-    def offer(self, worker: "_Worker", when_free: Callable[[], None] = lambda: None) -> None:
-        worker.loop.call_soon_threadsafe(self._start, worker.loop, when_free)
+    def offer(self, home: asyncio.AbstractEventLoop) -> None:
+        home.call_soon_threadsafe(self._start, home)
+
+    def run_alone(self) -> None:
+        """Run on a thread that has no event loop."""
+        if not self.is_async:
+            self._call()
+        elif not self.started.done():
+            # With no descriptors left for a loop, the job stays for the home thread.
+            with suppress(OSError, SystemExit, KeyboardInterrupt, asyncio.CancelledError), asyncio.Runner() as runner:
+                runner.get_loop().set_default_executor(_DaemonExecutor())
+                runner.run(self._await_with_offspring(), context=self._context.copy())
 
     def cancel(self) -> None:
-        if not self.claim.acquire(blocking=False) and self._task:
+        if not self.started.cancel() and self._task:
             with suppress(RuntimeError):  # its loop is closed
                 self._task.get_loop().call_soon_threadsafe(self._task.cancel)
 
-    def _start(self, loop: asyncio.AbstractEventLoop, when_free: Callable[[], None]) -> None:
-        if self._is_async:
-            # The task claims the job when it really starts: one that was made just before it may block the loop.
-            loop.create_task(self._await(when_free), context=self._context.copy())
-        elif not self.claim.acquire(blocking=False):
-            when_free()
-        else:
-            asyncio._set_running_loop(None)  # so that the function may use asyncio.run, as plain code does
-            try:
-                self._report(self._context.run(self._work), None)
-            except BaseException as error:
-                self._report(None, error)
-            finally:
-                asyncio._set_running_loop(loop)
-                when_free()
-
-    async def _await(self, when_free: Callable[[], None]) -> None:
+    def _claim(self) -> bool:
         try:
-            if self.claim.acquire(blocking=False):
+            self.started.set_result(None)
+        except InvalidStateError:
+            return False
+        return True
+
+    def _start(self, home: asyncio.AbstractEventLoop) -> None:
+        if self.is_async:
+            # The task claims the job when it really starts: one that was made just before it may block the loop.
+            home.create_task(self._await(), context=self._context.copy())
+            return
+        asyncio._set_running_loop(None)  # so that the function may use asyncio.run, as plain code does
+        try:
+            self._call()
+        finally:
+            asyncio._set_running_loop(home)
+
+    def _call(self) -> None:
+        try:
+            if self._claim():
+                self._report(self._context.run(self._work), None)
+        except BaseException as error:
+            self._report(None, error)
+
+    async def _await(self) -> None:
+        try:
+            if self._claim():
                 self._task = asyncio.current_task()
                 if not self.outcome.cancelled():
                     self._report(await self._work(), None)
         except BaseException as error:
             self._report(None, error)
-        finally:
-            when_free()
+
+    async def _await_with_offspring(self) -> None:
+        """Tasks that the plugin has left running would end with this loop."""
+        await self._await()
+        while others := asyncio.all_tasks() - {asyncio.current_task()}:
+            await asyncio.wait(others)
 
     def _report(self, value: Any, error: BaseException | None) -> None:
         with suppress(RuntimeError):  # the host's loop is closed
