@@ -23,7 +23,8 @@ MAX_SCANNED_CHARS = 50_000
 # These guard nothing: stand-ins, well-known defaults that people need as words, and variables not yet expanded.
 _NO_SECRET = re.compile(
     r"(?i:^(?:ollama|lm-?studio|not-needed|unused|anything|placeholder|changeme|example|default|password|secret"
-    r"|postgres|enabled|disabled|required|optional|bearer|oauth2|\[redacted\])$)|\$\{[\w:-]++\}|^(?:\w+ )?\$[A-Z_]+$"
+    r"|postgres|enabled|disabled|required|optional|bearer|oauth2|\[redacted\])$)"
+    r"|\$\{[\w:-]++\}|\{(?:env|file):|^(?:\w+ )?\$[A-Z_]+$"
 )
 
 # Names, as `_words` gives them, whose value is a secret whatever it looks like; then those where its looks decide.

@@ -10,11 +10,12 @@ import json
 import os
 import re
 from collections import ChainMap
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 
@@ -26,10 +27,11 @@ CONFIG_NAME = "tools.json"
 SCHEMA_NAME = "tools.schema.json"
 MAX_FILE_BYTES = 4 * 2**20
 MAX_ENV_BYTES = 128 * 2**10
-CONSENT_VERSION = 1
+CONSENT_VERSION = 2
 
 _exported: dict[str, str] = {}
 """What `export_env` put into `os.environ`, so that a reload can tell it from the real environment."""
+_unsaved_consent: dict[Path, str] = {}
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ class Workspace:
     """`data_dir`, `state_dir` and `log_dir` may not exist yet: see `files.make_private_folder`."""
 
     root: Path
+    is_found: bool = field(default=False, compare=False)
+    """It was found in the current folder. Nobody named it, so what it runs needs consent: see `config.consent`."""
 
     @property
     def config_file(self) -> Path:
@@ -92,34 +96,50 @@ class Workspace:
         os.environ.update(_exported)
 
     def has_consent(self) -> bool:
-        try:
-            return self._consent_file.read_bytes() == self._consent_record
-        except OSError:
-            return False
+        """Whether the user ever agreed to this folder."""
+        return self._consent() is not None
 
-    def grant_consent(self) -> None:
-        if not self.has_consent():
-            with suppress(OSError):  # with a read-only home, this run goes ahead and the next one asks again
-                write_atomic(self._consent_file, self._consent_record, private=True)
+    def approved(self) -> set[str] | None:
+        """A digest of each thing that the user agreed to run. None for a record of version 1, which has no list."""
+        record = self._consent() or {"approved": []}
+        return set(record["approved"]) if "approved" in record else None
+
+    def grant_consent(self, digests: Iterable[str] = ()) -> None:
+        """Agree to the folder, and to these things as well as the earlier ones, so that an old branch still runs."""
+        before, wanted = self.approved(), set(digests)
+        if before is None or not wanted <= before or not self.has_consent():
+            approved = sorted(wanted.union(before or ()))
+            record = {"version": CONSENT_VERSION, "folder": str(self.root), "approved": approved}
+            try:
+                write_atomic(self._consent_file, json.dumps(record), private=True)
+            except OSError:  # with a read-only home, this run goes ahead and the next one asks again
+                _unsaved_consent[self._consent_file] = json.dumps(record)
+
+    def _consent(self) -> dict[str, Any] | None:
+        with suppress(OSError, ValueError, RecursionError):
+            match json.loads(_unsaved_consent.get(self._consent_file) or self._consent_file.read_bytes()):
+                case {"version": 1, "folder": folder} if folder == str(self.root):
+                    return {"folder": folder}
+                case {"version": 2, "folder": folder, "approved": list(digests)} if folder == str(self.root):
+                    return {"folder": folder, "approved": list(map(str, digests))}
+        return None
 
     @property
     def _consent_file(self) -> Path:
         return self.state_dir / "consent.json"
 
-    @property
-    def _consent_record(self) -> bytes:
-        return json.dumps({"version": CONSENT_VERSION, "folder": str(self.root)}).encode()
-
 
 class ConsentNeeded(ConfigError):
-    """The current folder is a workspace that the user has not agreed to run."""
+    """The user has not agreed to run the workspace in the current folder, or not to its `changes`."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        super().__init__(
-            f"{workspace.root} has a {CONFIG_NAME} that you have not used before, and a workspace can run any code. "
-            'If you trust it, pass --dir . once (in Python, Host.open(".")).'
-        )
+    def __init__(self, workspace: Workspace, changes: Sequence[str] = ()) -> None:
+        listed = "".join(f"  {change}\n" for change in changes)
+        why = f"has changed since you agreed to run it. This is new:\n{listed}"
+        if not changes:
+            why = f"has a {CONFIG_NAME} that you have not used before, and a workspace can run any code. "
+        super().__init__(f'{workspace.root} {why}If you trust it, pass --dir . once (in Python, Host.open(".")).')
         self.workspace = workspace
+        self.changes = changes
 
 
 def open_workspace(folder: str | os.PathLike[str] | Workspace | None = None) -> Workspace:
@@ -135,14 +155,14 @@ def open_workspace(folder: str | os.PathLike[str] | Workspace | None = None) -> 
             raise ConfigError(f"The workspace {workspace.root} is a file. Name the folder that holds {CONFIG_NAME}.")
         if not os.path.isdir(workspace.root):  # noqa: PTH112
             raise ConfigError(f"There is no folder {workspace.root}. To start a workspace there, use kernel-host init.")
-        workspace.grant_consent()
-        return workspace
+        return _agreed(workspace)
     own = Workspace(_absolute(platformdirs.user_config_path(APP, appauthor=False)))
     if os.path.isfile(CONFIG_NAME):  # noqa: PTH113
-        here = Workspace(_absolute("."))
-        if here != own and not here.has_consent():
-            raise ConsentNeeded(here)
-        return here
+        here = Workspace(_absolute("."), is_found=True)
+        if here != own:
+            if not here.has_consent():
+                raise ConsentNeeded(here)
+            return here
     with suppress(OSError):  # whoever first needs to write there reports it
         make_private_folder(own.root)
     return own
@@ -170,8 +190,7 @@ def init_workspace(folder: str | os.PathLike[str]) -> tuple[Workspace, list[Path
             write_atomic(target, files[target].read_bytes())
     except OSError as error:
         raise ConfigError(f"Cannot start a workspace in {workspace.root}: {error}") from error
-    workspace.grant_consent()
-    return workspace, written
+    return _agreed(workspace), written
 
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
@@ -215,6 +234,13 @@ def read_env_file(path: Path, environ: Mapping[str, str]) -> dict[str, str]:
                 raise ConfigError(f"{path}:{line}: the variables expand past the limit of {MAX_ENV_BYTES // 1024} KB.")
             values[name] = "".join(parts)
     return values
+
+
+def _agreed(workspace: Workspace) -> Workspace:
+    """What it runs is added to the consent when its files are read."""
+    if not workspace.has_consent():
+        workspace.grant_consent()
+    return workspace
 
 
 def _absolute(folder: str | os.PathLike[str]) -> Path:

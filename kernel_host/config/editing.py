@@ -1,4 +1,4 @@
-"""The two changes that kernel-host makes to `tools.json`. Each is made under a lock, on the file as it then is."""
+"""The changes that kernel-host makes to `tools.json`. Each is made under a lock, on the file as it then is."""
 
 import glob
 import os
@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from kernel_host.config.consent import digests
 from kernel_host.config.document import Document, Node, shown
 from kernel_host.config.layout import Layout, is_switched_off
 from kernel_host.config.loader import interpret
 from kernel_host.config.model import ServerEntry
-from kernel_host.config.splice import appended, replaced_null, with_root
+from kernel_host.config.splice import appended, replaced_null, with_root, without
 from kernel_host.errors import ConfigError
 from kernel_host.files import make_private_folder, write_atomic
 from kernel_host.secrets import Secrets
@@ -71,6 +72,22 @@ def new_server(
     if not entry.enabled:
         raise ConfigError(f"A list of allowed or excluded servers in {workspace.config_file} rules out {entry.name}.")
     return NewServer(workspace, entry, keys, config.secrets)
+
+
+def remove_server(workspace: Workspace, name: str) -> None:
+    """Take every server of this name out of the file. Raises `ConfigError`."""
+
+    def entry_in(document: Document) -> Node | None:
+        return next((node for listed, node in Layout(document).servers if listed == name), None)
+
+    def change(document: Document) -> str:
+        if entry_in(document) is None:
+            raise ConfigError(f'{workspace.config_file} has no server "{shown(name)}".')
+        while entry := entry_in(document):
+            document = Document(document.path, without(entry))
+        return document.text
+
+    _edit(workspace, change)
 
 
 def remember_read_only(workspace: Workspace, source: str, tool: str) -> None:
@@ -141,10 +158,14 @@ def _edit(workspace: Workspace, change: Callable[[Document], str]) -> None:
             text = change(document)
             if text == document.text:
                 return
-            Document(path, text)  # what could not be read back is never written
+            changed = Document(path, text)  # what could not be read back is never written
             if path.exists() and not os.access(path, os.W_OK):  # replacing it would get round its mode
                 raise ConfigError(f"{path} is read-only. Make it writable, or make the change yourself.")
+            # The user's own change is consent to it, and to nothing else that has come into the file.
+            added = digests(workspace, changed) - digests(workspace, document) if workspace.has_consent() else None
             write_atomic(path, text)
+            if added:
+                workspace.grant_consent(added)
     except Timeout:
         raise ConfigError(f"Another kernel-host is changing {path}. Try again.") from None
     except UnicodeEncodeError:

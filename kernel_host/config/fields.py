@@ -21,15 +21,19 @@ class Fields:
             raise node.mistake(f"must be an object, such as {example}.")
         return cls(node.children if node else ())
 
-    def warn_of_unknown(self, known: Collection[str], warnings: list[str], misplaced: str = "") -> None:
+    def unknown(self, known: Collection[str]) -> list[Node]:
         """Keys such as "//" and "_comment" are how people write comments in strict JSON."""
-        for member in self.members:
-            if member.key in known or member.key.lstrip("_$").startswith(("//", "#", "comment")):
-                continue
-            if len(warnings) < MAX_WARNINGS:
-                looks_like_server = isinstance(member.value, dict) and member.value.keys() & {"command", "url"}
-                advice = (misplaced if looks_like_server else "") or suggestion(member.key, known)
-                warnings.append(member.note(f"unknown key, ignored.{advice}"))
+        return [
+            member
+            for member in self.members
+            if member.key not in known and not member.key.lstrip("_$").startswith(("//", "#", "comment"))
+        ]
+
+    def warn_of_unknown(self, known: Collection[str], warnings: list[str], misplaced: str = "") -> None:
+        for member in self.unknown(known)[: max(MAX_WARNINGS - len(warnings), 0)]:
+            looks_like_server = isinstance(member.value, dict) and member.value.keys() & {"command", "url"}
+            advice = (misplaced if looks_like_server else "") or suggestion(member.key, known)
+            warnings.append(member.note(f"unknown key, ignored.{advice}"))
 
     def every(self, *keys: str) -> list[Node]:
         return [node for key in keys for node in self._by_key.get(key, ())]

@@ -15,6 +15,7 @@ from kernel_host.config.document import Node
 from kernel_host.config.environment import inherited
 from kernel_host.config.fields import Fields, items
 from kernel_host.config.model import ServerEntry, Transport, suggestion
+from kernel_host.config.oauth import OAUTH_KEYS, oauth_client
 from kernel_host.config.variables import Variables
 from kernel_host.errors import ConfigError
 from kernel_host.secrets import Secrets
@@ -23,7 +24,8 @@ from kernel_host.workspace import read_env_file
 TYPE_KEYS = ("type", "transport", "transportType")
 URL_KEYS = ("httpUrl", "url", "serverUrl")
 COMMAND_KEYS = ("command", "path")
-LAUNCH_KEYS = (*TYPE_KEYS, *URL_KEYS, *COMMAND_KEYS, "args", "env", "envFile", "cwd", "headers")
+ENV_KEYS = ("env", "environment")
+LAUNCH_KEYS = (*TYPE_KEYS, *URL_KEYS, *COMMAND_KEYS, "args", *ENV_KEYS, "envFile", "cwd", "headers", *OAUTH_KEYS)
 
 _TRANSPORTS = {
     "stdio": Transport.STDIO,
@@ -40,14 +42,15 @@ _SCRIPT_OPTION = re.compile(r"-[a-z]?c|-e|-command", re.IGNORECASE)
 class Launcher:
     """Reads the launch keys of one file's servers, and tells `secrets` of each value as soon as it is expanded."""
 
-    def __init__(self, variables: Variables, secrets: Secrets) -> None:
+    def __init__(self, variables: Variables, secrets: Secrets, warnings: list[str]) -> None:
+        self._warnings = warnings
         self._variables = variables
         self._secrets = secrets
         self._inherited = inherited(variables.environ)
 
     def complete(self, entry: ServerEntry, node: Node, fields: Fields) -> ServerEntry:
         """The entry with its transport, and its command or URL. Raises `Mistake`."""
-        command, url = fields.filled(*COMMAND_KEYS), fields.filled(*URL_KEYS)
+        command, url = _command(fields), fields.filled(*URL_KEYS)
         stated = _stated_transport(fields)
         if stated is None and command and url:
             raise node.mistake('has both a "command" and a URL. Remove one, or choose with "type": "stdio" or "http".')
@@ -59,6 +62,8 @@ class Launcher:
         elif url and stated is not Transport.STDIO:
             transport = stated or (Transport.HTTP if url.key == "httpUrl" else Transport.AUTO)
             entry = replace(entry, transport=transport, url=_url(url, variables), headers=_headers(fields, variables))
+            entry = replace(entry, oauth=oauth_client(fields, variables, self._warnings))
+            self._secrets.add(entry.oauth.secret)
         elif stated is None:
             raise node.mistake('needs a "command" to start or a "url" to connect to.')
         else:
@@ -79,7 +84,8 @@ class Launcher:
         self._secrets.collect(from_file)
         variables = _with(self._variables, from_file)
         env = {}
-        for node in Fields.of(fields.node("env"), '{"NAME": "value"}').nodes():
+        sections = [Fields.of(fields.node(key), '{"NAME": "value"}') for key in ENV_KEYS]
+        for node in Fields(member for section in sections for member in section.members).nodes():
             if not node.key or "=" in node.key or not node.key.isprintable():
                 raise node.mistake('is not a name for a variable. Write "NAME": "value".')
             env[node.key] = variables.text(node)
@@ -94,19 +100,29 @@ class Launcher:
             cwd /= variables.text(folder)
             if not os.path.isdir(cwd):  # noqa: PTH112 - unlike Path's, it never raises
                 raise folder.mistake(f"there is no folder {cwd}. A relative path starts at the workspace.")
-        args: list[str] = []
-        for item in items(fields.node("args"), '["-y", "some-server"], one item for each argument'):
+        is_list = isinstance(node.value, list)
+        words: list[str] = []
+        listed = items(fields.node("args"), '["-y", "some-server"], one item for each argument')
+        for item in (*(node.children if is_list else [node]), *listed):
             # In a script for a shell or an interpreter, $name is the script's own.
-            args.append(variables.text(item, bare=not (args and _SCRIPT_OPTION.fullmatch(args[-1]))))
+            words.append(variables.text(item, bare=not (words and _SCRIPT_OPTION.fullmatch(words[-1]))))
         if os.name == "nt":  # names have no case there, and "Path" must replace "PATH"
             own_env = {name.upper(): value for name, value in own_env.items()}
         env = self._inherited | own_env
-        command, *leading = _split(variables.text(node).strip(), cwd, env)
+        command, *args = words if is_list else [*_split(words[0].strip(), cwd, env), *words[1:]]
         if not command:
             raise node.mistake("is empty once its variables are expanded. Set them.")
         if command != Path(command).name:
             command = str(cwd / command)
-        return replace(entry, command=command, args=(*leading, *args), env=env, cwd=cwd)
+        return replace(entry, command=command, args=tuple(args), env=env, cwd=cwd)
+
+
+def _command(fields: Fields) -> Node | None:
+    """OpenCode gives the program and its arguments as one list."""
+    node = fields.node("command")
+    if node and isinstance(node.value, list):
+        return node if node.value else None
+    return fields.filled(*COMMAND_KEYS)
 
 
 def _with(variables: Variables, extra: dict[str, str]) -> Variables:

@@ -4,11 +4,13 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
+from kernel_host.config.consent import check_consent
 from kernel_host.config.document import Document, Mistake
 from kernel_host.config.entries import E, EntryReader
 from kernel_host.config.fields import Fields
-from kernel_host.config.layout import SERVER_SECTIONS, Layout, Named, is_switched_off
+from kernel_host.config.layout import MCP_KEYS, SERVER_SECTIONS, Layout, Named, is_switched_off
 from kernel_host.config.model import DEFAULT_LANGUAGE, LANGUAGES, Config, Group
+from kernel_host.config.restrictions import RESTRICTING_KEYS, resembled
 from kernel_host.config.variables import Variables, input_variable
 from kernel_host.secrets import Secrets
 from kernel_host.workspace import Workspace
@@ -19,19 +21,26 @@ TOP_KEYS = (
     *SERVER_SECTIONS,
     *("localTools", "groups", "learn", "language", "version", "$schema", "mcp", "inputs", "disabledMcpjsonServers"),
     *("globalShortcut", "preferences"),  # Claude Desktop writes these for itself
+    *("tools", "permission", "permissions"),  # OpenCode's rules
 )
-MCP_KEYS = ("servers", "inputs", "allowed", "excluded")
+_RESTRICTING_TOP_KEYS = ("localTools", "disabledMcpjsonServers", "permission")
+_MISPLACED = (
+    'this restricts nothing here. Move it into the entry that it is for, as in "time": {"excludeTools": [...]}.'
+)
 _NEVER_SECRET = ("name", "class", "description", "examples", "counterexamples", "capabilities")
 
 
 def load_config(workspace: Workspace) -> Config:
     """Read the workspace's `tools.json` and `.env`; either may be missing. Starts nothing. Raises `ConfigError`."""
-    return interpret(Document.read(workspace.config_file), workspace)
+    document = Document.read(workspace.config_file)
+    check_consent(workspace, document)
+    return interpret(document, workspace)
 
 
 def interpret(document: Document, workspace: Workspace) -> Config:
     layout = Layout(document)
     _check_version(layout.top)
+    _refuse_lost_restrictions(layout)
     warnings: list[str] = []
     layout.top.warn_of_unknown(TOP_KEYS, warnings, ' If this is a server, move it into "mcpServers".')
     layout.mcp.warn_of_unknown(MCP_KEYS, warnings)
@@ -46,7 +55,10 @@ def interpret(document: Document, workspace: Workspace) -> Config:
     variables = Variables(workspace.root, environ, _input_defaults(layout, environ, secrets))
     reader = EntryReader(variables, secrets, warnings)
 
-    servers = _distinct(layout.servers, lambda named: reader.server(named, permitted=layout.permits(named.name)))
+    switches = layout.switches()
+    servers = _distinct(
+        layout.servers, lambda named: reader.server(named, permitted=layout.permits(named.name), switches=switches)
+    )
     running = {server.name for server in servers if server.enabled}
     plugins = _distinct(layout.plugins, reader.plugin)
     for index, plugin in enumerate(plugins):
@@ -74,8 +86,28 @@ def _check_version(top: Fields) -> None:
         raise node.mistake(f"this kernel-host reads version {FORMAT_VERSION} of the format. Upgrade it.")
 
 
+def _refuse_lost_restrictions(layout: Layout) -> None:
+    """Outside an entry there is no telling which source a restriction was meant for, so nothing may start."""
+    for fields, known, restricting in (
+        (layout.top, TOP_KEYS, _RESTRICTING_TOP_KEYS),
+        (layout.mcp, MCP_KEYS, ("allowed", "excluded")),
+    ):
+        for node in fields.unknown(known):
+            if (meant := resembled(node.key, [*known, *RESTRICTING_KEYS])) in restricting:
+                raise node.mistake(f'unknown key, and its restrictions would be lost. Did you mean "{meant}"?')
+            if meant in RESTRICTING_KEYS:
+                raise node.mistake(_MISPLACED)
+    strays = [node for name, node in (*layout.servers, *layout.plugins) if name in RESTRICTING_KEYS]
+    for node in (*strays, *(node for section in layout.top.every("tools") for node in section.find("exclude"))):
+        if isinstance(node.value, bool | list):
+            raise node.mistake(_MISPLACED)
+
+
 def _learn(top: Fields, warnings: list[str]) -> bool | None:
     try:
+        for node in top.unknown(TOP_KEYS):
+            if node.value is False and resembled(node.key.removesuffix("ing"), ["learn"]):
+                raise node.mistake('this may be meant as "learn".')
         return top.flag("learn")
     except Mistake as mistake:
         warnings.append(f"{mistake} Learning is off until then.")
@@ -98,13 +130,12 @@ def _language(top: Fields, warnings: list[str]) -> str:
 def _input_defaults(layout: Layout, environ: Mapping[str, str], secrets: Secrets) -> dict[str, str]:
     """VS Code's `inputs`. One that is malformed has no default, so whatever uses it names the variable to set."""
     defaults = {}
-    for section in (*layout.top.every("inputs"), *layout.mcp.every("inputs")):
-        for prompt in (node.value for node in section.children if isinstance(node.value, dict)):
-            key = str(prompt.get("id"))
-            if isinstance(prompt.get("default"), str):
-                defaults[key] = prompt["default"]
-            if prompt.get("password"):
-                secrets.add(environ.get(input_variable(key), defaults.get(key, "")))
+    for prompt in layout.inputs():
+        key = str(prompt.get("id"))
+        if isinstance(prompt.get("default"), str):
+            defaults[key] = prompt["default"]
+        if prompt.get("password"):
+            secrets.add(environ.get(input_variable(key), defaults.get(key, "")))
     return defaults
 
 

@@ -4,6 +4,7 @@ Fields that may hold secrets stay out of `repr`, and so out of logs and tracebac
 """
 
 import glob
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -48,15 +49,22 @@ class Entry:
     counterexamples: Mapping[str, Sequence[str]] = field(default_factory=dict)
     read_only: Sequence[str] = ()
     auto_approve: Sequence[str] = ()
-    include_tools: Sequence[str] | None = None
-    exclude_tools: Sequence[str] = ()
+    allow_lists: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """By the key that holds each. A tool has to be in all of them."""
+    deny_lists: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    switches: Sequence[tuple[str, bool]] = ()
+    """OpenCode's rules: a glob over `source_tool`, and whether such a tool is on. The last that fits counts."""
     private: bool = False
     timeout: float = DEFAULT_TIMEOUT_SECONDS
     """In seconds."""
 
     def includes(self, tool: str) -> bool:
-        included = self.include_tools is None or self._matches(tool, self.include_tools)
-        return included and not self._matches(tool, self.exclude_tools)
+        full_name = re.sub(r"[^\w-]", "_", f"{self.name}_{tool}")
+        return (
+            all(self._matches(tool, patterns) for patterns in self.allow_lists.values())
+            and not any(self._matches(tool, patterns) for patterns in self.deny_lists.values())
+            and next((is_on for pattern, is_on in reversed(self.switches) if _fits(full_name, pattern)), True)
+        )
 
     def is_read_only(self, tool: str) -> bool:
         return self._matches(tool, self.read_only)
@@ -86,8 +94,8 @@ class Entry:
         lists = {
             "readOnly": self.read_only,
             "autoApprove": self.auto_approve,
-            "includeTools": self.include_tools or (),
-            "excludeTools": self.exclude_tools,
+            **self.allow_lists,
+            **self.deny_lists,
             "examples": self.examples,
             "counterexamples": self.counterexamples,
         }
@@ -110,6 +118,16 @@ class Entry:
 
 
 @dataclass(frozen=True, kw_only=True)
+class OAuthClient:
+    """What an entry says about signing in. Without an id, kernel-host registers itself with the sign-in service."""
+
+    id: str = ""
+    secret: str = field(default="", repr=False)
+    scopes: Sequence[str] = ()
+    redirect_uri: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
 class ServerEntry(Entry):
     transport: Transport = Transport.STDIO
     command: str = ""
@@ -120,6 +138,7 @@ class ServerEntry(Entry):
     """Where the process starts: the workspace, unless the entry says otherwise."""
     url: str = field(default="", repr=False)
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    oauth: OAuthClient = OAuthClient()
     fingerprint: str = ""
     """Changes when the way to reach the server does; holds no secret. A key for saved tool lists."""
 

@@ -1,4 +1,4 @@
-"""Adds a value to a JSON document by inserting text in the file's own style. Every existing character stays."""
+"""Adds a value to a JSON document in the file's own style, or takes one out. Every other character stays."""
 
 import json
 import re
@@ -10,6 +10,8 @@ from kernel_host.config.document import Document, Node
 # What belongs to the line of the last member: its comma, and comments that start on that line.
 _REST_OF_LINE = re.compile(r"(?:[^\S\r\n]*+(?:,|//[^\r\n]*|/\*(?s:.*?)\*/))*")
 _COMMENT = re.compile(r"//[^\r\n]*|/\*(?s:.*?)\*/")
+_GAP = re.compile(rf"(?:[\s\ufeff\u200b]|{_COMMENT.pattern})*+")
+_BLANK_LINE_END = re.compile(r"[ \t]*(?:\r\n?|\n)")
 _INDENT = re.compile(r"[ \t]*")
 
 
@@ -50,6 +52,24 @@ def appended(container: Node, value: Any, key: str | None = None) -> str:
 def replaced_null(node: Node, value: Any) -> str:
     """The document's text with a value in place of this `null`."""
     return f"{node.document.text[: node.start]}{_inline(value)}{node.document.text[node.end :]}"
+
+
+def without(node: Node) -> str:
+    """The document's text without this member or item, its comma, and its lines if it had them to itself."""
+    text = node.document.text
+    before, after = text[: node.lead], text[node.end :]
+    if (comma := _comma_at(text, node.end)) is not None:
+        after = text[node.end : comma] + text[comma + 1 :].lstrip(" \t")
+    elif (ahead := node.document.plain[: node.lead].rstrip()).endswith(","):
+        before = before[: len(ahead) - 1] + before[len(ahead) :]
+    if before.rstrip(" \t").endswith(("\n", "\r")) and (line_end := _BLANK_LINE_END.match(after)):
+        before, after = before.rstrip(" \t"), after[line_end.end() :]
+    return before + after
+
+
+def _comma_at(text: str, offset: int) -> int | None:
+    at = _match_end(_GAP, text, offset)
+    return at if text[at] == "," else None
 
 
 def _lines(value: Any, step: str) -> Iterator[str]:

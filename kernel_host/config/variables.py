@@ -9,10 +9,14 @@ from typing import Any
 
 from kernel_host.config.document import Node, shown
 from kernel_host.config.fields import Fields
+from kernel_host.errors import ConfigError
+from kernel_host.workspace import MAX_ENV_BYTES, read_text
 
 MAX_VALUE_CHARS = 2**20
 
-_REFERENCE = re.compile(r"\$\$\{|\$\{((?:[^{}]++|\{[^{}]*+\})*+)\}|(?<!\$)\$([A-Za-z_]\w++)", re.ASCII)
+_REFERENCE = re.compile(
+    r"\$\$\{|\$\{((?:[^{}]++|\{[^{}]*+\})*+)\}|(?<!\$)\$([A-Za-z_]\w++)|\{(env:\w++|file:[^{}]++)\}", re.ASCII
+)
 _NAME = re.compile(r"[A-Za-z_][\w()]*")
 # "$TOKEN" and "Bearer $TOKEN" can only be meant as variables; "pa$SWORD" need not be.
 _ONLY_A_VARIABLE = re.compile(r"(?:[A-Za-z]+ )?\$[A-Z_][A-Z0-9_]+")
@@ -26,7 +30,7 @@ class Variables:
     input_defaults: Mapping[str, str]
 
     def text(self, node: Node, *, bare: bool = True) -> str:
-        """Expand a string and its leading `~`. `bare` is whether `$NAME` counts. Raises `Mistake` if one is unset."""
+        """Expand a string and its leading `~`. `bare` is whether the forms without `${` count. Raises `Mistake`."""
         value = node.value
         if isinstance(value, int | float):  # ports and switches, as people write them: 8080, true
             return node.document.plain[node.start : node.end]
@@ -55,9 +59,11 @@ class Variables:
 
         def replace(match: re.Match[str]) -> str:
             nonlocal size
-            braced, name = match.groups()
+            braced, name, opencodes = match.groups()
             if braced is not None:
                 found = self._lookup(braced, node)
+            elif opencodes:
+                found = self._lookup_or_read(opencodes, node) if bare else match[0]
             elif name is None:
                 found = "${"
             else:
@@ -70,6 +76,15 @@ class Variables:
             return found
 
         return _REFERENCE.sub(replace, value)
+
+    def _lookup_or_read(self, reference: str, node: Node) -> str:
+        if reference.startswith("env:"):
+            return self._lookup(reference, node)
+        path = self.root / os.path.expanduser(reference.removeprefix("file:"))  # noqa: PTH111 - never raises
+        try:
+            return read_text(path, MAX_ENV_BYTES).removeprefix("\ufeff").strip()
+        except ConfigError as error:
+            raise node.mistake(str(error)) from None
 
     def _lookup(self, reference: str, node: Node) -> str:
         reference, has_default, default = reference.partition(":-")

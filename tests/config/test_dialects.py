@@ -9,6 +9,7 @@ import pytest
 from kernel_host.config import Transport
 
 LAUNCH = {"command": "uvx", "args": ["mcp-server-time"], "env": {"MODE": "fast"}}
+OPENCODE = {"type": "local", "command": ["uvx", "mcp-server-time"], "environment": LAUNCH["env"]}
 URL = "http://127.0.0.1:9/mcp"
 
 SAME_SERVER = {
@@ -27,6 +28,8 @@ SAME_SERVER = {
             "time": {"command": {"path": "uvx", "args": LAUNCH["args"], "env": LAUNCH["env"]}, "settings": {}}
         }
     },
+    "opencode": {"mcp": {"time": OPENCODE | {"enabled": True}}},
+    "newer opencode": {"mcp": {"servers": {"time": OPENCODE}}},
     "unused keys": {"mcpServers": {"time": {**LAUNCH, "url": None, "serverUrl": "", "headers": None, "cwd": ""}}},
     "comment keys": {"//": "hi", "mcpServers": {"_comment": "hi", "time": {**LAUNCH, "_comment": "hi"}}},
 }
@@ -97,8 +100,8 @@ def test_sections_pasted_from_two_files_are_both_read(load):
     assert [entry.name for entry in config.servers] == ["a", "b"]
 
 
-@pytest.mark.parametrize(("timeout", "seconds"), [(0.5, 0.5), (999, 999), (1000, 1), (30000, 30), (10**40, 86400)])
-def test_a_timeout_of_1000_or_more_is_in_milliseconds(server, timeout, seconds):
+@pytest.mark.parametrize(("timeout", "seconds"), [(0.5, 0.5), (1800, 1800), (3600, 3600), (5000, 5), (10**40, 86400)])
+def test_f59_a_timeout_is_in_seconds_up_to_an_hour_and_in_milliseconds_above(server, timeout, seconds):
     assert server(command="x", timeout=timeout).timeout == seconds
 
 
@@ -113,6 +116,7 @@ def test_trust_draws_a_warning_and_approves_nothing(load):
     [
         ("Bearer ${THING}", "Bearer v"),
         ("${env:THING}", "v"),
+        ("Bearer {env:THING}", "Bearer v"),
         ("$THING/x", "v/x"),
         ("${GONE:-a b}", "a b"),
         ("${BLANK:-${THING}}", "v"),
@@ -196,3 +200,39 @@ def test_the_fingerprint_follows_the_launch_and_nothing_else(server, monkeypatch
     monkeypatch.setenv("TERM", "another")
     assert server(**LAUNCH, readOnly=["*"]).fingerprint == first
     assert server(**LAUNCH | {"env": {"MODE": "slow"}}).fingerprint != first
+
+
+def test_f72_opencodes_file_loads_with_its_remote_servers_files_and_switches(load, workspace):
+    (workspace.root / "key.txt").write_text("\ufeffk3y-from-a-file\r\n", encoding="utf-8")
+    servers = {
+        "team": {"type": "local", "command": ["my prog", "an arg", "sh", "-c", "echo {env:X}"], "timeout": 15000},
+        "far": {"type": "remote", "url": URL, "headers": {"X-Api-Key": "{file:key.txt}"}, "oauth": False},
+        "lost": {"type": "remote", "url": URL, "headers": {"X-Api-Key": "{file:gone.txt}"}},
+        "off": {"enabled": False},
+    }
+    config = load({"$schema": "https://example.com/config.json", "mcp": servers})
+    team, far, lost, off = config.servers
+    assert (team.command, team.args, team.timeout) == ("my prog", ("an arg", "sh", "-c", "echo {env:X}"), 15)
+    assert (far.transport, far.headers) == (Transport.AUTO, {"X-Api-Key": "k3y-from-a-file"})
+    assert config.secrets.redact("k3y-from-a-file") == "[redacted]"
+    assert "gone.txt" in lost.error and not off.enabled and not config.warnings
+
+
+@pytest.mark.parametrize(
+    ("keys", "redirect_uri"),
+    [
+        ({"oauth": {"clientId": "me", "clientSecret": "${WORD}", "scopes": ["a", "b"], "enabled": True}}, ""),
+        ({"auth": {"CLIENT_ID": "me", "CLIENT_SECRET": "${env:WORD}", "scopes": ["a b"]}}, ""),
+        (
+            {"oauth": {"client_id": "me", "client_secret": "{env:WORD}", "scope": "a b", "callbackPort": 8976}},
+            "http://localhost:8976/callback",
+        ),
+    ],
+)
+def test_f64_each_clients_way_to_name_an_oauth_client_is_read(load, monkeypatch, keys, redirect_uri):
+    monkeypatch.setenv("WORD", "open sesame")
+    config = load({"mcpServers": {"a": {"url": URL, **keys}}})
+    client = config.servers[0].oauth
+    assert (client.id, client.secret, client.scopes) == ("me", "open sesame", ["a", "b"])
+    assert client.redirect_uri == redirect_uri and not config.warnings
+    assert config.secrets.redact("open sesame") == "[redacted]" and "sesame" not in repr(config)

@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from kernel_host import ConfigError
-from kernel_host.config import load_config, new_server, remember_read_only
+from kernel_host.config import load_config, new_server, remember_read_only, remove_server
 
 URL = "http://127.0.0.1:9/mcp"
 
@@ -134,3 +134,24 @@ def test_however_a_file_is_laid_out_edits_only_insert(load, workspace, shape, en
     assert any(entry.name == "a" and entry.is_read_only("get") for entry in (*config.servers, *config.plugins))
     after = iter(saved(workspace))
     assert all(char in after for char in before)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ('{"mcpServers": {"a": {}}}', '{"mcpServers": {}}'),
+        ('{"mcpServers": {"a": {}, "b": {}}}', '{"mcpServers": {"b": {}}}'),
+        ('{"mcpServers": {"b": {} /* x, */, "a": {}}}', '{"mcpServers": {"b": {} /* x, */ }}'),
+        ('{"servers": [{"name": "a"}, {"name": "a"},], "mcp": {"a": {"url": ""}}}', '{"servers": [], "mcp": {}}'),
+        (
+            '{"mcpServers": {\r\n  "b": {}, // mine\r\n  "a": {\r\n    "url": ""\r\n  }\r\n}}',
+            '{"mcpServers": {\r\n  "b": {} // mine\r\n}}',
+        ),
+    ],
+)
+def test_removing_a_server_leaves_the_rest_of_the_file(workspace, before, after):
+    workspace.config_file.write_bytes(before.encode())
+    remove_server(workspace, "a")
+    assert workspace.config_file.read_bytes() == after.encode()
+    with pytest.raises(ConfigError, match='has no server "a"'):
+        remove_server(workspace, "a")

@@ -85,6 +85,10 @@ def test_a_pipe_in_place_of_the_file_is_refused_without_waiting(workspace):
         ({"url": "localhost:8000"}, "http:// or https://"),
         ({"url": "http://127.0.0.1:port"}, "http:// or https://"),
         ({"url": URL, "headers": {"A": "b\nC: d"}}, "one line of ASCII"),
+        ({"url": URL, "oauth": {"clientSecret": "abcdefgh"}}, 'needs the "clientId"'),
+        ({"url": URL, "oauth": {"redirectUri": "https://example.com/back"}}, "a port of this machine"),
+        ({"url": URL, "oauth": {"callbackPort": 99999}}, "a port of this machine"),
+        ({"command": ["x", {}]}, "bad.command[1]: must be text"),
         ({"url": URL, "headers": {"A:": "b"}}, "not a header's name"),
     ],
 )

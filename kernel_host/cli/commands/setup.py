@@ -5,13 +5,14 @@ import re
 import shlex
 import threading
 import webbrowser
+from contextlib import suppress
 from pathlib import Path
 
 from kernel_host.cli.arguments import split_pair
 from kernel_host.cli.output import Style
 from kernel_host.cli.session import OK, Session
 from kernel_host.cli.text import count, exact, one_line
-from kernel_host.config import load_config, new_server
+from kernel_host.config import check_consent, load_config, new_server
 from kernel_host.config.model import suggestion
 from kernel_host.errors import ConfigError, KernelHostError
 from kernel_host.tools.records import State
@@ -24,6 +25,8 @@ _ADDRESS_WITHOUT_SCHEME = re.compile(r"[\w.-]+:\d+(/|$)|[\w.-]+\.(com|org|net|io
 async def init(session: Session, target: str | None) -> int:
     out = session.screen.out
     workspace, written = init_workspace(target or session.folder or os.environ.get("KERNEL_HOST_DIR") or ".")
+    with suppress(ConfigError):  # the next command reports a tools.json that was there already and is broken
+        check_consent(workspace)
     root = one_line(str(workspace.root))
     out.line(
         f"Started a workspace in {root}" if workspace.config_file in written else f"{root} is already a workspace."
