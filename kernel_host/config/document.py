@@ -17,6 +17,7 @@ from kernel_host.errors import ConfigError
 from kernel_host.workspace import read_text
 
 MAX_DEPTH = 64
+_EXAMPLE = '{"mcpServers": {}}'
 
 _STRING = r'"(?:[^"\\\r\n]++|\\.)*+"?'
 # Odd spaces come with text pasted from a web page.
@@ -43,19 +44,19 @@ class Mistake(ConfigError):
 
 
 class Document:
-    """Raises `Mistake` unless the text is one JSON object, or empty."""
+    """Raises `Mistake` unless the text is one JSON object, or empty. `example` shows such an object in the message."""
 
-    def __init__(self, path: Path, text: str) -> None:
+    def __init__(self, path: Path, text: str, example: str = _EXAMPLE) -> None:
         self.path = path
         self.text = text
         self.plain = self._without_trailing_commas(_IGNORED.sub(self._blank, text))
         """Strict JSON, as long as `text`."""
-        self.root = self._parse() if self.plain.strip() else None
+        self.root = self._parse(example) if self.plain.strip() else None
 
     @classmethod
-    def read(cls, path: Path) -> "Document":
+    def read(cls, path: Path, example: str = _EXAMPLE) -> "Document":
         """A missing file is an empty one; a link that leads nowhere is an error."""
-        return cls(path, read_text(path) if os.path.lexists(path) else "")
+        return cls(path, read_text(path) if os.path.lexists(path) else "", example)
 
     def line(self, offset: int) -> int:
         return bisect_right(self._line_starts, offset)
@@ -95,7 +96,7 @@ class Document:
 
         return _STRUCTURE.sub(visit, text)
 
-    def _parse(self) -> "Node":
+    def _parse(self, example: str) -> "Node":
         try:
             value = _DECODER.decode(self.plain)
         except json.JSONDecodeError as error:
@@ -105,7 +106,7 @@ class Document:
                 raise self._mistake(escape.start(), "this \\u escape is half a character. Type the character itself.")
         start = len(self.plain) - len(self.plain.lstrip())
         if not isinstance(value, dict):
-            raise self._mistake(start, 'the file must be one object, such as {"mcpServers": {}}.')
+            raise self._mistake(start, f"the file must be one object, such as {example}.")
         return Node(self, "", "", value, start, start, len(self.plain.rstrip()))
 
     def _fix(self, error: json.JSONDecodeError) -> str:

@@ -12,7 +12,7 @@ from kernel_host.config.document import Document, Node, shown
 from kernel_host.config.layout import Layout, is_switched_off
 from kernel_host.config.loader import interpret
 from kernel_host.config.model import ServerEntry
-from kernel_host.config.splice import appended, replaced_null, with_root, without
+from kernel_host.config.splice import appended, replaced, with_root, without
 from kernel_host.errors import ConfigError
 from kernel_host.files import make_private_folder, write_atomic
 from kernel_host.secrets import Secrets
@@ -94,24 +94,38 @@ def remember_read_only(workspace: Workspace, source: str, tool: str) -> None:
     """Add a tool, by its own name, to its source's `readOnly`. Raises `ConfigError`."""
     pattern = glob.escape(tool)  # servers choose their tools' names, and "*" must not come to mean all of them
 
-    def change(document: Document) -> str:
-        root = with_root(document)
-        layout = Layout(root.document)
-        named = [node for name, node in (*layout.servers, *layout.plugins) if name == source]
-        # A server that is off may share its name with the pack that is running.
-        entry = next((node for node in named if not is_switched_off(node)), None)
-        if entry is None:
-            return _with_entry(root, layout.plugin_sections, "localTools", source, {"readOnly": [pattern]})
-        if not isinstance(entry.value, dict):
-            raise entry.mistake("must be an object.")
-        listed = next((node for node in entry.find("readOnly") if node.value is not None), None)
-        if listed is None:
-            return _with_member(entry, "readOnly", [pattern])
+    def extend(listed: Node) -> str:
         if not isinstance(listed.value, list):
             raise listed.mistake('must be a list, such as ["get_*"].')
-        return document.text if pattern in listed.value else appended(listed, pattern)
+        return listed.document.text if pattern in listed.value else appended(listed, pattern)
 
-    _edit(workspace, change)
+    _edit(workspace, lambda document: _with_key(document, source, "readOnly", [pattern], extend))
+
+
+def remember_default(workspace: Workspace, source: str, argument: str, value: Any) -> None:
+    """Set one of a source's `defaults`. A variable in the value is saved unexpanded. Raises `ConfigError`."""
+
+    def extend(defaults: Node) -> str:
+        if not isinstance(defaults.value, dict):
+            raise defaults.mistake('must be an object, such as {"repo_path": "${cwd}"}.')
+        return _with_member(defaults, argument, value)
+
+    _edit(workspace, lambda document: _with_key(document, source, "defaults", {argument: value}, extend))
+
+
+def _with_key(document: Document, source: str, key: str, value: Any, extend: Callable[[Node], str]) -> str:
+    """Give a source's entry this key, or call `extend` on the one that it has. A source without an entry gets one."""
+    root = with_root(document)
+    layout = Layout(root.document)
+    named = [node for name, node in (*layout.servers, *layout.plugins) if name == source]
+    # A server that is off may share its name with the pack that is running.
+    entry = next((node for node in named if not is_switched_off(node)), None)
+    if entry is None:
+        return _with_entry(root, layout.plugin_sections, "localTools", source, {key: value})
+    if not isinstance(entry.value, dict):
+        raise entry.mistake("must be an object.")
+    present = next((node for node in entry.find(key) if node.value is not None), None)
+    return extend(present) if present else _with_member(entry, key, value)
 
 
 def _with_server(document: Document, name: str, keys: Mapping[str, Any]) -> str:
@@ -135,9 +149,8 @@ def _with_entry(root: Node, sections: list[Node], new_section: str, name: str, k
 
 
 def _with_member(container: Node, key: str, value: Any) -> str:
-    """For a key that is absent or null."""
     present = container.find(key)
-    return replaced_null(present[-1], value) if present else appended(container, value, key)
+    return replaced(present[-1], value) if present else appended(container, value, key)
 
 
 def _folder_of_relative_paths(command: Sequence[str], workspace: Workspace) -> str | None:

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from kernel_host.config.document import Mistake, Node, shown
 from kernel_host.config.fields import Fields, items, strings
-from kernel_host.config.launch import LAUNCH_KEYS, Launcher
+from kernel_host.config.launch import LAUNCH_KEYS, Launcher, as_written
 from kernel_host.config.layout import Named, is_switched_off, server_fields
 from kernel_host.config.model import (
     DEFAULT_TIMEOUT_SECONDS,
@@ -63,6 +63,7 @@ class EntryReader:
             return replace(entry, enabled=False)
         try:
             fields = server_fields(named.node)
+            entry = as_written(entry, fields)
             self._check_keys(fields, SERVER_KEYS, " If this is another server, a } is missing above it.")
             if (sandbox := fields.node("sandboxEnabled")) and sandbox.value:
                 raise sandbox.mistake(

@@ -52,6 +52,7 @@ class Launcher:
         """The entry with its transport, and its command or URL. Raises `Mistake`."""
         command, url = _command(fields), fields.filled(*URL_KEYS)
         stated = _stated_transport(fields)
+        entry = replace(entry, command="", args=(), url="")
         if stated is None and command and url:
             raise node.mistake('has both a "command" and a URL. Remove one, or choose with "type": "stdio" or "http".')
         own_env = self._own_env(fields)
@@ -115,6 +116,14 @@ class Launcher:
         if command != Path(command).name:
             command = str(cwd / command)
         return replace(entry, command=command, args=tuple(args), env=env, cwd=cwd)
+
+
+def as_written(entry: ServerEntry, fields: Fields) -> ServerEntry:
+    """The entry with its command and URL unchecked and unexpanded, which still tell its twin if it cannot start."""
+    nodes = [item for node in fields.every(*COMMAND_KEYS, "args") for item in node.children or [node]]
+    command, *args = [node.value for node in nodes if isinstance(node.value, str)] or [""]
+    url = next((node.value for node in fields.every(*URL_KEYS) if isinstance(node.value, str) and node.value), "")
+    return replace(entry, command=command, args=tuple(args), url=url)
 
 
 def _command(fields: Fields) -> Node | None:

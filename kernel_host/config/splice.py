@@ -49,8 +49,8 @@ def appended(container: Node, value: Any, key: str | None = None) -> str:
     return f"{text[:after]}{comma}{text[after:at]}{addition}{trailing}{closing}{text[at:]}"
 
 
-def replaced_null(node: Node, value: Any) -> str:
-    """The document's text with a value in place of this `null`."""
+def replaced(node: Node, value: Any) -> str:
+    """The document's text with another value in the place of this one."""
     return f"{node.document.text[: node.start]}{_inline(value)}{node.document.text[node.end :]}"
 
 

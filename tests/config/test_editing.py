@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from kernel_host import ConfigError
-from kernel_host.config import load_config, new_server, remember_read_only, remove_server
+from kernel_host.config import load_config, new_server, remember_default, remember_read_only, remove_server
 
 URL = "http://127.0.0.1:9/mcp"
 
@@ -155,3 +155,12 @@ def test_removing_a_server_leaves_the_rest_of_the_file(workspace, before, after)
     assert workspace.config_file.read_bytes() == after.encode()
     with pytest.raises(ConfigError, match='has no server "a"'):
         remove_server(workspace, "a")
+
+
+def test_a_default_is_added_or_replaced_and_its_variable_stays_unexpanded(load, workspace):
+    load({"mcpServers": {"git": {"command": "x"}}})
+    for source, argument, value in [("git", "a", 1), ("git", "b", "${cwd}"), ("git", "a", [2]), ("weather", "c", "x")]:
+        remember_default(workspace, source, argument, value)
+    saved = json.loads(workspace.config_file.read_text())
+    assert saved["mcpServers"]["git"]["defaults"] == {"a": [2], "b": "${cwd}"}
+    assert saved["localTools"] == [{"name": "weather", "defaults": {"c": "x"}}]

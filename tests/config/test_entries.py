@@ -116,3 +116,10 @@ def test_an_unknown_language_is_reported_with_the_choices(load, written):
     config = load({"language": written})
     assert config.language == "en"
     assert '"en", "de", "fr", "it", "es"' in config.warnings[0]
+
+
+def test_a_server_that_cannot_start_keeps_its_command_and_url_as_written(server):
+    local = server(command="prog", args=["--db", "${GONE}"])
+    far = server(url="http://127.0.0.1:9/mcp", headers={"Authorization": "Bearer ${GONE}"})
+    assert local.error and (local.command, local.args) == ("prog", ("--db", "${GONE}"))
+    assert far.error and far.url == "http://127.0.0.1:9/mcp"
