@@ -49,9 +49,9 @@ class Entry:
     counterexamples: Mapping[str, Sequence[str]] = field(default_factory=dict)
     read_only: Sequence[str] = ()
     auto_approve: Sequence[str] = ()
-    allow_lists: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """By the key that holds each. A tool has to be in all of them."""
-    deny_lists: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    include_tools: Mapping[str, Sequence[str]] | None = None
+    """Each list, by the key that holds it. A tool has to be in all of them."""
+    exclude_tools: Mapping[str, Sequence[str]] = field(default_factory=dict)
     switches: Sequence[tuple[str, bool]] = ()
     """OpenCode's rules: a glob over `source_tool`, and whether such a tool is on. The last that fits counts."""
     private: bool = False
@@ -61,8 +61,8 @@ class Entry:
     def includes(self, tool: str) -> bool:
         full_name = re.sub(r"[^\w-]", "_", f"{self.name}_{tool}")
         return (
-            all(self._matches(tool, patterns) for patterns in self.allow_lists.values())
-            and not any(self._matches(tool, patterns) for patterns in self.deny_lists.values())
+            all(self._matches(tool, patterns) for patterns in (self.include_tools or {}).values())
+            and not any(self._matches(tool, patterns) for patterns in self.exclude_tools.values())
             and next((is_on for pattern, is_on in reversed(self.switches) if _fits(full_name, pattern)), True)
         )
 
@@ -94,8 +94,8 @@ class Entry:
         lists = {
             "readOnly": self.read_only,
             "autoApprove": self.auto_approve,
-            **self.allow_lists,
-            **self.deny_lists,
+            **(self.include_tools or {}),
+            **self.exclude_tools,
             "examples": self.examples,
             "counterexamples": self.counterexamples,
         }
