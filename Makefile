@@ -5,10 +5,13 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 # Without cached bytecode, every process that a test or a benchmark starts would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test fix bench plot lock
+.PHONY: run serve test fix bench plot lock
 
 run: .venv/installed
 	@$(BIN)/kernel-host chat --dir .
+
+serve: .venv/installed
+	@$(BIN)/kernel-host serve --dir . $(ARGS)
 
 test: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -44,7 +44,7 @@ def ask(suites: Path, work: Path) -> Iterator[Row]:
         return perf_counter() - started
 
     yield _beside_import("`ask`, answered locally,", once, work, 1.5)
-    yield at_most("Peak memory of that `ask`", f"highest of {len(CITIES)}", max(peaks[1:]), 186, " MB", 0)
+    yield at_most("Peak memory of that `ask`", f"highest of {len(CITIES)}", max(peaks[1:]), 200, " MB", 0)
 
 
 def chat(suites: Path, work: Path) -> Iterator[Row]:

@@ -329,6 +329,49 @@ def mcp(ctx: Context, folder: Folder = None, debug: Debug = False) -> None:
     _run(ctx, mcp)
 
 
+@app.command(cls=_Command)
+def serve(
+    ctx: Context,
+    host: Annotated[str, Option(metavar="ADDRESS", help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, Option("--port", metavar="PORT", min=0, max=65535, help="0 takes any free one.")] = 8765,
+    answer: Annotated[
+        list[str] | None, Option(metavar="GLOB", help="Callers' tools that may be answered locally, once earned.")
+    ] = None,
+    max_wrong: Annotated[
+        float, Option(metavar="PERCENT", help="How many of 100 local answers may differ from the model's.")
+    ] = 1.0,
+    database: Annotated[str | None, Option(metavar="URL", help="PostgreSQL, shared by replicas. Else SQLite.")] = None,
+    tls_cert: Annotated[str | None, Option(metavar="FILE", help="Serve HTTPS with this PEM certificate.")] = None,
+    tls_key: Annotated[str | None, Option(metavar="FILE", help="The certificate's private key.")] = None,
+    allow_host: Annotated[list[str] | None, Option(metavar="NAME", help="A further name for this server.")] = None,
+    allow_origin: Annotated[list[str] | None, Option(metavar="URL", help="A site whose pages may call it.")] = None,
+    folder: Folder = None,
+    debug: Debug = False,
+) -> None:
+    """Serve OpenAI's API in front of your provider.
+
+    Point an app's base URL at it. It passes requests on, learns from the model's tool calls, and shows what it could
+    have saved. With --answer it gives those calls itself, once its record supports --max-wrong. It also serves the
+    workspace's tools: as the model "kernel-host", over MCP, and on a page.
+
+    KERNEL_HOST_KEYS=alice=KEY,bob=KEY names who may call. Without it, the first start makes a key and prints it.
+
+    \b
+    Examples:
+      kernel-host serve
+      kernel-host serve --answer 'get_*' --max-wrong 2
+    """
+    from kernel_host.cli.commands.serve import serve, tls_of
+    from kernel_host.serve.settings import Settings
+
+    async def command(session: "Session") -> int:
+        sites = tuple(allow_host or ()), tuple(allow_origin or ())
+        settings = Settings(host, port, tuple(answer or ()), max_wrong, database, tls_of(tls_cert, tls_key), *sites)
+        return await serve(session, settings)
+
+    _run(ctx, command)
+
+
 def _run(ctx: Context, command: Callable[["Session"], Coroutine[Any, Any, int]]) -> NoReturn:
     """Read the options that commands share. `--dir` and `--debug` may also stand before the command."""
     from kernel_host.cli.session import Session

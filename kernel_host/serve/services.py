@@ -1,0 +1,33 @@
+"""What the parts of the server share."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from starlette.responses import Response
+
+from kernel_host.secrets import Secrets
+from kernel_host.serve.keys import Keys
+from kernel_host.serve.metrics import Metrics
+from kernel_host.serve.settings import Settings
+from kernel_host.serve.store import Store
+from kernel_host.serve.tenants import Tenants
+from kernel_host.serve.wire.asked import Asked
+
+if TYPE_CHECKING:
+    from kernel_host.host import Host
+
+
+@dataclass
+class Services:
+    host: "Host"
+    settings: Settings
+    keys: Keys
+    secrets: Secrets
+    store: Store
+    tenants: Tenants
+    metrics: Metrics
+    public: set[str] = field(default_factory=set)
+    """Paths that may be read without a key. One that ends in `/*` stands for all below it."""
+    own_model: Callable[[Asked], Awaitable[Response]] | None = None
+    """Answers requests for the model `kernel-host`."""

@@ -1,0 +1,99 @@
+"""Keeps each tenant's memory in step with the store, and so with the other replicas."""
+
+import asyncio
+import logging
+import time
+import uuid
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager, suppress
+
+from kernel_host.secrets import Secrets
+from kernel_host.serve import trust
+from kernel_host.serve.memory import Memory
+from kernel_host.serve.settings import Settings
+from kernel_host.serve.store import Store, StoreError, queries
+from kernel_host.serve.store.records import Position
+
+STEP_SECONDS = 0.25
+STALE_SECONDS = 5
+"""A replica that has not heard from the database for this long may have missed an audit that differed."""
+TIDY_SECONDS = 60
+
+log = logging.getLogger(__name__)
+
+
+class Tenants:
+    def __init__(self, names: Iterable[str], store: Store, settings: Settings, secrets: Secrets) -> None:
+        writer = uuid.uuid4().hex[:12]
+        self._memories = {name: Memory(name, store, settings, secrets, writer) for name in names}
+        self._store, self._settings = store, settings
+        self._wanted: set[str] = set()
+        self._heard_at = self._tidied_at = -float("inf")
+        self._has_failed = False
+
+    @property
+    def is_in_step(self) -> bool:
+        return not self._has_failed and time.monotonic() - self._heard_at < STALE_SECONDS
+
+    def __getitem__(self, name: str) -> Memory:
+        """A tenant's memory as it is now, which at first may be before it is loaded."""
+        self._wanted.add(name)
+        return self._memories[name]
+
+    async def loaded(self, name: str) -> Memory:
+        """Raises `StoreError`."""
+        memory = self[name]
+        if memory.position is None:
+            await memory.load()
+        return memory
+
+    @asynccontextmanager
+    async def kept_in_step(self) -> AsyncIterator[None]:
+        """Raises `ConfigError` if the database is from a newer release. One that is down is waited for."""
+        await self._try_step()
+        stop = asyncio.Event()
+        task = asyncio.create_task(self._keep_in_step(stop))
+        try:
+            yield
+        finally:
+            stop.set()
+            await task
+            self._store.close()
+
+    async def _keep_in_step(self, stop: asyncio.Event) -> None:
+        is_last = False
+        while not is_last:
+            with suppress(TimeoutError):
+                is_last = await asyncio.wait_for(stop.wait(), STEP_SECONDS)
+            try:
+                await self._try_step()
+            except Exception as error:
+                self._failed(error)
+
+    async def _try_step(self) -> None:
+        try:
+            await self._step()
+        except StoreError as error:
+            self._failed(error)
+        else:
+            if self._has_failed:
+                log.warning("The database answers again.")
+            self._has_failed = False
+
+    def _failed(self, error: Exception) -> None:
+        if not self._has_failed:
+            log.warning("%s. Requests go to the provider until that is over.", str(error).rstrip("."))
+        self._has_failed = True
+
+    async def _step(self) -> None:
+        memories = [self._memories[name] for name in self._wanted]
+        for memory in memories:
+            await memory.save()
+        positions = await self._store.read(queries.positions)
+        for memory in memories:
+            if memory.position != positions.get(memory.name, Position()):
+                await memory.load()
+        now = self._heard_at = time.monotonic()
+        if now - self._tidied_at > TIDY_SECONDS:
+            self._tidied_at = now
+            await self._store.write(queries.tidy, trust.kept(self._settings.max_wrong))

@@ -1,0 +1,1 @@
+"""OpenAI's two APIs as they look on the wire. The rest of the server sees only `Asked` and `Outcome`."""
