@@ -33,12 +33,12 @@ class StatusError(ToolError):
         self.status = status
 
 
-def url_setting(name: str, default: str) -> str:
-    """The running pack's setting `name` as an HTTP URL with no trailing slash."""
+def url_setting(name: str, default: str, path: str = "") -> str:
+    """The running pack's setting `name` as an HTTP URL. `path` goes after its own path, and before its query."""
     value = call_context().settings.get(name) or default
     with suppress(ValueError):
         if isinstance(value, str) and (parts := urlsplit(value.strip())).scheme in ("http", "https") and parts.hostname:
-            return value.strip().rstrip("/")
+            return parts._replace(path=parts.path.rstrip("/") + path).geturl()
     raise ToolError(f'The setting "{name}" in tools.json must be an http or https URL, such as {default}.')
 
 
@@ -61,7 +61,9 @@ async def fetch(
         async with (
             asyncio.timeout(timeout),
             httpx.AsyncClient(verify=_set_up(), timeout=None, follow_redirects=True, headers=headers) as client,
-            client.stream("GET" if form is None else "POST", url, params=params, data=form) as reply,
+            client.stream(
+                "GET" if form is None else "POST", httpx.URL(url).copy_merge_params(params or {}), data=form
+            ) as reply,
         ):
             async for chunk in reply.aiter_bytes():
                 body += chunk

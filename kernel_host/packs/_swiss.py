@@ -1,5 +1,6 @@
 """What the Swiss law packs share: languages as people name them, and typed text checked before it is sent."""
 
+import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 
@@ -15,6 +16,35 @@ _SPELLINGS = {
     "en": ("english", "englisch", "anglais", "inglese", "eng"),
     "rm": ("romansh", "rätoromanisch", "romanche", "romancio", "rumantsch", "roh"),
 }
+# The codes that lawyers cite by name. Fedlex knows them under longer titles, and Onlinekommentar by abbreviation.
+_CODES = {
+    "de": "obligationenrecht=OR, zivilgesetzbuch=ZGB, strafgesetzbuch=StGB, bundesverfassung=BV, "
+    "zivilprozessordnung=ZPO, strafprozessordnung=StPO, datenschutzgesetz=DSG",
+    "fr": "code des obligations=CO, code civil=CC, code pénal=CP, constitution=Cst., code de procédure civile=CPC, "
+    "code de procédure pénale=CPP",
+    "it": "codice delle obbligazioni=CO, codice civile=CC, codice penale=CP, costituzione=Cost., "
+    "codice di procedura civile=CPC, codice di procedura penale=CPP",
+}
+_ABBREVIATIONS = {
+    name: (short, language)
+    for language, pairs in _CODES.items()
+    for name, short in (pair.split("=") for pair in pairs.split(", "))
+}
+_SWISS = re.compile(r"^schweizerische[nrs]? | (?:suisse|svizzer[ao]|fédérale|federale)$")
+
+WITHIN_ARTICLE = (
+    r"(?:,? (?:abs|absatz|al|alinéa|cpv|capoverso|par|para|paragraphe?|lit|let|lett|lettre|lettera|bst|buchstabe"
+    r"|ziff|ziffer|ch|chiffre|n|cifra|satz)\b.*)"
+)
+"""What follows an article's number to name a part of it."""
+
+
+def law_name(text: str) -> tuple[str, str | None]:
+    """A law's name out of its sentence, as in "des Obligationenrechts"; and the language of a code's name."""
+    name = typed(text, "name of the law")
+    name = re.sub(r"^(?:des|der|du|de la|del|della) ", "", name)
+    name = re.sub(r"(gesetz|recht|buch)e?s$", r"\1", name)
+    return _ABBREVIATIONS.get(_SWISS.sub("", name.casefold()), (name, None))
 
 
 def typed(text: str, what: str) -> str:

@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 
 from kernel_host import ToolError
 from kernel_host.packs._prose import PAGE_CHARS, Line, paginate, render
+from kernel_host.packs._swiss import law_name
 from kernel_host.packs.fedlex.citations import articles, articles_of, period, today
+from kernel_host.packs.onlinekommentar.search import terms
 
 seeded = settings(derandomize=True, max_examples=100, deadline=None)
 
@@ -37,6 +39,37 @@ def test_a_month_or_year_is_a_period():
 def test_an_unclear_date_is_refused(text):
     with pytest.raises(ToolError, match="not a clear date"):
         period(text)
+
+
+CITED = {
+    "8 Abs. 2 lit. a": "8", "8 al. 2 let. a": "8", "8 cpv. 2 n. 1": "8", "41 bis 44": "41–44", "41 bis": "41bis",
+    "articles 41 à 44": "41–44", "articoli da 41 a 44": "41–44", "41 a": "41a", "41 f.": "41–42", "41f": "41f",
+    "41 ff.": "41–45", "41ss": "41–45", "41a segg.": "41a–45", "article premier": "1", "1er": "1",
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(("text", "numbers"), CITED.items())
+def test_a_citation_is_read_as_each_language_writes_it(text, numbers):
+    assert str(articles(text)) == f"Art. {numbers}"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("des Obligationenrechts", ("OR", "de")),
+        ("Schweizerischen Zivilgesetzbuches", ("ZGB", "de")),
+        ("Kartellgesetzes", ("Kartellgesetz", None)),
+        ("Code civil suisse", ("CC", "fr")),
+        ("Codice civile", ("CC", "it")),
+        ("SR 220", ("SR 220", None)),
+    ],
+)
+def test_a_law_is_named_as_it_stands_in_a_sentence(text, expected):
+    assert law_name(text) == expected
+
+
+def test_a_commentary_is_sought_on_the_whole_article():
+    assert terms(None, "6 Abs. 2", "Datenschutzgesetzes") == "Art. 6 DSG"
 
 
 @seeded

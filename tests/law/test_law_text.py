@@ -208,7 +208,7 @@ async def test_paging_gives_each_article_once_and_whole_from_one_download(fedlex
     [
         ({"law": " "}, "Name a law"),
         ({"law": "x" * 400}, "limit of 300 characters"),
-        ({"law": "OR", "article": "41 ff."}, "not an article number"),
+        ({"law": "OR", "article": "41 und so weiter"}, "not an article number"),
         ({"law": "OR", "date": "01/02/2024"}, "not a clear date"),
         ({"law": "OR", "language": "Klingon"}, "must be one of de, fr, it, en, rm"),
     ],

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from kernel_host import ToolError
-from kernel_host.packs._swiss import typed
+from kernel_host.packs._swiss import WITHIN_ARTICLE, typed
 
 _ORDINALS = (
     *("", "bis", "ter", "quater", "quinquies", "sexies", "septies", "octies", "novies", "nonies", "decies", "undecies"),
@@ -19,8 +19,10 @@ _ORDINAL = "|".join(sorted(_ORDINALS[1:], key=len, reverse=True))
 # 23a, 23 a, 23_a, 48bis, 329_g_bis
 _NUMBER = rf"([0-9]{{1,5}})(?:[ _]?([a-z]))??(?:[ _]?({_ORDINAL}))?(?![a-z0-9])"
 _ARTICLE_WORD = r"(?:art(?:ikel|icles?|icol[oi]|t)?\.?[ _]?)"
-_WITHIN_ARTICLE = r"(?:,? (?:abs|absatz|al|alinéa|cpv|capoverso|para|paragraph|lit|let|lett|bst|ziff|ch)\b.*)"
-_ARTICLES = re.compile(rf"{_ARTICLE_WORD}?{_NUMBER}(?: ?[-–_] ?{_NUMBER})?{_WITHIN_ARTICLE}?\.?")
+_TO = r"(?: ?[-–_] ?| (?:bis|à|a|to) )"
+_ARTICLES = re.compile(rf"{_ARTICLE_WORD}?(?:da )?{_NUMBER}(?:{_TO}{_NUMBER})?{WITHIN_ARTICLE}?\.?")
+# "41 f." is that article and the next, where "41f" is one article. "41 ff." names no end, so a few are shown.
+_FOLLOWING = {r" (?:f\.|s\.|(?:e )?seg\.?)": 1, r" ?(?:ff|ss|(?:e )?segg|et suivants|e seguenti)\.?": 4}
 _PRINTED = re.compile(rf"{_ARTICLE_WORD}([0-9]{{1,5}}[a-z]*)")
 
 _MONTHS = (
@@ -80,7 +82,12 @@ def sr_number(text: str) -> str | None:
 
 def articles(text: str) -> Articles | None:
     """Read "41", "Art. 23a", "41-44", "Art. 8 Abs. 2" (the whole article), or an id such as "art_226_a_226_d"."""
-    if not (match := _ARTICLES.fullmatch(text.casefold())):
+    text = re.sub(r"\b(?:1er|premier)$", "1", text.casefold())
+    for ending, count in _FOLLOWING.items():
+        if (start := re.fullmatch(rf"(.*[0-9][a-z]*?){ending}", text)) and _ARTICLES.fullmatch(start[1]):
+            run = articles(start[1])
+            return run and Articles(run.first, Number(run.last.digits + count, "", 0))
+    if not (match := _ARTICLES.fullmatch(text)):
         return None
     first, last = (
         Number(int(digits), letter, _ORDINALS.index(ordinal)) if digits else None

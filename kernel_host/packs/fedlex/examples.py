@@ -1,7 +1,9 @@
 """Routing hints. Each value is spelled in its text as the argument takes it, since the router only copies."""
 
 from kernel_host import hints
-from kernel_host.packs._text import example
+from kernel_host.packs._text import example, marked
+
+from . import wordings
 
 SEARCH_LAWS = hints(
     read_only=True,
@@ -23,13 +25,7 @@ SEARCH_LAWS = hints(
         example("search laws for Zoll including repealed", query="Zoll", include_repealed=True),
         example("search laws for assurance in French", query="assurance", language="French"),
         example("find laws about banks, page 2", query="banks", page=2),
-        example("suche Gesetze zum Thema Tierschutz", query="Tierschutz"),
-        example("welche Erlasse gibt es zu Raumplanung?", query="Raumplanung"),
-        example("finde Bundesgesetze über Fernmeldewesen", query="Fernmeldewesen"),
-        example("cherche les lois sur la protection des eaux", query="protection des eaux"),
-        example("quelles lois fédérales sur le travail?", query="travail"),
-        example("cerca leggi sulla circolazione stradale", query="circolazione stradale"),
-        example("trova leggi federali su energia", query="energia"),
+        *marked(wordings.SEARCH_LAWS, "query"),
     ],
     counterexamples=[
         "is it legal to record a phone call in Switzerland",
@@ -60,13 +56,7 @@ GET_LAW_METADATA = hints(
         example("list the versions of the OR", law="OR"),
         example("which versions of SR 641.20 are there", law="641.20"),
         example("details of SR 101 in French", law="101", language="French"),
-        example("ist das BGÖ noch in Kraft?", law="BGÖ"),
-        example("welche SR-Nummer hat das UWG", law="UWG"),
-        example("wann ist das MWSTG in Kraft getreten?", law="MWSTG"),
-        example("la LPD est-elle en vigueur?", law="LPD"),
-        example("quel est le numéro RS de la LAMal", law="LAMal"),
-        example("quando è entrata in vigore la LStrI?", law="LStrI"),
-        example("informazioni sulla legge RS 210", law="210"),
+        *marked(wordings.GET_LAW_METADATA, "law"),
     ],
     counterexamples=[
         "is the GDPR in force in Switzerland",
@@ -93,6 +83,7 @@ GET_LAW_TEXT = hints(
         example("show me Art. 319-322 OR", law="OR", article="319-322"),
         example("show me Art. 190 IPRG in 2020", law="IPRG", article="190", date="2020"),
         example("show me Art. 5 VwVG", law="VwVG", article="5"),
+        example("show Art. 10 para. 2 BV", law="BV", article="10 para. 2"),
         example("quote Art. 305bis StGB", law="StGB", article="305bis"),
         example("show me Art. 336 OR in French", law="OR", article="336", language="French"),
         example("Art. 5 BV in English", law="BV", article="5", language="English"),
@@ -101,14 +92,7 @@ GET_LAW_TEXT = hints(
         example("show me the full text of the BGÖ", law="BGÖ"),
         example("show the text of SR 311.6", law="311.6"),
         example("show page 3 of the ZPO", law="ZPO", page=3),
-        example("zeig mir Art. 20 OR", law="OR", article="20"),
-        example("was steht in Artikel 641 ZGB?", law="ZGB", article="641"),
-        example("Wortlaut von Art. 3 UWG auf Italienisch", law="UWG", article="3", language="Italienisch"),
-        example("zeige Art. 4 DSG, Stand 2021-12-31", law="DSG", article="4", date="2021-12-31"),
-        example("montre-moi l'art. 55 CO", law="CO", article="55"),
-        example("que dit l'article 2 CC?", law="CC", article="2"),
-        example("mostrami l'art. 111 CP in italiano", law="CP", article="111", language="italiano"),
-        example("testo dell'articolo 19 LPD", law="LPD", article="19"),
+        *marked(wordings.GET_LAW_TEXT, "article"),
     ],
     counterexamples=[
         "explain Art. 97 OR in simple words",
@@ -117,6 +101,16 @@ GET_LAW_TEXT = hints(
         "show me Art. 6 GDPR",
         "does Art. 336 OR apply to my case",
         "show me article 5 of my lease",
+        "erkläre mir Art. 20 OR",
+        "gilt Art. 336 OR in meinem Fall?",
+        "Urteile zu Art. 28 ZGB",
+        "zeig mir Art. 17 DSGVO",
+        "explique-moi l'art. 55 CO",
+        "jurisprudence sur l'art. 2 CC",
+        "résume l'article 6 de la LPD",
+        "spiegami l'art. 28 CC",
+        "sentenze sull'art. 58 CO",
+        "riassumi l'articolo 19 LPD",
     ],
 )
 
@@ -144,13 +138,7 @@ LIST_AMENDMENTS = hints(
         example("amendments to the KVG before 2015-01-01", law="KVG", before="2015-01-01"),
         example("what changed in the BV until 2010", law="BV", until="2010"),
         example("list the amendments to the OR, page 2", law="OR", page=2),
-        example("was hat sich im OR seit 2022 geändert?", law="OR", since="2022"),
-        example("Änderungen von SR 311.0 seit 2020", law="311.0", since="2020"),
-        example("zeig mir die Änderungen des MWSTG", law="MWSTG"),
-        example("qu'est-ce qui a changé dans le CO depuis 2021?", law="CO", since="2021"),
-        example("modifications de RS 210 depuis 2019", law="210", since="2019"),
-        example("cosa è cambiato nella LPD dal 2020?", law="LPD", since="2020"),
-        example("modifiche del CP", law="CP"),
+        *marked(wordings.LIST_AMENDMENTS, "law"),
     ],
     counterexamples=[
         "what changed in the repository since yesterday",
@@ -180,13 +168,7 @@ BROWSE_TAXONOMY = hints(
         example("where does SR 152.3 sit in the classification", number="152.3"),
         example("browse the taxonomy in Italian", language="Italian"),
         example("browse SR 0.672, page 2", number="0.672", page=2),
-        example("zeig mir die Systematische Rechtssammlung"),
-        example("welche Erlasse stehen unter SR 64?", number="64"),
-        example("Untergruppen von SR 2", number="2"),
-        example("parcourir le recueil systématique en français", language="français"),
-        example("que contient le chapitre RS 31?", number="31"),
-        example("sfoglia la raccolta sistematica in italiano", language="italiano"),
-        example("mostra le sottocategorie di RS 9", number="9"),
+        *marked(wordings.BROWSE_TAXONOMY, "number"),
     ],
     counterexamples=[
         "browse the web for Swiss law firms",

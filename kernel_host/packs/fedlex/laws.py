@@ -9,7 +9,7 @@ from datetime import date, timedelta
 
 from kernel_host import ToolError
 from kernel_host.packs._prose import untagged
-from kernel_host.packs._swiss import best, typed
+from kernel_host.packs._swiss import best, law_name
 
 from . import citations
 from .sparql import Row, literal, one_of, public_link, select
@@ -116,7 +116,8 @@ class Named:
 
 async def named(text: str, languages: list[str]) -> Named:
     """Look up an SR number, an abbreviation or a short title. Raises `ToolError` if no law goes by it."""
-    if not (name := typed(text, "name of the law")):
+    name, language = law_name(text)
+    if not name:
         raise ToolError('Name a law by its SR number or abbreviation, such as "220" or "OR".')
     if number := citations.sr_number(name):
         name, laws = f"SR {number}", await numbered(number)
@@ -125,7 +126,7 @@ async def named(text: str, languages: list[str]) -> Named:
     if not laws:
         raise ToolError(f'Fedlex has no law called "{name}". Find its SR number with search_laws.')
     own = {code for law in laws for code, short in law.abbreviations.items() if _plain(short) == _plain(name)}
-    return Named(name, laws, sorted(languages, key=lambda code: code not in own))
+    return Named(name, laws, sorted(languages, key=lambda code: (code != language, code not in own)))
 
 
 async def numbered(number: str) -> list[Law]:

@@ -81,10 +81,9 @@ async def select(variables: str, pattern: str, *, order: str = "", limit: int = 
 
 async def download(url: str) -> bytes:
     """A file that the graph names, from the host that the setting `base_url` names."""
-    base = url_setting("base_url", DATA)
-    for origin in (DATA, base):
+    for origin in (DATA, url_setting("base_url", DATA).partition("?")[0]):
         if url.startswith(f"{origin}/filestore/"):
-            return await fetch(SERVICE, base + url.removeprefix(origin))
+            return await fetch(SERVICE, url_setting("base_url", DATA, url.removeprefix(origin)))
     raise ToolError(f"{SERVICE} named a file outside its file store, which was not fetched.")
 
 
@@ -103,7 +102,7 @@ def read_rows(reply: Mapping[str, Any]) -> list[Row]:
 
 
 async def _run(query: str) -> list[Row]:
-    url = f"{url_setting('base_url', DATA)}/sparqlendpoint"
+    url = url_setting("base_url", DATA, "/sparqlendpoint")
     try:
         reply = await fetch_json(SERVICE, url, form={"query": query}, accept="application/sparql-results+json")
     except StatusError as error:

@@ -69,7 +69,7 @@ def checked_id(text: str, what: str) -> str:
 
 
 async def get(path: str, shape: type[Reply], params: Mapping[str, str] | None = None) -> Reply:
-    reply = await fetch_json(SERVICE, url_setting("base_url", BASE_URL) + path, params=params)
+    reply = await fetch_json(SERVICE, url_setting("base_url", BASE_URL, path), params=params)
     try:
         return shape.model_validate(reply)
     except ValidationError:

@@ -3,7 +3,19 @@
 from itertools import cycle
 
 from kernel_host import hints
-from kernel_host.packs._text import example
+from kernel_host.packs._text import example, marked
+
+_IN_OTHER_LANGUAGES = """
+    Kommentar zu Art. {19} {law=DSG} | finde einen Kommentar zu Art. {50} {law=OR}
+    gibt es einen Kommentar zu Artikel {13} {law=BV}? | zeig mir die Kommentierung von Art. {6 Abs. 3} {law=DSG}
+    suche Kommentare zum Thema {query=Verjährung} | Kommentare über {query=Treu und Glauben}
+    trouve un commentaire sur l'art. {7} {law=LPD} | commentaire de l'art. {34} {law=Cst}
+    y a-t-il un commentaire de l'article {28} du {law=CC} ? | montre-moi le commentaire de l'art. {5 al. 2} {law=LPD}
+    cherche des commentaires sur la {query=liberté d'expression}
+    cerca un commento all'art. {43} {law=CO} | trova commenti su {query=protezione dei dati}
+    commento dell'articolo {8 cpv. 1} {law=Cost.} | c'è un commento sull'art. {25} della {law=LPD}?
+    mostrami il commentario all'art. {60} {law=CO}
+"""
 
 SEARCH_COMMENTARIES = hints(
     read_only=True,
@@ -26,13 +38,7 @@ SEARCH_COMMENTARIES = hints(
         example("commentaries on Datenschutz, page 2", query="Datenschutz", page=2),
         example("find commentary on article 9 of the DSG", article="9", law="DSG"),
         example("list the latest legal commentaries"),
-        example("Kommentar zu Art. 19 DSG", article="19", law="DSG"),
-        example("finde einen Kommentar zu Art. 50 OR", article="50", law="OR"),
-        example("suche Kommentare zum Thema Verjährung", query="Verjährung"),
-        example("trouve un commentaire sur l'art. 7 LPD", article="7", law="LPD"),
-        example("commentaire de l'art. 34 Cst", article="34", law="Cst"),
-        example("cerca un commento all'art. 43 CO", article="43", law="CO"),
-        example("trova commenti su protezione dei dati", query="protezione dei dati"),
+        *marked(_IN_OTHER_LANGUAGES, "article"),
     ],
     counterexamples=[
         "write a commentary on Art. 25 DSG",

@@ -8,7 +8,7 @@ import re
 
 from kernel_host import ToolError
 from kernel_host.packs._prose import counted, page_footer, paragraphs
-from kernel_host.packs._swiss import LANGUAGE_NAMES, typed
+from kernel_host.packs._swiss import LANGUAGE_NAMES, WITHIN_ARTICLE, law_name, typed
 
 from .api import LICENCE, Commentary, Listing, checked_id, get
 
@@ -23,7 +23,8 @@ _ARTICLE_WORD = r"art[a-z]*\.? ?"
 def terms(query: str | None, article: str | None, law: str | None) -> str:
     """The text to search for, with a provision written as titles have it: "Art. 18 DSG"."""
     number = re.sub(rf"^{_ARTICLE_WORD}", "", typed(article or "", "article"), flags=re.IGNORECASE)
-    act = typed(law or "", "name of the law")
+    number = re.sub(f"{WITHIN_ARTICLE}$", "", number, flags=re.IGNORECASE)  # A commentary is on a whole article.
+    act, _ = law_name(law or "")
     if re.fullmatch(r"(SR|RS)? ?[0-9.]+", act, re.IGNORECASE):
         raise ToolError("Onlinekommentar knows laws by abbreviation, such as DSG or OR, and not by SR number.")
     return " ".join(filter(None, [number and f"Art. {number}", act, typed(query or "", "search text")]))
