@@ -1,7 +1,10 @@
+from datetime import date
+
 import pytest
 
 from kernel_host import ToolError
-from kernel_host.packs.clock import convert_time, get_time
+from kernel_host.packs import clock
+from kernel_host.packs.clock import convert_time, count_days, get_date, get_time
 
 
 @pytest.mark.parametrize(
@@ -36,3 +39,34 @@ async def test_a_repeated_time_is_given_twice():
 async def test_a_skipped_or_unclear_time_is_refused(time, date, cause):
     with pytest.raises(ToolError, match=cause):
         await convert_time(time, "Berlin", "UTC", date)
+
+
+async def test_a_regions_abbreviation_means_its_wall_clock_in_summer_too():
+    assert "is 19:00" in await convert_time("3pm", "EST", "UTC", "2027-07-01")
+
+
+@pytest.fixture
+def friday(monkeypatch):
+    monkeypatch.setattr(clock, "_today", lambda: date(2028, 2, 25))
+
+
+@pytest.mark.parametrize(
+    ("day", "reply"),
+    [
+        (date(2028, 2, 26), "Saturday, 26 February 2028 (tomorrow)"),
+        (date(2028, 3, 1), "Wednesday, 1 March 2028 (in 5 days)"),
+        (date(2028, 2, 18), "Friday, 18 February 2028 (7 days ago)"),
+    ],
+)
+async def test_another_day_is_named_with_its_distance(friday, day, reply):
+    assert await get_date(day) == reply
+
+
+async def test_days_are_counted_until_since_and_between(friday):
+    assert await count_days(end=date(2028, 3, 1)) == "5 days until Wednesday, 1 March 2028"
+    assert await count_days(start=date(2028, 2, 24)) == "1 day since Thursday, 24 February 2028"
+    assert (await count_days(date(2027, 1, 1), date(2030, 1, 1))).startswith(
+        "1,096 days from Friday, 1 January 2027 to"
+    )
+    with pytest.raises(ToolError, match="after its end"):
+        await count_days(start=date(2028, 3, 1))

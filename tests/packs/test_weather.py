@@ -1,4 +1,6 @@
 import logging
+import re
+from datetime import date, timedelta
 
 import pytest
 
@@ -50,11 +52,43 @@ async def test_a_date_gives_that_day_alone(date):
 
 @pytest.mark.parametrize(
     ("arguments", "cause"),
-    [(["Paris, Peru"], "no Paris in Peru"), (["Xyzzy"], "no place"), (["Paris", "2028-01-01"], "no forecast")],
+    [
+        (["Paris, Peru"], "no Paris in Peru"),
+        (["Xyzzy"], "no place"),
+        (["my area"], "where you are"),
+        (["Here"], "where you are"),
+        (["Paris", "2028-01-01"], "no forecast"),
+    ],
 )
 async def test_no_other_place_or_day_is_substituted(arguments, cause):
     with pytest.raises(ToolError, match=cause):
         await weather(*arguments)
+
+
+@pytest.mark.parametrize(
+    ("today", "period", "days"),
+    [
+        (3, "weekend", [8, 9]),
+        (8, "weekend", [8, 9]),
+        (9, "weekend", [9]),
+        (3, "next week", range(10, 17)),
+        (9, "next week", range(10, 17)),
+    ],
+)
+async def test_a_period_is_counted_from_the_places_own_today(today, period, days):
+    daily = {"time": [str(date(2027, 5, today) + timedelta(ahead)) for ahead in range(16)]}  # 3 May is a Monday
+    reply, _ = await weather("Paris", period=period, handler=lambda request: {"results": PLACES, "daily": daily})
+    assert re.findall(r"(\d+) May", reply) == list(map(str, days))
+
+
+async def test_a_nickname_is_spelled_out_and_a_query_in_a_setting_is_kept():
+    with Service(open_meteo) as service, lend(settings={"geocoding_url": f"{service.url}/search/?team=a"}):
+        with pytest.raises(ToolError, match="no place"):
+            await get_weather("L.A.")
+        assert (service.requests[0].path, service.requests[0].query) == (
+            "/search",
+            {"team": "a", "name": "Los Angeles", "count": "100"},
+        )
 
 
 async def test_recorded_replies_are_read():

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from decimal import Decimal
 from fractions import Fraction
+from functools import reduce
 from typing import Any
 
 from kernel_host import ToolError
@@ -47,6 +48,12 @@ def working_precision() -> Iterator[None]:
 
 
 def literal(text: str) -> Number:
+    """A decimal number, a fraction such as 3/4, or a mixed one such as 1 3/4."""
+    if "/" in text:
+        *units, numerator, denominator = map(Fraction, text.replace("/", " ").split())
+        if units and numerator >= denominator:
+            raise ToolError(f"An operator is missing in {text}.")
+        return add(Fraction(sum(units)), divide(numerator, denominator))
     if abs(int(text.partition("e")[2] or 0)) > MAX_DIGITS:
         raise ToolError(f"{text} is out of range: the limit is {MAX_DIGITS:,} digits.")
     return _bounded(Fraction(text))
@@ -54,7 +61,7 @@ def literal(text: str) -> Number:
 
 def add(a: Number, b: Number) -> Number:
     total = _apply(operator.add, a, b)
-    return _without_noise(total, _decimal(a)) if isinstance(total, Decimal) else total
+    return _without_noise(total, approximate(a)) if isinstance(total, Decimal) else total
 
 
 def multiply(a: Number, b: Number) -> Number:
@@ -91,43 +98,64 @@ def power(base: Number, exponent: Number) -> Number:
         digits = abs(exponent.numerator) * math.log10(max(root.numerator, root.denominator))
         if digits <= MAX_DIGITS:
             return _bounded(root**exponent.numerator)
-    return _decimal(base) ** _decimal(exponent)
+    return approximate(base) ** approximate(exponent)
 
 
 def factorial(value: Number) -> Number:
-    whole = _settled(value)
-    if whole < 0 or whole.denominator != 1:
+    count = _settled(value)
+    if count < 0 or count.denominator != 1:
         raise ToolError("A factorial needs a whole number that is not negative.")
-    if whole > MAX_FACTORIAL:
+    if count > MAX_FACTORIAL:
         raise ToolError(_TOO_LARGE)
-    return Fraction(math.factorial(whole.numerator))
+    return Fraction(math.factorial(count.numerator))
 
 
 def floor(value: Number) -> Number:
     return Fraction(math.floor(_settled(value)))
 
 
-def nearest(value: Number) -> Number:
+def nearest(value: Number, places: Number = Fraction(0)) -> Number:
     """Halves round away from zero, as at school."""
-    return -nearest(-value) if value < 0 else floor(add(value, Fraction(1, 2)))
+    if value < 0:
+        return -nearest(-value, places)
+    scale = power(Fraction(10), Fraction(whole(places)))
+    return divide(floor(add(multiply(value, scale), Fraction(1, 2))), scale)
 
 
-def logarithm(value: Number, base: int | None = None) -> Number:
+def whole(value: Number) -> int:
+    if (settled := _settled(value)).denominator != 1:
+        raise ToolError(f"A whole number is needed in place of {show(value)}.")
+    return settled.numerator
+
+
+def average(*values: Number) -> Number:
+    return divide(reduce(add, values), Fraction(len(values)))
+
+
+def median(*values: Number) -> Number:
+    ordered = sorted(values, key=approximate)
+    return average(ordered[len(values) // 2], ordered[(len(values) - 1) // 2])
+
+
+def logarithm(value: Number, base: Number | None = None) -> Number:
+    if base is not None and (base <= 0 or base == 1):
+        raise ToolError("The base of a logarithm must be above zero, and not 1.")
     if value <= 0:
         raise ToolError("A logarithm needs a number above zero.")
-    result = _without_noise(_decimal(value).ln(), Decimal(1))
+    result = _without_noise(approximate(value).ln(), Decimal(1))
     if base is None:
         return result
-    result /= Decimal(base).ln()
-    return Fraction(round(result)) if Fraction(base) ** round(result) == value else result
+    result /= approximate(base).ln()
+    rounded = Fraction(round(result))
+    return rounded if abs(rounded) <= 4 * MAX_DIGITS and power(base, rounded) == value else result
 
 
 def exponential(value: Number) -> Number:
-    return _decimal(value).exp()
+    return approximate(value).exp()
 
 
 def sine(angle: Number) -> Number:
-    radians = _precise(_decimal(angle))
+    radians = _precise(approximate(angle))
     term = total = reduced = radians % (2 * PI)
     for n in range(2, 2 * WORKING_DIGITS, 2):  # Taylor's series; the standard library has no decimal sine
         term *= -reduced * reduced / (n * (n + 1))
@@ -147,30 +175,30 @@ def tangent(angle: Number) -> Number:
     return divide(sine(angle), adjacent)
 
 
-def show(value: Number) -> str:
+def show(value: Number, significant: int = SHOWN_DIGITS) -> str:
     """All the digits if they end soon enough; else "≈" and the first few."""
     if isinstance(value, Fraction) and 10**MAX_EXACT_PLACES % value.denominator == 0:
         with decimal.localcontext(prec=MAX_DIGITS + MAX_EXACT_PLACES):
-            return f"{_decimal(value):f}"
-    with decimal.localcontext(prec=SHOWN_DIGITS):
-        rounded = _decimal(value).normalize() or Decimal(0)
+            return f"{approximate(value):f}"
+    with decimal.localcontext(prec=significant):
+        rounded = approximate(value).normalize() or Decimal(0)
     digits = f"{rounded:f}" if -7 < rounded.adjusted() < SHOWN_DIGITS else f"{rounded:e}"
     return digits if isinstance(value, Fraction) and value == rounded else f"≈ {digits}"
 
 
-def _decimal(value: Number) -> Decimal:
+def approximate(value: Number) -> Decimal:
     return value if isinstance(value, Decimal) else Decimal(value.numerator) / value.denominator
 
 
 def _bounded(value: Fraction) -> Number:
     """A ratio too long to carry becomes an approximation, which overflows if the value itself is too large."""
-    return value if max(abs(value.numerator), value.denominator) < _EXACT_BOUND else _decimal(value)
+    return value if max(abs(value.numerator), value.denominator) < _EXACT_BOUND else approximate(value)
 
 
 def _apply(operation: Callable[[Any, Any], Any], a: Number, b: Number) -> Number:
     if isinstance(a, Fraction) and isinstance(b, Fraction):
         return _bounded(operation(a, b))
-    return Decimal(operation(_decimal(a), _decimal(b)))
+    return Decimal(operation(approximate(a), approximate(b)))
 
 
 def _root(value: Fraction, degree: int) -> Fraction | None:

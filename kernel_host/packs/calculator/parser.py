@@ -1,12 +1,16 @@
 """Evaluates an expression by recursive descent, with the precedence of written mathematics."""
 
+import math
 from collections.abc import Callable
 from fractions import Fraction
+from functools import reduce
 
 from kernel_host import ToolError
 from kernel_host.packs.calculator import arithmetic as calc
 from kernel_host.packs.calculator.arithmetic import Number
-from kernel_host.packs.calculator.wording import is_number, tokens
+from kernel_host.packs.calculator.numbers import SCALE_MARK, is_number
+from kernel_host.packs.calculator.sentences import AS_PERCENT
+from kernel_host.packs.calculator.wording import tokens
 
 MAX_NESTING = 50
 
@@ -22,14 +26,38 @@ FUNCTIONS: dict[str, Callable[[Number], Number]] = {
     "factorial": calc.factorial,
     "exp": calc.exponential,
     "ln": calc.logarithm,
-    "log": lambda x: calc.logarithm(x, 10),
-    "log10": lambda x: calc.logarithm(x, 10),
-    "log2": lambda x: calc.logarithm(x, 2),
+    "log": lambda x: calc.logarithm(x, 10 * ONE),
+    "log10": lambda x: calc.logarithm(x, 10 * ONE),
+    "log2": lambda x: calc.logarithm(x, 2 * ONE),
     "sin": calc.sine,
     "cos": calc.cosine,
     "tan": calc.tangent,
+    "double": lambda x: calc.multiply(x, 2 * ONE),
+    "triple": lambda x: calc.multiply(x, 3 * ONE),
+    "halve": lambda x: calc.divide(x, 2 * ONE),
+    "square": lambda x: calc.power(x, 2 * ONE),
+    "cube": lambda x: calc.power(x, 3 * ONE),
+    "reciprocal": lambda x: calc.divide(ONE, x),
 }
+OF_TWO: dict[str, Callable[[Number, Number], Number]] = {
+    "round": calc.nearest,
+    "log": calc.logarithm,
+    "pow": calc.power,
+}
+OF_MANY: dict[str, Callable[..., Number]] = {
+    "sum": lambda *values: reduce(calc.add, values),
+    "product": lambda *values: reduce(calc.multiply, values),
+    "average": calc.average,
+    "mean": calc.average,
+    "median": calc.median,
+    "min": lambda *values: min(values),
+    "max": lambda *values: max(values),
+    "gcd": lambda *values: Fraction(math.gcd(*map(calc.whole, values))),
+    "lcm": lambda *values: calc.multiply(ONE, Fraction(math.lcm(*map(calc.whole, values)))),
+}
+NAMES = tuple(FUNCTIONS | OF_TWO | OF_MANY)
 PRODUCTS = {"*": calc.multiply, "/": calc.divide, "//": calc.floor_divide, "mod": calc.modulo}
+SCALES = [f"{SCALE_MARK}{power}" for power in (2, 3, 6, 9, 12)]
 END = ""
 
 
@@ -38,8 +66,12 @@ def evaluate(expression: str) -> str:
     with calc.working_precision():
         parser = _Parser(tokens(expression))
         value = parser.sum()
+        unit = "%" if parser.take(AS_PERCENT) else ""
         parser.expect(END)
-        return calc.show(value)
+        value = calc.multiply(value, 100 * ONE) if unit else value
+        if "≈" in expression:  # An earlier result has lost digits, so the last of the new ones mean nothing.
+            return calc.show(calc.approximate(value), calc.SHOWN_DIGITS - 2) + unit
+        return calc.show(value) + unit
 
 
 class _Parser:
@@ -69,7 +101,7 @@ class _Parser:
             return ToolError(f"An operator is missing before {self.next}.")
         return ToolError(
             f"Cannot calculate with {self.next!r} there. "
-            f"Use numbers, + - * / ^ % ! mod, brackets, pi, e and {', '.join(FUNCTIONS)}."
+            f"Use numbers, + - * / ^ % ! mod, brackets, pi, e and {', '.join(NAMES)}."
         )
 
     def sum(self) -> Number:
@@ -97,13 +129,22 @@ class _Parser:
             value, percent = PRODUCTS[symbol or "*"](value, self.portion()), False
 
     def product_is_implied(self) -> bool:
-        return self.next == "(" or self.next in CONSTANTS or self.next in FUNCTIONS
+        return self.next == "(" or self.next in CONSTANTS or self.next in NAMES
 
     def portion(self) -> Number:
+        """A share of something, as in "2/3 of 90", or a reduction, as in "20% off 80" and "5 off 80"."""
+        shares = []
         value = self.signed()
-        while self.words[self.at - 1] == "%" and (word := self.take("of", "off")):
+        while self.next in ("of", "off"):
+            is_share = self.words[self.at - 1].endswith("%") or "/" in self.words[self.at - 1]
+            if self.next == "of" and not (is_share or 0 < value < 1):
+                raise self.unexpected()
+            shares.append((self.take("of", "off"), value, is_share))
             self.take("of")
-            value = calc.multiply(value if word == "of" else calc.add(ONE, -value), self.signed())
+            value = self.signed()
+        for word, share, is_share in reversed(shares):
+            part = calc.multiply(share, value) if is_share or word == "of" else share
+            value = part if word == "of" else calc.add(value, -part)
         return value
 
     def signed(self) -> Number:
@@ -121,6 +162,10 @@ class _Parser:
 
     def suffixed(self) -> Number:
         value = self.atom()
+        while scale := self.take(*SCALES):
+            value = calc.multiply(value, ONE * 10 ** int(scale[1:]))
+        if self.take("dozen"):
+            return calc.multiply(value, 12 * ONE)
         if self.take("!", "factorial"):
             return calc.factorial(value)
         if self.take("%"):
@@ -135,19 +180,36 @@ class _Parser:
             return calc.literal(self.words[self.at - 1])
         if name := self.take(*CONSTANTS):
             return CONSTANTS[name]()
-        if name := self.take(*FUNCTIONS):
-            return FUNCTIONS[name](self.argument(name))
+        if name := self.take(*NAMES):
+            return _applied(name, self.arguments(name))
         self.expect("(")
         value = self.sum()
         self.expect(")")
         return value
 
-    def argument(self, function: str) -> Number:
+    def arguments(self, function: str) -> list[Number]:
         self.take("of")
-        if self.next == "(":
-            return self.atom()
-        value = self.signed()
+        if self.take("("):
+            values = [self.sum()]
+            while self.take(","):
+                values.append(self.sum())
+            self.expect(")")
+            return values
+        value = self.portion() if function in ("double", "triple", "halve") else self.signed()
         # A root sign covers one number by convention; "sin pi/2" has no such rule.
-        if self.product_is_implied() or (self.next in PRODUCTS and function not in ("sqrt", "cbrt")):
+        if self.product_is_implied() or (
+            self.next in PRODUCTS and function not in ("sqrt", "cbrt", "double", "triple", "halve")
+        ):
             raise ToolError(f"It is ambiguous how far {function} reaches. Add brackets: {function}(...).")
-        return value
+        return [value]
+
+
+def _applied(name: str, values: list[Number]) -> Number:
+    if len(values) == 1 and name in FUNCTIONS:
+        return FUNCTIONS[name](*values)
+    if len(values) == 2 and name in OF_TWO:
+        return OF_TWO[name](*values)
+    if len(values) > 1 and name in OF_MANY:
+        return OF_MANY[name](*values)
+    count = "one number" if len(values) == 1 else f"{len(values)} numbers"
+    raise ToolError(f"{name} cannot take {count}. Part the numbers of a list with a comma and a space: max(1, 200).")

@@ -2,83 +2,89 @@
 
 import re
 
-from text_to_num import alpha2digit
-
 from kernel_host import ToolError
+from kernel_host.packs.calculator.numbers import DIGITS, FRACTION, SCALE_MARK, in_digits, is_number, plain
+from kernel_host.packs.calculator.sentences import formula
 
 MAX_EXPRESSION_CHARS = 500
 
 SYMBOLS = str.maketrans(
-    {"×": "*", "·": "*", "⋅": "*", "÷": "/", "−": "-", "–": "-", "[": "(", "]": ")", "’": "'"}
-    | {"√": " sqrt ", "∛": " cbrt ", "π": " pi ", "°": " degrees "}
+    {"×": "*", "·": "*", "⋅": "*", "÷": " / ", "−": "-", "–": "-", "[": "(", "]": ")", "’": "'", "⁄": "/", "≈": ""}
+    | {"∛": " cbrt ", "π": " pi ", "°": " degrees "}
 )
 SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
-CURRENCIES = "$€£¥"
-SENTENCES = {
-    r"(?:add|sum of) (.+?) (?:and|to) (.+)": r"(\1) + (\2)",
-    r"subtract (.+?) from (.+)": r"(\2) - (\1)",
-    r"(?:multiply|product of) (.+?) (?:by|and|with) (.+)": r"(\1) * (\2)",
-    r"divide (.+?) by (.+)": r"(\1) / (\2)",
-}
+FRAME = re.compile(
+    r"^(?:(?:please|now|and|then|what(?:'?s| is| does)|how much is|calculate|compute|evaluate|work out|find)\b[:, ]*)+"
+    r"|(?:[ ,]*(?:\b(?:please|equals?(?: what)?|is what|is)\b|[=?.]))+$"
+)
+# A power in words takes the whole fraction or negative number before it, where ^ takes only its last number.
 PHRASES = {
-    r"(?:raised )?to (?:the )?([0-9]+)(?:st|nd|rd|th)(?: power)?": r"^ \1",
-    r"(?:raised )?to (?:the )?power(?: of)?|raised to": "^",
+    r"(?:raised )?to (?:the )?([0-9]+)(?:st|nd|rd|th)(?: power)?": r" ^ \1",
+    r"(?:raised )?to (?:the )?([0-9/]+) power": r" ^ \1",
+    r"(?:raised )?to (?:the )?power(?: of)?|raised to": " ^ ",
     "square ?root": "sqrt",
-    "cube root": "cbrt",
+    "cubed? root": "cbrt",
     "natural log(?:arithm)?": "ln",
+    "logarithm": "log",
+    "sine": "sin",
+    "cosine": "cos",
+    "tangent": "tan",
     "absolute value": "abs",
-    "squared": "^ 2",
-    "cubed": "^ 3",
-    "plus": "+",
-    "minus|negative": "-",
-    "times|multiplied by|x": "*",
-    "divided by|over": "/",
-    "per ?cent": "%",
+    "squared": " ^ 2",
+    "cubed": " ^ 3",
+    "doubled": " * 2",
+    "tripled": " * 3",
+    "halved": " / 2",
+    "twice": "double",
+    "plus|increased by": " + ",
+    "minus|negative|(?:decreased|reduced|discounted) by|less(?! than)": " - ",
+    "times|multiplied (?:by|with)|x": " * ",
+    "divided by|over": " / ",
+    "per ?cent(?:age)?|pct": "%",
     "modulo": "mod",
-    "half of": "50 % of",
     "degree|deg": "degrees",
-    "the": "",
+    "the|an?(?= [0-9.]+ ?%)": "",
 }
-SCALES = {"hundred": 2, "thousand": 3, "million": 6, "billion": 9, "trillion": 12}
-TOKEN = re.compile(r"(?:[0-9]|\.[0-9])(?:[0-9]|[.,'_][0-9])*(?:e[+-]?[0-9]+)?|log(?:10|2)(?=\()|[a-z]+|\*\*|//|\S")
-NUMBER = re.compile(r"(?:0|[1-9][0-9]*|[1-9][0-9]{0,2}([,'_])[0-9]{3}(?:\1[0-9]{3})*)?(?:\.[0-9]+)?(?:e[+-]?[0-9]+)?")
-
-
-def is_number(token: str) -> bool:
-    return bool(re.match(r"\.?[0-9]", token))
+# Orders that go on from a number, as in "80 divide by 4".
+NEXT_STEPS = {
+    "add|increase by": "+",
+    "subtract|take away|take off|decrease by|reduce by": "-",
+    "multiply by": "*",
+    "divide by": "/",
+}
+TOKEN = re.compile(rf"{SCALE_MARK}[0-9]+|{FRACTION}|{DIGITS}|log(?:10|2)(?=\()|[a-z]+|//|\S")
 
 
 def tokens(expression: str) -> list[str]:
     if len(expression) > MAX_EXPRESSION_CHARS:
         raise ToolError(f"The expression is too long: the limit is {MAX_EXPRESSION_CHARS} characters.")
-    text = " ".join(expression.lower().translate(SYMBOLS).split()).strip("=? ").removesuffix(".")
+    text = FRAME.sub("", _tidy(expression.lower().translate(SYMBOLS).replace("**", "^")))
     text = re.sub("[⁰¹²³⁴⁵⁶⁷⁸⁹⁻]+", lambda raised: f"^({raised[0].translate(SUPERSCRIPTS)})", text)
+    text = re.sub(r"√ ?([0-9.]+)(?=/)", r"√(\1)", text).replace("√", " sqrt ")  # √3/2 is half of √3
+    text = in_digits(text)
     _refuse_ambiguity(text)
-    text = re.sub(rf"[{CURRENCIES}]", "", text)
-    text = re.sub(rf"(?<=[0-9]) ({'|'.join(SCALES)})\b", lambda scale: f"e{SCALES[scale[1]]}", text)
-    text = alpha2digit(text, "en", threshold=0)
     text = re.sub(r"%(?= ?(?:[0-9(]|\.[0-9]))", " mod ", text)
     for phrase, symbol in PHRASES.items():
-        text = re.sub(rf"(?<![a-z])(?:{phrase})(?![a-z])", symbol, text)
-    for sentence, formula in SENTENCES.items():
-        if match := re.fullmatch(sentence, text.strip()):
-            text = match.expand(formula)
-    return [_plain(token) if is_number(token) else token.replace("**", "^") for token in TOKEN.findall(text)]
+        text = _tidy(re.sub(rf"(?<![a-z])(?:{phrase})(?![a-z])", symbol, text))
+    text = re.sub(r"% (?:tip|tax|vat|commission) (?:on|of|for)\b", "% of", text)
+    text = re.sub(r"% discount (?:on|off|from)\b", "% off", text)
+    text = formula(text)
+    for order, sign in NEXT_STEPS.items():
+        text = re.sub(rf"(?<=[0-9)%]) (?:{order}) ", f" {sign} ", text)
+    text = re.sub(r"% (?:tip|tax|vat|discount)\b", "%", text)
+    return [plain(token) if is_number(token) else token for token in TOKEN.findall(text)]
+
+
+def _tidy(text: str) -> str:
+    return " ".join(text.split())
 
 
 def _refuse_ambiguity(text: str) -> None:
-    if sum(sign in text for sign in CURRENCIES) > 1:
-        raise ToolError("The amounts are in different currencies, and the calculator has no exchange rates.")
-    if re.search(r"(?<![0-9.,])0x[0-9a-f]", text):
-        raise ToolError("0x could start a hexadecimal number or a product. Use decimal numbers, and * to multiply.")
+    if re.match(rf"(?:\+|plus\b)|(?:minus |- ){DIGITS}(?: ?%| percent)?$", text):
+        raise ToolError(f'"{text}" goes on from another number. Put that number before it.')
     if re.search(r"[0-9]% [0-9(]| % ?-[0-9(]", text):
         raise ToolError('That % could be a percentage or a remainder. Write "15% of 80" or "15 mod 4".')
-
-
-def _plain(number: str) -> str:
-    if not NUMBER.fullmatch(number):
-        raise ToolError(
-            f"The number {number} is ambiguous. Use a point for decimals, commas only between thousands, "
-            "and no leading zero: 1,234.5."
-        )
-    return re.sub("[,'_]", "", number)
+    if re.search(rf"{FRACTION} \^|\^ {FRACTION}", text):
+        raise ToolError("It is ambiguous whether ^ takes the whole fraction. Add brackets: (3/4)^2 or 8^(1/3).")
+    if re.match(rf"(?:-|minus |negative ) ?{DIGITS} (?:squared|to the|raised)", text):
+        raise ToolError("It is ambiguous whether the power includes the minus sign. Write (-5)^2 or -(5^2).")

@@ -45,12 +45,14 @@ class _Forecast(BaseModel):
     daily: _Days = _Days()
 
 
-async def report(location: str, date: str | None, days: int | None, units: str | None) -> str:
+async def report(location: str, date: str | None, days: int | None, units: str | None, period: str | None) -> str:
     units = units or str(call_context().settings.get("units", "celsius")).lower()
     if units not in UNITS:
         raise ToolError(f'The units must be "celsius" or "fahrenheit", not {units!r}.')
     if days is not None and not 1 <= days <= MAX_DAYS:
         raise ToolError(f"A forecast covers 1 to {MAX_DAYS} days.")
+    if period and (date or days):
+        raise ToolError(f'Give either the period "{period}", or a date and a number of days.')
     start = _start(date)
     degrees, wind_unit, speed = UNITS[units]
     place, name = await find(location)
@@ -60,14 +62,16 @@ async def report(location: str, date: str | None, days: int | None, units: str |
         "timezone": "auto",
         "current": ",".join(_Now.model_fields),
         "daily": ",".join(field for field in _Days.model_fields if field != "time"),
-        "forecast_days": MAX_DAYS if date else days or OUTLOOK_DAYS,
+        "forecast_days": MAX_DAYS if date or period else days or OUTLOOK_DAYS,
         # The user's today may already be yesterday there.
         "past_days": int(isinstance(start, dt.date)),
         "temperature_unit": units,
         "wind_speed_unit": wind_unit,
     }
     forecast = await ask("forecast_url", params, _Forecast)
-    if date or days:
+    if period and forecast.daily.time:
+        start, days = _days_of(period, forecast.daily.time[0])
+    if date or days or period:
         lines = _chosen_days(forecast.daily, start, days or 1, degrees)
         heading = f"{name}:"
     else:
@@ -86,6 +90,12 @@ def _start(date: str | None) -> dt.date | int:
         return DAY_WORDS[typed] if typed in DAY_WORDS else dt.date.fromisoformat(typed)
     except ValueError:
         raise ToolError(f'Cannot read the date {date!r}. Write YYYY-MM-DD, "today" or "tomorrow".') from None
+
+
+def _days_of(period: str, today: dt.date) -> tuple[int, int]:
+    """In how many days the period starts, and how many it has. On a Sunday, the weekend is what is left of it."""
+    to_monday = 7 - today.weekday()
+    return (to_monday, 7) if period == "next week" else (max(to_monday - 2, 0), min(to_monday, 2))
 
 
 def _chosen_days(daily: _Days, start: dt.date | int, count: int, degrees: str) -> list[str]:

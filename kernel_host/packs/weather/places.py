@@ -1,5 +1,7 @@
 """Finds a place by name. A region or country that the user gave is always honoured, or the search fails."""
 
+import re
+
 from pydantic import BaseModel
 
 from kernel_host import ToolError
@@ -21,7 +23,18 @@ SHORT_FORMS = dict(
     nc=northcarolina nd=northdakota oh=ohio ok=oklahoma or=oregon pa=pennsylvania ri=rhodeisland sc=southcarolina
     sd=southdakota tn=tennessee tx=texas ut=utah vt=vermont va=virginia wa=washington wv=westvirginia wi=wisconsin
     wy=wyoming ab=alberta bc=britishcolumbia on=ontario qc=quebec nsw=newsouthwales
+    mb=manitoba nb=newbrunswick nl=newfoundlandandlabrador ns=novascotia pe=princeedwardisland sk=saskatchewan
+    qld=queensland vic=victoria tas=tasmania
     """.split()
+)
+NICKNAMES = {
+    "nyc": "New York, NY", "ny": "New York, NY", "newyorkcity": "New York, NY", "la": "Los Angeles, CA",
+    "sf": "San Francisco, CA", "dc": "Washington, DC", "vegas": "Las Vegas, NV", "philly": "Philadelphia, PA",
+}  # fmt: skip
+# The geocoder would find a village for many of these.
+NO_PLACE = re.compile(
+    r"(?:(?:over|around|near|at|right) )?(?:t?here|me|home|outside|nearby|local(?:ly)?|where i (?:am|live))"
+    r"|(?:my|our|this|the|current)(?: current)? (?:area|city|town|location|place|region|neighbou?rhood)"
 )
 
 
@@ -53,7 +66,9 @@ async def find(location: str) -> tuple[Place, str]:
     """The geocoder's best match that fits, and a name that tells it from its namesakes."""
     if len(location) > MAX_LOCATION_CHARS:
         raise ToolError(f"The place's name is too long: the limit is {MAX_LOCATION_CHARS} characters.")
-    for name, *qualifiers in _readings(location):
+    if NO_PLACE.fullmatch(location.strip().lower()):
+        raise ToolError('The weather pack does not know where you are. Name a place: "weather in Lyon".')
+    for name, *qualifiers in _readings(NICKNAMES.get(folded(location), location)):
         places = (await ask("geocoding_url", {"name": name, "count": CANDIDATES}, _Matches)).results
         # Counties come second, or "Springfield, Ohio" could be found in an Ohio County of another state.
         for counties in (False, True):
