@@ -115,7 +115,7 @@ CONVERT_TIME = hints(
 
 GET_DATE = hints(
     read_only=True,
-    capabilities=["date", "calendar"],
+    capabilities=["time", "calendar"],
     examples=[
         example(text.format(day), date=day)
         for text, day in {
@@ -152,7 +152,7 @@ GET_DATE = hints(
 
 COUNT_DAYS = hints(
     read_only=True,
-    capabilities=["date", "countdown"],
+    capabilities=["time", "countdown"],
     examples=[
         example("how many days until 2027-06-21", end="2027-06-21"),
         example("days until 2027-12-31", end="2027-12-31"),
