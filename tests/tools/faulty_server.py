@@ -31,13 +31,17 @@ def record(event):
 class Handler:
     def __init__(self, faults=(), tools=None):
         self.faults = set(faults)
+        self.handshakes = json.loads(os.environ.get("HANDSHAKES", "{}"))
+        """The reply to each version that is offered, and to any "other"."""
         own = [{"name": name, "inputSchema": ANYTHING, "annotations": {"readOnlyHint": True}} for name in BEHAVIOURS]
         self.tools = own if tools is None else tools
 
     def answer(self, message, send):
         method, params = message["method"], message.get("params") or {}
         reply = {"error": {"code": -32601, "message": "Method not found"}}
-        if method == "initialize":
+        if method == "initialize" and self.handshakes:
+            reply = self.handshakes.get(params["protocolVersion"]) or self.handshakes["other"]
+        elif method == "initialize":
             info = {"name": "faulty", "version": "1"}
             reply = {"result": {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": info}}
         elif method == "ping":

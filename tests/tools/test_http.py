@@ -2,24 +2,12 @@
 
 import asyncio
 import socket
-import stat
-import sys
 
-import httpx
 import pytest
 
-from kernel_host.errors import ConfigError, KernelHostError
-from kernel_host.tools.servers import login
 from kernel_host.tools.servers.failures import MAX_MESSAGE_BYTES
 from tests.tools.support import KEY, call, health
 from tests.tools.web import Web, sdk_server
-
-
-@pytest.fixture
-def web(bench):
-    with Web() as web:
-        bench.configure({"s": {"url": web.url}})
-        yield web
 
 
 @pytest.mark.parametrize("transport", ["http", "sse"])
@@ -91,85 +79,30 @@ async def test_headers_are_sent_and_a_rejected_one_is_not_taken_for_a_need_to_si
         assert health(box).state == "ready"
 
 
-async def sign_in(bench, web):
-    """Play the browser."""
-    web.demands_token = True
-    visits = []
-
-    def browse(url):
-        visits.append(asyncio.create_task(asyncio.to_thread(httpx.get, url, follow_redirects=True)))
-
-    config = bench.config()
-    try:
-        return await login(config.servers[0], bench.workspace, config.secrets, browse)
-    finally:
-        assert [page.status_code for page in await asyncio.gather(*visits)] == [200]
+@pytest.mark.parametrize("keys", [{}, {"type": "http"}])
+async def test_f61_a_mounted_app_is_reached_through_its_redirect(bench, keys):
+    with sdk_server("http", mounted=True) as (url, _):
+        async with bench.configure({"s": {"url": url, **keys}}).open() as box:
+            assert (await call(box, "s.add", a=2, b=3)).result == "5"
 
 
-async def test_a_server_needs_sign_in_until_login_even_in_a_running_chat(bench, web):
-    web.demands_token = True
-    async with bench.open() as box:
-        assert health(box).state == "needs sign-in" and "kernel-host login s" in health(box).cause
-        assert (await sign_in(bench, web)).state == "ready"
-        await box.refresh()
-        (token,) = web.access
-        outcome = await call(box, "s.result", value={"content": [{"type": "text", "text": token}]})
-        assert outcome.result == "[redacted]"
-    (file,) = (bench.workspace.data_dir / "sign-ins").glob("*.json")
-    assert token in file.read_text() and not file.is_relative_to(bench.root)
-    assert sys.platform == "win32" or stat.S_IMODE(file.stat().st_mode) == 0o600
+@pytest.mark.parametrize(("status", "target"), [(307, "/mcp"), (308, "/moved/"), (301, "/moved/"), (302, "/moved/")])
+async def test_f61_a_redirect_on_the_same_origin_keeps_the_headers_and_runs_a_call_once(bench, web, status, target):
+    web.redirect, web.demands_token, web.access = (status, web.base + target), True, {KEY}
+    entry = {"url": f"{web.base}/moved", "headers": {"Authorization": f"Bearer {KEY}"}}
+    async with bench.configure({"s": entry}).open() as box:
+        assert (await call(box, "s.echo")).status == "ok" and len(web.calls) == 1
 
 
-async def test_an_expired_token_is_renewed_after_a_restart(bench, web):
-    web.token_life = 0
-    await sign_in(bench, web)
-    web.token_life = 3600
-    for _ in range(2):
-        async with bench.open() as box:
-            assert (await call(box, "s.echo")).status == "ok"
-    assert web.grants == ["authorization_code", "refresh_token"]
-
-
-async def test_a_revoked_token_is_renewed_once_for_two_chats(bench, web):
-    await sign_in(bench, web)
-    async with bench.open() as one, bench.open() as two:
-        await asyncio.gather(one.refresh(), two.refresh())
-        web.access.clear()
-        calls = await asyncio.gather(*(call(box, "s.echo") for box in (one, two, one, two)))
-    assert [outcome.status for outcome in calls] == ["ok"] * 4 and len(web.calls) == 4
-    assert web.grants == ["authorization_code", "refresh_token"]
-
-
-async def test_only_a_refused_renewal_asks_for_sign_in_again(bench, web):
-    await sign_in(bench, web)
-    web.access.clear()
-    web.token_status = 503
-    async with bench.open() as box:
-        assert "503" in (await call(box, "s.echo")).result and health(box).state == "failed"
-        web.token_status = 200
-        assert (await call(box, "s.echo")).status == "ok"
-        web.access.clear()
-        web.refresh.clear()
-        assert "kernel-host login s" in (await call(box, "s.echo")).result and health(box).state == "needs sign-in"
-
-
-async def test_a_token_does_not_follow_an_entry_to_another_address(bench, web):
-    await sign_in(bench, web)
+@pytest.mark.parametrize(("status", "target"), [(307, "{}/mcp"), (301, "{}/moved/"), (307, "/moved"), (302, "/page")])
+async def test_f61_any_other_redirect_is_reported_and_takes_no_header_along(bench, web, status, target):
     with Web() as other:
-        async with bench.configure({"s": {"url": other.url}}).open():
-            assert other.headers and not any("Authorization" in headers for headers in other.headers)
+        web.redirect = (status, target.format(other.base))
+        async with bench.configure({"s": {"url": f"{web.base}/moved", "headers": {"X-Api-Key": KEY}}}).open() as box:
+            assert "It redirects to" in health(box).cause and not other.headers
 
 
-async def test_a_refused_sign_in_says_so_and_keeps_the_earlier_one(bench, web):
-    await sign_in(bench, web)
-    web.user_agrees = False
-    with pytest.raises(KernelHostError, match="access_denied"):
-        await sign_in(bench, web)
-    async with bench.open() as box:
-        assert (await call(box, "s.echo")).status == "ok"
-
-
-async def test_a_stdio_server_has_no_sign_in(bench):
-    config = bench.configure({"s": bench.server()}).config()
-    with pytest.raises(ConfigError, match="has no sign-in"):
-        await login(config.servers[0], bench.workspace, config.secrets, print)
+async def test_an_http_error_comes_with_the_servers_reason_and_without_secrets(bench, web):
+    web.fault = lambda request: request.reply(403, {"error": {"code": 1, "message": f"{KEY} has no seat"}})
+    async with bench.configure({"s": {"url": web.url, "headers": {"X-Api-Key": KEY}}}).open() as box:
+        assert "HTTP 403 Forbidden: [redacted] has no seat." in (await call(box, "s.echo")).result

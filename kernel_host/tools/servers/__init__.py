@@ -1,16 +1,18 @@
 """MCP servers as sources of tools, and the two things that are done to one by itself: check it, and sign in."""
 
+import asyncio
 from collections.abc import Callable
 from dataclasses import replace
 
 from kernel_host.config import ServerEntry, Transport
-from kernel_host.errors import ConfigError, KernelHostError
+from kernel_host.errors import ConfigError, KernelHostError, ToolError
 from kernel_host.secrets import Secrets
 from kernel_host.tools.records import Health, State
 from kernel_host.tools.servers.server import Server
 from kernel_host.workspace import Workspace
 
 SIGN_IN_SECONDS = 300.0
+_MAX_SIGN_INS = 2  # with its first token in hand, a server may ask for a wider scope
 
 
 async def check_server(entry: ServerEntry, workspace: Workspace, secrets: Secrets) -> Health:
@@ -20,9 +22,8 @@ async def check_server(entry: ServerEntry, workspace: Workspace, secrets: Secret
 
 async def login(entry: ServerEntry, workspace: Workspace, secrets: Secrets, show_url: Callable[[str], None]) -> Health:
     """Sign in with OAuth. `show_url` gets the address for the user's browser. Raises `KernelHostError`."""
-    from kernel_host.tools.servers.http import has_own_credentials
-    from kernel_host.tools.servers.oauth import Flow
-    from kernel_host.tools.servers.tokens import token_file
+    from kernel_host.tools.servers.oauth import sign_in
+    from kernel_host.tools.servers.tokens import Keyring, has_own_credentials
 
     if entry.error:
         raise ConfigError(entry.error)
@@ -30,14 +31,28 @@ async def login(entry: ServerEntry, workspace: Workspace, secrets: Secrets, show
         raise ConfigError(f'{entry.name} runs on this machine, and has no sign-in. Give it its key in "env".')
     if has_own_credentials(entry):
         raise ConfigError(f"{entry.name} has credentials in tools.json. Remove them to sign in instead.")
-    flow = Flow(token_file(entry, workspace), secrets, show_url)
-    async with flow.listening(entry.url) as auth:
-        patient = replace(entry, enabled=True, timeout=SIGN_IN_SECONDS)
-        health = await _visit(Server(patient, workspace, secrets, auth=auth))
-    if health.state is not State.READY:
+    entry = replace(entry, enabled=True)
+    keyring = Keyring(entry, workspace, secrets.add)
+    health = await _visit(Server(entry, workspace, secrets, token="unused"))  # its refusal says where to sign in
+    try:
+        for _ in range(_MAX_SIGN_INS):
+            if health.state is State.FAILED:
+                break
+            async with asyncio.timeout(SIGN_IN_SECONDS):
+                asked = await sign_in(keyring, show_url)
+            if asked is None:
+                return replace(health, warnings=["It did not ask for sign-in.", *health.warnings])
+            health = await _visit(Server(entry, workspace, secrets, token="as saved"))
+            if health.state is State.READY:
+                return health
+            if not (challenge := keyring.challenge()) or set(challenge.scopes) <= set(asked):
+                break
         why = "It did not accept the token that it was given." if health.state is State.NEEDS_SIGN_IN else health.cause
-        raise KernelHostError(f"Could not sign in to {entry.name}. {why}")
-    return health if flow.has_signed_in else replace(health, warnings=["It did not ask for sign-in.", *health.warnings])
+    except TimeoutError:
+        why = f"The browser did not come back within {SIGN_IN_SECONDS:g} s."
+    except ToolError as error:
+        why = secrets.redact(str(error))
+    raise KernelHostError(f"Could not sign in to {entry.name}. {why}")
 
 
 async def _visit(server: Server) -> Health:

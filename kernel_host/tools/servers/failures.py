@@ -11,6 +11,8 @@ TOO_LARGE = f"It sent a message larger than the limit of {MAX_MESSAGE_BYTES // 2
 UNKNOWN_SESSION = 32600
 """The code that the SDK reports for HTTP 404."""
 UNKNOWN_METHOD = -32601
+NO_ANSWER = -31_999
+"""Marks the error that we put in the place of an answer that was not valid."""
 
 
 class Lost(ToolError):

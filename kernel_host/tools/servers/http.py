@@ -2,42 +2,43 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+import re
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+from typing import Any
 
 import httpx
 from httpx_sse import SSEError
 from mcp.client.sse import sse_client
-from mcp.client.streamable_http import streamable_http_client
+from mcp.client.streamable_http import MCP_PROTOCOL_VERSION, MCP_SESSION_ID, streamable_http_client
 
 from kernel_host.config import ServerEntry, Transport
 from kernel_host.errors import ToolError
 from kernel_host.tools.results import describe, unwrapped
-from kernel_host.tools.servers.failures import (
-    MAX_MESSAGE_BYTES,
-    TOO_LARGE,
-    UNKNOWN_SESSION,
-    Lost,
-    NeedsSignIn,
-    NotThisTransport,
-    Refused,
-)
+from kernel_host.tools.servers.failures import UNKNOWN_SESSION, Lost, NeedsSignIn, NotThisTransport, Refused
 from kernel_host.tools.servers.session import Incoming, Send, Session
+from kernel_host.tools.servers.tokens import Keyring, has_own_credentials, wants_sign_in
+from kernel_host.tools.servers.web import Bounded, reason_in, unreachable
 
 _CONNECT_SECONDS = 10.0
 _FAREWELL_SECONDS = 1.0
+_REASON_SECONDS = 2.0
 _SETTLE_SECONDS = 0.05
 _NOT_MCP = 'Its answer was not MCP. Check its "url".'
+_ABOUT_VERSIONS = re.compile(r"protocol.?version", re.IGNORECASE)
+
+_Exchange = Callable[[], Awaitable[httpx.Response]]
 
 
 class Link:
     """One attempt to reach a server by one transport. Set `session` as soon as there is one."""
 
-    def __init__(self, entry: ServerEntry, transport: Transport, auth: httpx.Auth | None) -> None:
+    def __init__(self, entry: ServerEntry, transport: Transport, keyring: Keyring) -> None:
         self.session: Session | None = None
         self._entry = entry
         self._transport = transport
-        self._auth = auth
+        self._keyring = keyring
+        self._failure: ToolError | None = None
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[tuple[Incoming, Send]]:
@@ -50,96 +51,117 @@ class Link:
                 with read:
                     yield read, write.send
 
-    def explain(self, error: BaseException) -> Exception:
-        error = unwrapped(error)
+    def explain(self, error: BaseException) -> ToolError:
+        error = self._failure or unwrapped(error)
         if isinstance(error, httpx.HTTPStatusError):
             return self._refusal(error.response)
         if isinstance(error, Refused) and error.code == UNKNOWN_SESSION:
             return NotThisTransport('It answered HTTP 404 Not Found. Check its "url".')
         if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
-            host = error.request.url.netloc.decode()
-            return ToolError(f"Cannot connect to {host}: {str(error) or 'no answer'}. Check that it is running.")
+            return unreachable(error)
         if isinstance(error, Lost | SSEError):
             return NotThisTransport(str(error) if isinstance(error, Lost) else _NOT_MCP)
         return error if isinstance(error, ToolError) else ToolError(describe(error))
 
     def _client(self) -> httpx.AsyncClient:
-        return httpx.AsyncClient(
+        return _WatchedClient(
+            self._watch,
             headers={"Accept-Encoding": "identity", **self._entry.headers},  # so that the size limit means something
-            auth=self._auth,
+            auth=self._keyring.auth(),
             timeout=httpx.Timeout(None, connect=_CONNECT_SECONDS),  # each request has a time-out of ours
             limits=httpx.Limits(max_connections=None),
-            event_hooks={"request": [self._sending], "response": [self._received]},
+            event_hooks={"response": [self._received]},
         )
 
-    async def _sending(self, request: httpx.Request) -> None:
+    async def _received(self, response: httpx.Response) -> None:
+        Bounded.limit(response, self._end)
+        _mend_slash_redirect(response)
+
+    async def _watch(self, request: httpx.Request, exchange: _Exchange) -> httpx.Response:
+        if self.session and self.session.version:  # the SDK sends it only after a flawless handshake
+            request.headers.setdefault(MCP_PROTOCOL_VERSION, self.session.version)
         if request.method == "DELETE":
             request.extensions["timeout"] = httpx.Timeout(_FAREWELL_SECONDS).as_dict()
+        if request.method != "POST":
+            return await exchange()
+        message = json.loads(await request.aread())
+        request_id = message.get("id") if "method" in message else None
+        try:
+            response = await exchange()
+            if response.is_error:
+                await self._judge(response, is_request=request_id is not None)
+        except Exception as error:
+            self._end(self.explain(error))
+            raise
+        if request_id is not None and self._transport is Transport.HTTP and response.is_success:
+            self._expect_answer(request_id, response)
+        return response
 
-    async def _received(self, response: httpx.Response) -> None:
-        assert isinstance(response.stream, httpx.AsyncByteStream)
+    async def _judge(self, response: httpx.Response, *, is_request: bool) -> None:
+        """Raise an HTTP error's meaning, or give it the status by which the SDK does the right thing."""
+        with suppress(TimeoutError, httpx.HTTPError):
+            await asyncio.wait_for(response.aread(), _REASON_SECONDS)
+        await response.aclose()
+        is_in_session = MCP_SESSION_ID in response.request.headers
+        if not (is_request or wants_sign_in(response)):
+            response.status_code = 202  # nothing waits on a notification, and some servers refuse unknown ones
+        elif is_in_session and response.status_code in (400, 404) and not _ABOUT_VERSIONS.search(reason_in(response)):
+            response.status_code = 404  # the protocol's word for a forgotten session, where much copied code says 400
+        else:
+            raise self._refusal(response)
+
+    def _expect_answer(self, request_id: int, response: httpx.Response) -> None:
+        """The SDK gives each request a task, which ends without a word if no answer comes."""
         is_events = response.headers.get("content-type", "").startswith("text/event-stream")
-        response.stream = _Bounded(response.stream, is_events, self._end)
-        request = response.request
-        if request.method != "POST" or b'"jsonrpc"' not in request.content:
-            return
-        if self._transport is Transport.SSE:
-            if response.is_error and (response.status_code != 401 or self._auth is None):
-                self._end(self._refusal(response))
-            return
-        # The protocol says 404 for a session that the server has forgotten, but widely copied code says 400.
-        if response.status_code == 400 and "mcp-session-id" in request.headers:
-            response.status_code = 404
-        message = json.loads(request.content)
-        if "method" in message and "id" in message and (task := asyncio.current_task()):
-            # The SDK gives each request a task, which ends without a word if no answer comes.
-            why = "It closed the connection without answering." if is_events else _NOT_MCP
-            task.add_done_callback(lambda _: self._expect_answered(message["id"], why))
+        why = "It closed the connection without answering." if is_events else _NOT_MCP
+        if (task := asyncio.current_task()) and (session := self.session):
+            loop = task.get_loop()
+            task.add_done_callback(lambda _: loop.call_later(_SETTLE_SECONDS, session.give_up, request_id, why))
 
-    def _expect_answered(self, request_id: int, why: str) -> None:
-        if self.session:
-            asyncio.get_running_loop().call_later(_SETTLE_SECONDS, self.session.give_up, request_id, why)
-
-    def _end(self, cause: Exception) -> None:
+    def _end(self, cause: ToolError) -> None:
+        self._failure = self._failure or cause
         if self.session:
             self.session.end(cause)
 
     def _refusal(self, response: httpx.Response) -> ToolError:
-        status = f"It answered HTTP {response.status_code} {response.reason_phrase}."
-        wants_more = "insufficient_scope" in response.headers.get("www-authenticate", "")
-        if response.status_code == 401 or wants_more:
+        reason = reason_in(response)
+        status = f"It answered HTTP {response.status_code} {response.reason_phrase}{reason and ': '}{reason}"
+        status = f"{status.rstrip('.')}."
+        if wants_sign_in(response):
             if has_own_credentials(self._entry):
                 return ToolError(f'{status} Check the Authorization in its "headers".')
+            self._keyring.note_challenge(response)
             return NeedsSignIn(self._entry.name)
         if response.next_request:
             target = response.next_request.url.copy_with(userinfo=b"", query=None)
             return ToolError(f'It redirects to {target}. If you trust that address, make it the "url".')
-        if response.status_code in (403, 429) or response.is_server_error:
+        if response.status_code in (403, 429) or response.is_server_error or _ABOUT_VERSIONS.search(reason):
             return ToolError(status)
         return NotThisTransport(f'{status} Check its "url" and "type".')
 
 
-def has_own_credentials(entry: ServerEntry) -> bool:
-    return any(name.lower() == "authorization" for name in entry.headers) or bool(httpx.URL(entry.url).userinfo)
+class _WatchedClient(httpx.AsyncClient):
+    """Unlike an event hook, `watch` sees failures to connect, and only the last answer after a token was renewed."""
+
+    def __init__(self, watch: Callable[[httpx.Request, _Exchange], Awaitable[httpx.Response]], **options: Any) -> None:
+        super().__init__(**options)
+        self._watch = watch
+
+    async def send(self, request: httpx.Request, **options: Any) -> httpx.Response:
+        send = super().send
+        return await self._watch(request, lambda: send(request, **options))
 
 
-class _Bounded(httpx.AsyncByteStream):
-    """Ends the session when a body, or one event of a stream, outgrows the limit."""
+def _mend_slash_redirect(response: httpx.Response) -> None:
+    """Have the SDK follow a redirect that only adds or drops the last slash, even in its two broken forms.
 
-    def __init__(self, stream: httpx.AsyncByteStream, is_events: bool, end: Callable[[Exception], None]) -> None:
-        self._stream = stream
-        self._is_events = is_events
-        self._end = end
-
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        size = 0
-        async for chunk in self._stream:
-            ends_event = self._is_events and (b"\n\n" in chunk or b"\n\r\n" in chunk)
-            size = 0 if ends_event else size + len(chunk)
-            if size > MAX_MESSAGE_BYTES:
-                self._end(error := ToolError(TOO_LARGE))
-                raise error
-            yield chunk
-
-    async def aclose(self) -> None:
-        await self._stream.aclose()
+    A 301 or 302 would turn the POST into a GET; and behind a proxy that ends TLS, the server names http:// by mistake.
+    """
+    if response.status_code in (301, 302, 307, 308):
+        here = response.request.url
+        with suppress(httpx.InvalidURL):
+            there = here.join(response.headers.get("location", ""))
+            is_slash = there.path in (f"{here.path}/", here.path.removesuffix("/")) and there.path != here.path
+            if is_slash and there.netloc == here.netloc and there.scheme in (here.scheme, "http"):
+                response.status_code = 307
+                response.headers["location"] = str(there.copy_with(scheme=here.scheme))

@@ -5,11 +5,9 @@ Its tools are known from the saved list while it is not running, and stay listed
 
 import asyncio
 import contextvars
-import importlib
-import threading
 import time
-from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Callable, Coroutine, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from kernel_host.config import ServerEntry, Transport
@@ -23,13 +21,11 @@ from kernel_host.tools.servers.content import text_of_result
 from kernel_host.tools.servers.failures import UNKNOWN_SESSION, Lost, NeedsSignIn, Refused
 from kernel_host.tools.servers.listing import Listing, file_stem, list_tools
 from kernel_host.tools.servers.log import Log
-from kernel_host.tools.servers.process import run_process
+from kernel_host.tools.servers.opening import TokenUse, connected
 from kernel_host.tools.source import Source
 from kernel_host.workspace import Workspace
 
 if TYPE_CHECKING:
-    import httpx
-
     from kernel_host.tools.servers.session import Session
 
 MAX_CALL_SECONDS = 3_600
@@ -38,7 +34,6 @@ _PING_SECONDS = 2.0
 _RELIST_PAUSE_SECONDS = 1.0
 _CLOSE_SECONDS = 5.0
 _MOMENT_SECONDS = 5.0
-_IMPORTING = threading.Lock()
 
 
 class Server(Source):
@@ -50,12 +45,12 @@ class Server(Source):
         workspace: Workspace,
         secrets: Secrets,
         on_change: Callable[[], None] = lambda: None,
-        auth: "httpx.Auth | None" = None,
+        token: TokenUse = "renewed",
     ) -> None:
         super().__init__(entry, "http" if entry.transport is Transport.AUTO else entry.transport.value)
         self._workspace = workspace
         self._on_change = on_change
-        self._auth = auth
+        self._token = token
         self._log = Log(workspace.log_dir / f"{file_stem(entry.name)}.log", secrets)
         self._file = workspace.state_dir / "tool-lists" / f"{file_stem(entry.name)}.json"
         self._listing = Listing.load(self._file) if entry.enabled else Listing()
@@ -202,37 +197,16 @@ class Server(Source):
 
         limit = asyncio.timeout(self.start_up_seconds)
         try:
-            async with limit, self._open() as session:
-                self._accept(await list_tools(session, self._log.secrets))
+            opening = connected(self.entry, self._workspace, self._log, self._tools_changed, self._token)
+            async with limit, opening as (session, transport, listing):
+                self.kind = transport.value
+                self._accept(listing)
                 limit.reschedule(None)
                 self.state, self.cause, self._session, self._attempt = State.READY, None, session, None
                 attempt.set()
                 fail(await asyncio.shield(session.ended))
         except Exception as error:
             fail(self._silence() if limit.expired() else error)
-
-    @asynccontextmanager
-    async def _open(self) -> AsyncIterator["Session"]:
-        entry = self.entry
-        if entry.transport is Transport.STDIO:
-            async with run_process(entry, self._log) as process:  # first, so that it starts while we import
-                await asyncio.to_thread(_import_sdk, "connect")
-                from kernel_host.tools.servers.connect import stdio_session
-
-                async with stdio_session(process, self._log, self._tools_changed) as session:
-                    yield session
-        else:
-            await asyncio.to_thread(_import_sdk, "connect", "tokens")
-            from kernel_host.tools.servers.connect import http_session
-            from kernel_host.tools.servers.tokens import saved_sign_in
-
-            auth = self._auth or saved_sign_in(entry, self._workspace, self._hide)
-            async with http_session(entry, auth, self._log, self._tools_changed) as (session, transport):
-                self.kind = transport.value
-                yield session
-
-    def _hide(self, token: str) -> None:
-        self._log.secrets.add(token)
 
     def _silence(self) -> ToolError:
         self._listing.silent = (self.entry.fingerprint, time.time())
@@ -289,10 +263,3 @@ class Server(Source):
 
 def _address(entry: ServerEntry) -> tuple[object, ...]:
     return entry.name, entry.transport, entry.command, entry.args, entry.env, entry.cwd, entry.url, entry.headers
-
-
-def _import_sdk(*ours: str) -> None:
-    """Import these modules of this package, and with them the SDK. Two threads could deadlock in its import cycles."""
-    with _IMPORTING:
-        for module in ours:
-            importlib.import_module(f"{__package__}.{module}")

@@ -1,15 +1,15 @@
 """One MCP session on the SDK's client, in which every request ends: by an answer, or by the reason why none will come.
 
-Results stay raw. The SDK's models would refuse a whole list over one odd tool, and its check of `outputSchema` runs
-a server's patterns on a backtracking engine.
+Results stay raw. The SDK's models would refuse a whole list over one odd tool and a whole server over an odd handshake,
+and its check of `outputSchema` runs a server's patterns on a backtracking engine.
 """
 
 import asyncio
 import json
 import logging
-import re
 from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable
-from contextlib import suppress
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
 from importlib.metadata import version
 from typing import Any, Self, cast
 
@@ -17,20 +17,14 @@ import anyio
 import mcp.types as types
 from mcp.client.session import ClientSession
 from mcp.shared.exceptions import McpError
-from mcp.shared.message import SessionMessage
-from pydantic import RootModel, ValidationError
+from mcp.shared.message import ClientMessageMetadata, SessionMessage
+from pydantic import RootModel
 
 from kernel_host.errors import ToolError
-from kernel_host.tools.servers.failures import Lost, Refused
+from kernel_host.tools.servers.failures import NO_ANSWER, Lost, Refused
 from kernel_host.tools.servers.log import Log
-from kernel_host.tools.servers.process import Process
 
-_NO_ANSWER = -31_999
-"""Marks the errors that we put in the place of an answer."""
 _FAREWELL_SECONDS = 1.0
-_MAX_OBJECTS_A_LINE = 8
-_OBJECT_START = re.compile(r'\{\s*+"')
-_DECODER = json.JSONDecoder(strict=False)  # hand-made JSON often has a raw tab or escape character in its text
 
 logging.getLogger("mcp").addHandler(logging.NullHandler())
 
@@ -39,28 +33,49 @@ Send = Callable[[SessionMessage], Awaitable[None]]
 _Raw = RootModel[dict[str, Any]]
 
 
-class Session(ClientSession):
+@dataclass
+class _Asking(ClientMessageMetadata):
+    """A request that awaits its answer. It travels with the message, from which we learn the id that the SDK chose."""
+
+    wait: asyncio.Timeout = field(default_factory=lambda: asyncio.timeout(None))
+    id: types.RequestId | None = None
+    why_unanswered: str = ""
+
+
+class Session:
     """Declares no capability: it answers pings, and refuses sampling, elicitation and roots at once."""
 
     def __init__(self, incoming: Incoming, send: Send, log: Log, tools_changed: Callable[[], None]) -> None:
         self.ended: asyncio.Future[Exception] = asyncio.get_running_loop().create_future()
         """Why the session is over."""
+        self.version: str | None = None
+        """The version of MCP that the handshake settled on."""
+        self._send = send
         self._log = log
         self._tools_changed = tools_changed
+        self._open: dict[str, _Asking] = {}
+        """By the text of their ids, as some servers send a number back in quotes."""
         self._farewells: set[asyncio.Task[None]] = set()
-        channel = cast(Any, _Channel(self._sifted(incoming), send))
-        identity = types.Implementation(name="kernel-host", version=version("kernel-host"))
-        super().__init__(channel, channel, client_info=identity)
+        channel = cast(Any, _Channel(self._sifted(incoming), self._sent))
+        self._client = ClientSession(channel, channel)
 
     @property
     def is_busy(self) -> bool:
-        return bool(self._response_streams)
+        return bool(self._open)
 
-    async def begin(self) -> None:
-        try:
-            await self._answer(self.initialize())
-        except ValidationError:
-            raise Lost("Its answer to initialize was not valid MCP.") from None
+    @asynccontextmanager
+    async def begun(self, offered: str) -> AsyncIterator[Self]:
+        """Shake hands. Any answer but a refusal will do: tools are listed and called alike in every version."""
+        async with self._client:
+            identity = types.Implementation(name="kernel-host", version=version("kernel-host"))
+            params = types.InitializeRequestParams(
+                protocolVersion=offered, capabilities=types.ClientCapabilities(), clientInfo=identity
+            )
+            chosen = (await self._ask(types.InitializeRequest(params=params))).get("protocolVersion")
+            is_usable = isinstance(chosen, str) and chosen.strip() and chosen.isascii() and chosen.isprintable()
+            self.version = str(chosen).strip() if is_usable else offered
+            await self._client.send_notification(types.ClientNotification(types.InitializedNotification()))
+            yield self
 
     async def list_page(self, cursor: str | None) -> dict[str, Any]:
         params = types.PaginatedRequestParams(cursor=cursor) if cursor is not None else None
@@ -83,48 +98,58 @@ class Session(ClientSession):
 
     def give_up(self, request_id: types.RequestId, why: str) -> None:
         """Fail a request, unless it has been answered."""
-        if stream := self._response_streams.pop(request_id, None):
-            error = types.ErrorData(code=_NO_ANSWER, message=why)
-            with suppress(anyio.WouldBlock, anyio.BrokenResourceError, anyio.ClosedResourceError):
-                stream.send_nowait(types.JSONRPCError(jsonrpc="2.0", id=request_id, error=error))
+        if (asking := self._open.pop(str(request_id), None)) is not None:
+            asking.why_unanswered = why
+            asking.wait.reschedule(asyncio.get_running_loop().time())
 
     def end(self, cause: Exception) -> None:
         """Fail every open request. The first cause given is the one that counts."""
         if not self.ended.done():
             self.ended.set_result(cause)
-        for request_id in list(self._response_streams):
+        for request_id in list(self._open):
             self.give_up(request_id, str(self.ended.result()))
 
     async def _ask(self, request: Any, progress: Any = None) -> dict[str, Any]:
-        request_id = self._request_id
+        if self.ended.done():
+            raise Lost(str(self.ended.result()))
+        asking = _Asking()
         try:
-            asking = self.send_request(types.ClientRequest(request), _Raw, progress_callback=progress)
-            answer: _Raw = await self._answer(asking)
-        except asyncio.CancelledError:
-            if not self.ended.done():
-                self._farewells.add(task := asyncio.create_task(self._cancel(request_id)))
-                task.add_done_callback(self._farewells.discard)
-            raise
-        return answer.root
-
-    async def _answer(self, asking: Any) -> Any:
-        try:
-            if self.ended.done():
-                asking.close()
-                raise Lost(str(self.ended.result()))
-            return await asking
+            async with asking.wait:
+                answer = await self._client.send_request(
+                    types.ClientRequest(request), _Raw, metadata=asking, progress_callback=progress
+                )
+            return answer.root
+        except TimeoutError:
+            raise Lost(asking.why_unanswered) from None
         except McpError as error:
-            code, message, data = error.error.code, error.error.message, error.error.data
-            raise (Lost(message) if code == _NO_ANSWER else Refused(code, message, data)) from None
+            if str(asking.id) in self._open or asking.why_unanswered:  # not the server's error: the SDK is closing
+                raise Lost(asking.why_unanswered or "It closed the connection.") from None
+            code, text, data = error.error.code, error.error.message, error.error.data
+            raise (Lost(text) if code == NO_ANSWER else Refused(code, text, data)) from None
         except (anyio.BrokenResourceError, anyio.ClosedResourceError, anyio.EndOfStream):
+            self._open.pop(str(asking.id), None)
             self.end(Lost("It closed the connection."))
             raise Lost(str(self.ended.result())) from None
+        except asyncio.CancelledError:
+            # The protocol forbids cancelling the handshake, which is over once there is a version.
+            if self.version and asking.id is not None and not self.ended.done():
+                self._farewells.add(task := asyncio.create_task(self._cancel(asking.id)))
+                task.add_done_callback(self._farewells.discard)
+            raise
+        finally:
+            self._open.pop(str(asking.id), None)
 
-    async def _cancel(self, request_id: int) -> None:
+    async def _cancel(self, request_id: types.RequestId) -> None:
         notice = types.CancelledNotification(params=types.CancelledNotificationParams(requestId=request_id))
         with suppress(Exception):
             async with asyncio.timeout(_FAREWELL_SECONDS):
-                await self.send_notification(types.ClientNotification(notice))
+                await self._client.send_notification(types.ClientNotification(notice))
+
+    async def _sent(self, item: SessionMessage) -> None:
+        if isinstance(asking := item.metadata, _Asking) and isinstance(item.message.root, types.JSONRPCRequest):
+            asking.id = item.message.root.id
+            self._open[str(asking.id)] = asking
+        await self._send(item)
 
     async def _sifted(self, incoming: Incoming) -> AsyncIterator[SessionMessage]:
         """Pass on what the SDK has to handle. It would log the rest, secrets and all, on the root logger."""
@@ -143,7 +168,7 @@ class Session(ClientSession):
 
     async def _is_for_sdk(self, message: Any) -> bool:
         if not isinstance(message, types.JSONRPCRequest | types.JSONRPCNotification):
-            return self._normalize_request_id(message.id) in self._response_streams
+            return self._open.pop(str(message.id), None) is not None
         if message.method == "notifications/tools/list_changed":
             self._tools_changed()
         elif message.method == "notifications/message":
@@ -152,7 +177,8 @@ class Session(ClientSession):
             if message.method == "ping":
                 return True
             refusal = types.ErrorData(code=types.METHOD_NOT_FOUND, message="kernel-host does not offer this.")
-            await self._send_response(message.id, refusal)
+            answer = types.JSONRPCError(jsonrpc="2.0", id=message.id, error=refusal)
+            await self._send(SessionMessage(types.JSONRPCMessage(answer)))
         elif message.method == "notifications/progress":
             with suppress(ValueError):
                 return bool(types.ProgressNotificationParams.model_validate(message.params))
@@ -174,51 +200,3 @@ class _Channel:
 
     async def __aexit__(self, *_: object) -> None:
         return None
-
-
-def over_stdio(process: Process, log: Log) -> tuple[Incoming, Send]:
-    async def send(item: SessionMessage) -> None:
-        process.write(item.message.model_dump_json(by_alias=True, exclude_none=True).encode())
-
-    async def incoming() -> AsyncIterator[SessionMessage]:
-        while True:
-            line = (await process.read()).decode(errors="replace")
-            if message := _parsed(line):
-                yield SessionMessage(message)
-            else:
-                log.note(line.strip() and f"Not a message, on stdout: {line.strip()}")
-                await asyncio.sleep(0)
-
-    return incoming(), send
-
-
-def _json_rpc_in(line: str) -> dict[str, Any] | None:
-    """The message in a line, even between stray output that lacked its own line end."""
-    at = 0
-    for _ in range(_MAX_OBJECTS_A_LINE):
-        if not (start := _OBJECT_START.search(line, at)):
-            break
-        try:
-            data, at = _DECODER.raw_decode(line, start.start())
-        except json.JSONDecodeError:
-            at = start.end()
-        except (RecursionError, ValueError):
-            raise ToolError("It sent a message that is nested too deeply, or holds too long a number.") from None
-        else:
-            if "jsonrpc" in data:
-                return dict(data)
-    return None
-
-
-def _parsed(line: str) -> types.JSONRPCMessage | None:
-    if (data := _json_rpc_in(line)) is None:
-        return None
-    if "method" not in data:  # some servers send both keys, one of them null
-        data = {key: value for key, value in data.items() if value is not None}
-    with suppress(ValueError):
-        return types.JSONRPCMessage.model_validate(data)
-    if "method" in data or not isinstance(data.get("id"), int | str):
-        return None
-    said = f" It said: {json.dumps(data['error'], ensure_ascii=False)}" if "error" in data else ""
-    error = types.ErrorData(code=_NO_ANSWER, message=f"Its answer was not valid MCP.{said}")
-    return types.JSONRPCMessage(types.JSONRPCError(jsonrpc="2.0", id=data["id"], error=error))
