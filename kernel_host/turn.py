@@ -8,8 +8,11 @@ from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from kernel_host.routing.decision import Decision
-from kernel_host.tools.records import Call
+from kernel_host.routing.decision import Cause, Decision
+from kernel_host.tools.records import ApprovalRequest, Call
+
+START_FOLDER = "${cwd}"
+"""How `tools.json` spells the folder where the user started."""
 
 
 class TurnPath(StrEnum):
@@ -25,13 +28,19 @@ class Turn:
     path: TurnPath
     ok: bool
     reply: str
-    """After a local call, its result. After an escalation, the model's text; or why the model gave no answer."""
+    """After local calls, their results. After an escalation, the model's text; or why the model gave no answer."""
     calls: list[Call] = field(default_factory=list)
     ms: float = 0.0
     """The whole turn, tools included, less the time that the user took to confirm."""
     request: str = ""
     decision: Decision | None = None
     """What the router made of the request. A direct call has none."""
+    later_decisions: list[Decision] = field(default_factory=list)
+    """If the request asked for several local calls, the decisions for the second and those after it."""
+    stopped: str | None = None
+    """If one of several local calls failed or was declined: what ran and what did not. `reply` ends with it."""
+    pending: ApprovalRequest | None = None
+    """The call at which a conversation with `postpone` stopped. `Conversation.resume` answers it."""
 
     def to_json(self) -> dict[str, Any]:
         calls = [asdict(call) for call in self.calls]
@@ -67,7 +76,7 @@ class ToolFinished:
 
 class NoticeKind(StrEnum):
     ESCALATED = "escalated"
-    """The chat model takes over; the text says why, for example that no tool fits."""
+    """The chat model takes over; the text is the router's reason, which is meant for a developer."""
     LEARNED = "learned"
     WARNING = "warning"
     """A wait for a rate limit, a shortened request, a lesson that could not be saved."""
@@ -79,9 +88,27 @@ class Notice:
 
     kind: NoticeKind
     text: str
+    cause: Cause | None = None
+    """Why the turn escalated."""
 
 
-Event = TextDelta | ToolStarted | ToolProgress | ToolFinished | Notice
+@dataclass(frozen=True, slots=True)
+class Pin:
+    """A value for the `defaults` of a source in `tools.json`."""
+
+    source: str
+    argument: str
+    value: Any
+
+
+@dataclass(frozen=True, slots=True)
+class PinOffered:
+    """The user was asked for this argument again, and gave the same value. `Conversation.pin` ends the questions."""
+
+    pin: Pin
+
+
+Event = TextDelta | ToolStarted | ToolProgress | ToolFinished | Notice | PinOffered
 Observer = Callable[[Event], None]
 """Called on the event loop's thread, in order."""
 

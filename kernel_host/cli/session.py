@@ -18,7 +18,7 @@ from kernel_host.cli.text import one_line
 from kernel_host.errors import ConfigError, KernelHostError
 from kernel_host.secrets import Secrets
 from kernel_host.tools.records import State
-from kernel_host.workspace import ConsentNeeded, Workspace, open_workspace
+from kernel_host.workspace import Workspace
 
 if TYPE_CHECKING:
     from kernel_host.host import Host
@@ -36,6 +36,7 @@ class Session:
         self.secrets = Secrets()
         self.secrets.collect_named(os.environ)
         self._debug = debug
+        self._workspace: Workspace | None = None
         self._said: set[str] = set()
 
     def run(self, command: Callable[["Session"], Coroutine[Any, Any, int]]) -> int:
@@ -79,32 +80,40 @@ class Session:
                 self._say_once(f"{one_line(source.name)} {source.state}: {cause}", Style.ERROR)
             self.warn(f"{source.name}: {warning}" for warning in source.warnings)
 
+    def show_starting(self, host: "Host") -> None:
+        for entry in host.toolbox.starting:
+            advice = "To wait for it, run: kernel-host tools"
+            self._say_once(
+                f"{one_line(entry.name)} is still starting, so its tools are not known. {advice}", Style.WARNING
+            )
+
     def forget_problems(self) -> None:
         self._said.clear()
 
     async def workspace(self) -> Workspace:
         """Find the workspace, ask for consent if it needs that, and only then apply its `.env`."""
-        try:
-            workspace = open_workspace(self.folder)
-        except ConsentNeeded as needed:
-            if not self.screen.interactive:
-                raise
-            workspace = needed.workspace
-            await self._ask_consent(workspace)
-        workspace.export_env()
-        return workspace
+        from kernel_host.cli.consent import agreed_workspace
+
+        self._workspace = await agreed_workspace(self.screen, self._workspace or self.folder)
+        self._workspace.export_env()
+        return self._workspace
 
     @asynccontextmanager
-    async def host(self) -> AsyncIterator["Host"]:
-        """Open a host that loads its index when first asked, and starts a server when first called."""
+    async def host(self, *, needs_all_tools: bool = True) -> AsyncIterator["Host"]:
+        """Open a host that loads its index when first asked, and starts a server when first called.
+
+        Without `needs_all_tools`, a new server that is slow to list its tools goes on starting in the background.
+        """
         workspace = await self.workspace()
         self.screen.side.status("Starting")
         from kernel_host.host import Host
 
         gc.freeze()  # the libraries' objects live as long as we do; sweeping them again costs a tenth of a short run
-        async with Host.open(workspace.root, learn=True, lazy=True, progress=self.show_indexing) as host:
+        async with Host.open(workspace, learn=True, lazy=True, progress=self.show_indexing) as host:
             self.secrets = host.config.secrets
             try:
+                if needs_all_tools:
+                    await host.toolbox.started()
                 yield host
             finally:
                 self.process.is_closing = True
@@ -119,18 +128,6 @@ class Session:
         if text not in self._said:
             self._said.add(text)
             self.screen.errors.line(self.secrets.redact(text), style)
-
-    async def _ask_consent(self, workspace: Workspace) -> None:
-        from kernel_host.config import describe_startup
-
-        side = self.screen.side
-        side.line(f"{one_line(str(workspace.root))} is a workspace that you have not used before.", Style.STRONG)
-        side.line("A workspace can run any code as you. This one would:")
-        for line in describe_startup(workspace):
-            side.line(f"  {one_line(line)}")
-        if not await self.screen.keyboard.agree("Trust this folder?"):
-            raise ConfigError("Nothing was started. To use another workspace, pass --dir.")
-        workspace.grant_consent()
 
 
 class _DebugLog(logging.Handler):

@@ -1,7 +1,8 @@
 """The examples that a chat model wrote: one JSON file a tool under `index/examples/`, for the user to edit and commit.
 
 A file's name holds a checksum of the tool's description and schema. So no file is ever overwritten, and examples
-for an earlier version of a tool are never taken for the present one's.
+for an earlier version of a tool are never taken for the present one's. Unless they are in English, the name
+holds their language too.
 """
 
 import json
@@ -63,13 +64,15 @@ def _given(arguments: Mapping[str, Any]) -> dict[str, Any]:
 
 
 class ExampleFiles:
-    def __init__(self, index_dir: Path) -> None:
+    def __init__(self, index_dir: Path, language: str = "en") -> None:
+        self.language = language
         self.folder = index_dir / "examples"
 
     def path(self, tool: Tool) -> Path:
         # The name counts too, for file systems on which two aliases that differ in case are one file.
         version = json.dumps([tool.name, tool.description, tool.schema], sort_keys=True, default=str)
-        return self.folder / f"{tool.alias}.{zlib.crc32(version.encode()):08x}.json"
+        ending = "json" if self.language == "en" else f"{self.language}.json"
+        return self.folder / f"{tool.alias}.{zlib.crc32(version.encode()):08x}.{ending}"
 
     def save(self, tool: Tool, written: Examples) -> None:
         """Raises `OSError`."""
@@ -92,15 +95,18 @@ class ExampleFiles:
             if tool.alias not in files:
                 continue
             if not (path := self.path(tool)).exists():
+                other = files[tool.alias]
+                is_current = other.name.split(".")[1] == path.name.split(".")[1]
+                why = "it is for another language" if is_current else f"{tool.name} has changed since"
                 warnings.append(
-                    f"{files[tool.alias]} is not used, because {tool.name} has changed since. Run kernel-host index "
+                    f"{other} is not used, because {why}. Run kernel-host index "
                     f"for new examples, or rename the file to {path.name} if they still hold."
                 )
                 continue
             try:
                 found = _read(path, tool)
             except ConfigError as error:
-                warnings.append(f"{error} Its examples are not used.")
+                warnings.append(f"{error} No examples from it are used.")
                 continue
             entry["examples"] += found.examples
             entry["counterexamples"] += found.counterexamples
@@ -109,8 +115,10 @@ class ExampleFiles:
 
 
 def _read(path: Path, tool: Tool) -> Examples:
-    root = Document.read(path).root
-    data = root.value if root else {}
+    root = Document.read(path, example='{"examples": ["who has the pager"]}').root
+    if root is None:
+        raise ConfigError(f"{path} is empty. Delete it, and kernel-host index writes it again.")
+    data = root.value
     if data.get("version", VERSION) not in (VERSION, str(VERSION)):
         raise ConfigError(f'{path} has "version" {json.dumps(data["version"])}; this kernel-host reads {VERSION}.')
     found = Examples()

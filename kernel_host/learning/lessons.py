@@ -3,10 +3,10 @@
 import json
 import os
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from kernel_host.errors import KernelHostError
 from kernel_host.files import make_private_folder
@@ -14,8 +14,10 @@ from kernel_host.files import make_private_folder
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
-VERSION = 1
+VERSION = 2
+"""Version 2 added `repeated` as a fifth member of a row. Rows of four are read as they are."""
 LOCK_WAIT_SECONDS = 10
+DAMAGED = "it is damaged, and can only be forgotten"
 
 
 @dataclass
@@ -28,8 +30,25 @@ class Lesson:
     arguments: dict[str, Any] = field(default_factory=dict)
     rejected: dict[str, dict[str, Any]] = field(default_factory=dict)
     """Tools that the user marked as wrong for it, each with the arguments of that call."""
+    repeated: bool = False
+    """The model made this very call twice, or the user gave it. It is then replayed even if a value was composed."""
     set_aside: str | None = None
     """Why it is not in use at present. Not stored."""
+
+    @classmethod
+    def from_row(cls, row: str | bytes) -> "Lesson":
+        """What `to_row` gave. A damaged row gives a lesson that is set aside, with what can be read of its text."""
+        with suppress(ValueError, TypeError, RecursionError):
+            fields = json.loads(row)
+            json.dumps(fields, ensure_ascii=False).encode()  # Half a surrogate pair is valid JSON, but no text.
+            match fields:
+                case [str(), str() | None, dict(), dict()] | [str(), str() | None, dict(), dict(), bool()]:
+                    return cls(*fields)
+        readable = row.decode(errors="replace") if isinstance(row, bytes) else str(row)
+        return cls(readable.removeprefix('["').partition('", ')[0][:200], set_aside=DAMAGED)
+
+    def to_row(self) -> str:
+        return json.dumps([self.text, self.tool, self.arguments, self.rejected, self.repeated])
 
     def to_json(self) -> dict[str, Any]:
         return {**vars(self), "rejected": list(self.rejected)}
@@ -40,37 +59,48 @@ def key_of(text: str) -> str:
     return json.dumps(" ".join(text.casefold().split()).rstrip("?!. "))
 
 
-class LessonStore:
-    """Each method blocks, and raises `KernelHostError` if the file cannot be used."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.warnings: list[str] = []
+class Store(Protocol):
+    """Where lessons are kept. Each method blocks, and raises `KernelHostError` if the store cannot be used."""
 
     def load(self) -> list[Lesson]:
         """Oldest first."""
-        if not os.path.lexists(self.path):
-            return []
-        with self._transaction() as database:
-            rows = database.execute("SELECT lesson FROM lessons ORDER BY rowid").fetchall()
-        lessons = [lesson for (row,) in rows if (lesson := _parsed(row))]
-        if len(lessons) < len(rows):
-            self.warnings.append(f"{self.path}: {len(rows) - len(lessons)} lessons cannot be read, and are not used.")
-        return lessons
 
     def put(self, lesson: Lesson) -> None:
-        row = json.dumps([lesson.text, lesson.tool, lesson.arguments, lesson.rejected])
-        with self._transaction() as database:
-            database.execute("REPLACE INTO lessons VALUES (?, ?)", (key_of(lesson.text), row))
+        """Add the lesson, in place of any with the same `key_of` its text."""
 
     def delete(self, text: str | None) -> int:
         """Delete the lesson on this text, or all of them, and return how many there were."""
+
+
+class LessonStore:
+    """The `Store` of the user at this machine."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def load(self) -> list[Lesson]:
+        if not os.path.lexists(self.path):
+            return []
+        with self._transaction() as database:
+            return list(_rows(database).values())
+
+    def put(self, lesson: Lesson) -> None:
+        with self._transaction() as database:
+            database.execute("REPLACE INTO lessons VALUES (?, ?)", (key_of(lesson.text), lesson.to_row()))
+            database.execute(f"PRAGMA user_version = {VERSION}")
+
+    def delete(self, text: str | None) -> int:
         if not os.path.lexists(self.path):
             return 0
         with self._transaction() as database:
             if text is None:
                 return database.execute("DELETE FROM lessons").rowcount
-            return database.execute("DELETE FROM lessons WHERE key = ?", (key_of(text),)).rowcount
+            key = key_of(text)
+            if deleted := database.execute("DELETE FROM lessons WHERE key = ?", (key,)).rowcount:
+                return deleted
+            # The text of a damaged row, as it is listed, may no longer match its key.
+            rows = [(row,) for row, lesson in _rows(database).items() if key_of(lesson.text) == key]
+            return database.executemany("DELETE FROM lessons WHERE rowid = ?", rows).rowcount if rows else 0
 
     @contextmanager
     def _transaction(self) -> Iterator["Connection"]:
@@ -95,12 +125,7 @@ class LessonStore:
             raise KernelHostError(f"{self.path} is damaged ({error}). Move it away to start learning again.") from error
 
 
-def _parsed(row: Any) -> Lesson | None:
-    try:
-        fields = json.loads(row)
-    except (ValueError, TypeError):
-        return None
-    match fields:
-        case [str(), str() | None, dict(), dict()]:
-            return Lesson(*fields)
-    return None
+def _rows(database: "Connection") -> dict[int, Lesson]:
+    # Read as bytes: one row that is not UTF-8 would otherwise fail the whole query.
+    rows = database.execute("SELECT rowid, CAST(lesson AS BLOB) FROM lessons ORDER BY rowid")
+    return {number: Lesson.from_row(row) for number, row in rows}

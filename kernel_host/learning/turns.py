@@ -9,7 +9,6 @@ from kernel_host.learning.lessons import Lesson
 from kernel_host.routing.decision import Cause, Decision
 from kernel_host.tools.records import Call, Status
 
-NEAR_A_TOOL = 0.4
 MIN_OWN_WORDS = 2
 
 # With these, the model did more than make the call: it weighed a condition, or worked on the result.
@@ -33,25 +32,29 @@ class Earlier:
     """The last turn did nothing but ask the user something."""
 
 
-def lesson_from(text: str, decision: Decision, calls: Sequence[Call], reply: str, earlier: Earlier) -> Lesson | None:
-    """What a successful escalation teaches, if anything."""
-    from kernel_host.routing.wording import leans_on_earlier_turn
+def lesson_from(
+    text: str, decision: Decision, calls: Sequence[Call], worked_on_result: bool, earlier: Earlier, known: Lesson | None
+) -> Lesson | None:
+    """What a successful escalation teaches, if anything. `known` is the lesson that this text has already.
 
+    A turn without a call teaches nothing: small models often overlook a tool that fits, or answer from memory.
+    """
+    if not calls or earlier.only_asked or decision.leans_on_history:
+        return None
+    lesson = Lesson(text, calls[0].tool, calls[0].arguments)
+    is_one_call = len(calls) == 1 and not worked_on_result and decision.cause not in _NEEDS_THE_MODEL
+    # The first time showed that the call owes nothing to earlier turns. Now that turn itself is among them.
+    if is_one_call and known and (known.tool, known.arguments) == (lesson.tool, lesson.arguments):
+        return lesson
     said, values = text.casefold(), [value for call in calls for value in _values(call.arguments)]
-    if earlier.only_asked or (earlier.invites_answer and _is_answer(said, values)) or leans_on_earlier_turn(text):
+    if earlier.invites_answer and _is_answer(said, values):
         return None
     if sum(call.status is Status.OK for call in calls) > 1:
-        return Lesson(text)
-    if not calls:
-        # A question back settles nothing, and talk that is far from every tool need not be kept on disk.
-        is_near = any(neighbour.similarity >= NEAR_A_TOOL for neighbour in decision.neighbours)
-        return Lesson(text) if is_near and not asks(reply) else None
-    if len(calls) > 1 or decision.cause in _NEEDS_THE_MODEL:
-        return None
+        # The parts of a request for several things may each be local, and must not be taught otherwise.
+        return None if decision.cause is Cause.SEVERAL else Lesson(text)
     before = earlier.text.casefold()
-    if any(len(value) > 2 and value not in said and value in before for value in values):
-        return None
-    return Lesson(text, calls[0].tool, calls[0].arguments)
+    is_borrowed = any(len(value) > 2 and value not in said and value in before for value in values)
+    return lesson if is_one_call and not is_borrowed else None
 
 
 def asks(reply: str) -> bool:

@@ -28,7 +28,8 @@ class Spec:
     schema: dict[str, Any]
     """An object schema whose `properties` is a dict."""
     read_only: bool = False
-    destructive: bool = False
+    destructive: bool | None = False
+    """None if a server's tool does not say."""
     capabilities: Sequence[str] = ()
     examples: Sequence[str | Mapping[str, Any]] = ()
     counterexamples: Sequence[str] = ()
@@ -100,7 +101,8 @@ class Source:
             description=spec.description,
             schema=_without(spec.schema, hidden),
             read_only=spec.read_only or entry.is_read_only(spec.name),
-            destructive=spec.destructive and not entry.names_as_read_only(spec.name),
+            destructive=entry.is_destructive(spec.name, spec.destructive),
+            marked_destructive=bool(spec.destructive) and not entry.names_as_read_only(spec.name),
             auto_approved=entry.is_auto_approved(spec.name),
             private=entry.private,
             fallback=self.kind == "pack",

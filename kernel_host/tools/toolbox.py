@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
-from kernel_host.config import Config, remember_read_only
+from kernel_host.config import Config, Entry, load_config, remember_default, remember_read_only
 from kernel_host.config.model import suggestion
 from kernel_host.errors import ConfigError, KernelHostError, ToolError
 from kernel_host.schema import MAX_ARGUMENT_DEPTH, problem, too_deep, without_needless_nulls
@@ -31,16 +31,23 @@ from kernel_host.tools.semantic import (
 )
 from kernel_host.tools.servers.server import Server
 from kernel_host.tools.source import Source
+from kernel_host.tools.stand_ins import stand_ins
 from kernel_host.workspace import Workspace
 
 
 class Toolbox:
     """Make one with `open`, and use it on that event loop only."""
 
-    def __init__(self, workspace: Workspace, config: Config, kernel: Kernel | None) -> None:
+    def __init__(self, workspace: Workspace, config: Config, kernel: Kernel | None, patience: float | None) -> None:
         self.kernel = kernel_beside(kernel)
         self.tools: dict[str, Tool] = {}
         """By name. Replaced when the tools change, never changed in place."""
+        self.stand_ins: dict[str, Tool] = {}
+        """The tools that a source which has never listed any is likely to have. Replaced together with `tools`."""
+        self.routable: dict[str, Tool] = {}
+        """Both of those: what the router is given. It is the same object for as long as nothing changes."""
+        self._patience = patience
+        self._discovering: dict[asyncio.Task[None], Server] = {}
         self._workspace = workspace
         self._config = config
         self._own_kernel = kernel
@@ -62,12 +69,14 @@ class Toolbox:
         *,
         kernel: Kernel | None = None,
         on_change: Callable[[], None] | None = None,
+        patience: float | None = None,
     ) -> AsyncIterator[Self]:
         """Load the plugins, and start only the servers whose tools are not known from an earlier run.
 
         `on_change` is called whenever `tools` changes afterwards. No process or thread pool outlasts the block.
+        After `patience` seconds, servers that are still starting go on in the background.
         """
-        box = cls(workspace, config, kernel)
+        box = cls(workspace, config, kernel, patience)
         try:
             await box.reload(config)
             box._on_change = on_change
@@ -75,12 +84,23 @@ class Toolbox:
         finally:
             box._on_change = None
             await _close([*box._servers, box._plugins] if box._plugins else box._servers)
+            await box.started()
 
     def start(self) -> None:
         """Connect every server in the background, now and after each reload."""
         self._is_started = True
         for server in self._servers:
             server.start()
+
+    @property
+    def starting(self) -> list[Entry]:
+        """The servers that have been started to list their tools, and have not answered yet."""
+        return [server.entry for task, server in self._discovering.items() if not task.done()]
+
+    async def started(self, timeout: float | None = None) -> None:
+        """Wait until no server is `starting`."""
+        if self._discovering:
+            await asyncio.wait(self._discovering, timeout=timeout)
 
     async def refresh(self) -> None:
         """Connect every server and list its tools afresh."""
@@ -98,8 +118,9 @@ class Toolbox:
             if self._plugins:
                 await self._plugins.close()
             self._plugins = Plugins(self._workspace, config, self._own_kernel)
+            self._discovering = {asyncio.create_task(self._discover(server)): server for server in self._servers}
             try:
-                await asyncio.gather(self._plugins.load(), *(server.discover() for server in self._servers))
+                await asyncio.gather(self._plugins.load(), self.started(self._patience))
             finally:  # if cancelled, what has loaded is usable
                 self._rebuild()
             if self._is_started:
@@ -122,12 +143,30 @@ class Toolbox:
             return found[0]
         if found:
             raise ConfigError(f'Several tools are called "{name}". Name one: {", ".join(t.name for t in found)}.')
-        for source in self._sources():
-            if name.startswith(f"{source.entry.name}.") and (source.cause or source.state is State.DISABLED):
-                why = source.cause or "It is disabled in tools.json."
-                raise ConfigError(f'There is no tool "{name}", as {source.entry.name} is not available. {why}')
+        if why := self._unavailable(name):
+            raise ConfigError(why)
         near = suggestion(name, self.tools if "." in name else [*(tool.bare_name for tool in tools), *self.tools])
         raise ConfigError(f'There is no tool "{name}".{near or " kernel-host tools lists them."}')
+
+    async def wait_for(self, name: str) -> Tool:
+        """Like `resolve`, but waits for the servers that are `starting` if the name may be one of their tools."""
+        if name not in self.tools and any("." not in name or name.startswith(f"{e.name}.") for e in self.starting):
+            await self.started()
+        return self.resolve(name)
+
+    def runs_as_process(self, name: str) -> bool:
+        """Whether the tool is a server's on this machine, which has a working folder of its own."""
+        return name in self._bound and self._bound[name][0].kind == "stdio"
+
+    async def pin(self, source: str, argument: str, value: Any) -> None:
+        """Add to a source's `defaults`, in `tools.json` and here. Raises `ConfigError`."""
+        await asyncio.to_thread(remember_default, self._workspace, source, argument, value)
+        config = load_config(self._workspace)  # which expands a variable in the value
+        pinned = [e.defaults for e in (*config.servers, *config.plugins) if e.name == source and argument in e.defaults]
+        for each in self._sources():
+            if each.entry.name == source and pinned:
+                each.entry = replace(each.entry, defaults={**each.entry.defaults, argument: pinned[0][argument]})
+        self._rebuild()
 
     async def call(self, name: str, arguments: Mapping[str, Any], scope: Scope, *, confirm: str | None = None) -> Call:
         """Run a tool through the kernel. Every outcome but cancellation is a `Call`.
@@ -145,6 +184,8 @@ class Toolbox:
             # A server's saved list may be out of date, so connect before judging the call by it.
             started = time.perf_counter()
             try:
+                if name in self.stand_ins:
+                    await self.started()
                 await self._find(name)[1].ready()
             finally:
                 caller.ms = (time.perf_counter() - started) * 1000
@@ -172,8 +213,19 @@ class Toolbox:
 
     def _find(self, name: str) -> tuple[Tool, Source]:
         if name not in self.tools:
-            raise ToolError(f'There is no tool "{name}" any more.')
+            raise ToolError(self._unavailable(name) or f'There is no tool "{name}" any more.')
         return self.tools[name], self._bound[name][0]
+
+    def _unavailable(self, name: str) -> str | None:
+        for source in self._sources():
+            if name.startswith(f"{source.entry.name}.") and (source.cause or source.state is State.DISABLED):
+                why = source.cause or "It is disabled in tools.json."
+                return f'There is no tool "{name}", as {source.entry.name} is not available. {why}'
+        return None
+
+    async def _discover(self, server: Server) -> None:
+        await server.discover()
+        self._server_changed()
 
     def _server_changed(self) -> None:
         if not self._loading.locked():
@@ -195,8 +247,11 @@ class Toolbox:
                 if function.plugin_name not in plugins:
                     plugins[function.plugin_name] = KernelPlugin(function.plugin_name)
                 plugins[function.plugin_name].functions[function.name] = function
-        has_changed = tools != self.tools
-        self.tools, self._bound, self.kernel.plugins = tools, bound, plugins
+        likely = stand_ins(self._sources(), tools.values())
+        has_changed = (tools, likely) != (self.tools, self.stand_ins)
+        if has_changed:
+            self.routable = tools | likely
+        self.tools, self.stand_ins, self._bound, self.kernel.plugins = tools, likely, bound, plugins
         if has_changed and self._on_change:
             self._on_change()
 

@@ -60,6 +60,9 @@ NO_LESSON = {
     "a value came from an earlier turn": ("pull up my usual case", [call("get_ticket", number=4711), "Here."]),
     "the model read an earlier result": (PAYMENTS, [call("read_result"), *TEACH]),
     "the model asked back": ("deal with the ticket", ["Which one?"]),
+    "F55: the model overlooked the tool": (PAYMENTS, ["I have no access to your rota."]),
+    "F55: the model echoed a note": (PAYMENTS, [TEACH[0], "[The host ran office.rota {}: ok.]"]),
+    "the model worked on the result": ("how many letters has ticket 12", [call("get_ticket", number=12), "It has 32."]),
     "it is far from every tool": ("how do I cook pasta", ["Boil it."]),
     "the text holds a credential": (f"{PAYMENTS}, my password is hunter2!x", TEACH),
     "an argument holds one": (PAYMENTS, [call("rota", team="ghp_4fT9xQ2mL7vB1nZ8cR5w"), "Ada."]),
@@ -104,19 +107,27 @@ async def test_a_new_request_teaches_though_the_last_reply_offered_more(office):
         assert (await chat.send(BILLING)).path == "local"
 
 
-@pytest.mark.parametrize("steps", [[calls(("rota", {"team": "a"}), ("rota", {"team": "b"})), "Both."], ["Nobody."]])
-async def test_several_calls_or_none_replace_a_lesson_and_never_become_local(office, steps):
-    async with office.chat(*TEACH, *steps, "Hm.", learn=True) as chat:
+async def test_several_calls_replace_a_lesson_and_never_become_local(office):
+    both = calls(("rota", {"team": "a"}), ("rota", {"team": "b"}))
+    async with office.chat(*TEACH, both, "Both.", "Hm.", learn=True) as chat:
         await chat.send(PAYMENTS)
         await chat.escalate(PAYMENTS.upper())
         assert [lesson.tool for lesson in office.host.lessons()] == [None]
         assert (await chat.send(PAYMENTS)).path == "model"
 
 
-async def test_a_value_that_the_model_composed_is_never_replayed(office):
+async def test_a_value_that_the_model_composed_once_is_neither_replayed_nor_announced(office):
     async with office.chat(call("rota", team="team-7"), "Ada.", "Hm?", learn=True) as chat:
         await chat.send(PAYMENTS)
         assert (await chat.send(BILLING)).calls == []
+    assert office.notices("learned") == []
+
+
+async def test_f55_an_answer_from_memory_leaves_a_lesson_as_it_is(office):
+    async with office.chat(*TEACH, "Still Ada.", learn=True) as chat:
+        await chat.send(PAYMENTS)
+        await chat.escalate(PAYMENTS)
+        assert (await chat.send(BILLING)).reply == "Ada covers billing"
 
 
 async def test_without_a_model_the_user_teaches_by_hand(office, no_model):
@@ -193,6 +204,23 @@ async def test_an_unusable_file_is_reported_and_left_as_it_is(office, fault):
         assert (await chat.send(PAYMENTS)).ok
     assert "not saved" in office.notices("warning")[0]
     assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    "row",
+    [b'["zzz \xff", null, {}, {}]', b'["zzz \\ud800", null, {}, {}]', b'["zzz", "office.ro', b"[" * 5_000, b"7", b""],
+    ids=range(6),
+)
+async def test_f73_one_damaged_lesson_is_set_aside_and_can_be_forgotten(office, no_model, row):
+    LessonStore(lessons_file(office)).put(Lesson(PAYMENTS, "office.rota", {"team": "payments"}))
+    with closing(sqlite3.connect(lessons_file(office))) as database, database:
+        database.execute("INSERT INTO lessons VALUES (CAST(? AS TEXT), CAST(? AS TEXT))", (b"\xfe", row))
+    async with office.chat(learn=True) as chat:
+        assert (await chat.send(BILLING)).reply == "Ada covers billing"
+        assert office.host.warnings == ["1 lesson is damaged and set aside. kernel-host learned shows which."]
+        (damaged,) = [lesson for lesson in office.host.lessons() if lesson.set_aside]
+        assert await office.host.forget(damaged.text)
+        assert ([lesson.text for lesson in office.host.lessons()], office.host.warnings) == ([PAYMENTS], [])
 
 
 WRITER = """

@@ -7,19 +7,17 @@ from contextlib import nullcontext
 from functools import partial
 from typing import TYPE_CHECKING
 
-from kernel_host.cli.commands.index import show_uncalibrated
+from kernel_host.cli.commands.index import show_uncalibrated, suggest_index
 from kernel_host.cli.commands.tools import show_tools, summary
-from kernel_host.cli.explain import explain
 from kernel_host.cli.output import Style
 from kernel_host.cli.picking import ask_arguments, pick_model
 from kernel_host.cli.process import Cancelled
 from kernel_host.cli.requests import as_text, next_line
 from kernel_host.cli.session import OK, Session
 from kernel_host.cli.text import count, duration, one_line
-from kernel_host.cli.turns import TurnView
+from kernel_host.cli.turns import TurnView, explain_all, pinned
 from kernel_host.config.model import suggestion
 from kernel_host.errors import KernelHostError
-from kernel_host.routing.decision import Action
 from kernel_host.routing.rules import MAX_REQUEST_CHARS
 from kernel_host.tools.records import Tool
 from kernel_host.turn import Turn, TurnPath
@@ -35,6 +33,7 @@ COMMANDS = {
     "/tools": "list the tools; /tools NAME shows a source or a tool in full",
     "/why": "show how the last request was routed; /why TEXT tries one without running it",
     "/wrong": "the last turn chose the wrong tool: unlearn it",
+    "/pin": "keep the answer that you gave twice, so that it is not asked for again",
     "/stats": "show how much ran locally, the time and the tokens",
     "/new": "start a new conversation",
     "/reload": "read tools.json and plugins/ again",
@@ -57,7 +56,7 @@ _PATH_NAMES = {
 
 
 async def chat(session: Session) -> int:
-    async with session.host() as host:
+    async with session.host(needs_all_tools=False) as host:
         with session.screen.keyboard.muted() if session.screen.interactive else nullcontext():
             watching = asyncio.create_task(_watch_servers(session, host))
             try:
@@ -123,7 +122,9 @@ class Chat:
         elif model.name:
             out.line(f"Chat model: {one_line(model.name)}", Style.QUIET)
         self._session.show_problems(self._host)
+        self._session.show_starting(self._host)
         show_uncalibrated(out, router)
+        suggest_index(out, self._host)
         out.line(one_line(router.decide("what can you do").reply or ""), Style.STRONG)
         if self._screen.interactive:
             out.line("Type a request, or /help.\n", Style.QUIET)
@@ -155,8 +156,8 @@ class Chat:
 
     def _missing(self) -> list[str]:
         """The arguments that the last turn asked for."""
-        decision = self._conversation.last and self._conversation.last.decision
-        return decision.missing if decision and decision.action == Action.ASK else []
+        question = self._conversation.question
+        return question.missing if question else []
 
     def _may_keep(self, text: str) -> bool:
         # An answer to "Which password?" looks like any word until it is put beside the question.
@@ -180,13 +181,15 @@ class Chat:
             case "/tools":
                 show_tools(out, self._host.toolbox, argument.strip() or None)
             case "/why" if argument:
-                explain(out, (await self._host.router()).decide(argument))
+                explain_all(out, await self._conversation.plan(argument))
             case "/why" if last and last.decision:
-                explain(out, last.decision)
+                explain_all(out, [last.decision, *last.later_decisions])
             case "/why":
                 out.line("There is no routed request to explain. /why TEXT explains one without running it.")
             case "/wrong":
                 await self._wrong()
+            case "/pin":
+                await self._pin()
             case "/stats":
                 self._stats()
             case "/new":
@@ -214,12 +217,19 @@ class Chat:
         elif self._screen.interactive and await self._screen.keyboard.agree("Give it to the chat model?"):
             await self._view.show(self._conversation.escalate(correction.request))
 
+    async def _pin(self) -> None:
+        try:
+            pin = await self._conversation.pin()
+        except KernelHostError as error:
+            self._screen.out.line(str(error), Style.WARNING)
+        else:
+            self._screen.out.line(f'Pinned {pinned(pin)}. To undo that, remove it from "defaults" in tools.json.')
+
     async def _reload(self) -> None:
         before = set(self._host.toolbox.tools)
+        await self._session.workspace()
         self._screen.side.status("Reloading")
-        self._workspace.export_env()
         await self._host.reload()
-        self._session.secrets = self._host.config.secrets
         self._session.forget_problems()
         self._offer = ("", {})
         now = set(self._host.toolbox.tools)
@@ -227,6 +237,7 @@ class Chat:
         for label, names in (("New", now - before), ("Gone", before - now)):
             if names:
                 self._screen.out.line(one_line(f"{label}: {', '.join(sorted(names))}", 400), Style.QUIET)
+        self._session.show_starting(self._host)
         await pick_model(self._screen, self._host)
 
     def _stats(self) -> None:

@@ -1,18 +1,23 @@
 """`index`: says what it will spend before it spends it, and ends with what a user could improve."""
 
 import time
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
 from kernel_host.cli.output import Output, Style
 from kernel_host.cli.session import FAILED, OK, Session
 from kernel_host.cli.text import count, duration, one_line
+from kernel_host.files import write_atomic
+from kernel_host.workspace import Workspace
 
 if TYPE_CHECKING:
     from kernel_host.host import Host
     from kernel_host.routing.router import Router
 
 ROWS_SHOWN = 15
+EXAMPLE_CHARS = 80
+SUGGESTED_FILE = "index-suggested.v1"
 
 
 async def index(session: Session, *, examples: int | None, model: str | None, offline: bool) -> int:
@@ -26,10 +31,34 @@ async def index(session: Session, *, examples: int | None, model: str | None, of
         session.show_problems(host)
         size = f"{count(len(host.toolbox.tools), 'tool')} with {count(router.example_count, 'example')}"
         screen.out.line(f"Indexed {size} in {took} ({router.embedded:,} newly embedded).", Style.GOOD)
-        screen.out.table([["Encoder", router.model], ["Saved in", str(host.workspace / "index")]], indent=2)
+        folder, error = str(host.workspace / "index"), router.save_error
+        screen.out.table([["Encoder", router.model], *([] if error else [["Saved in", folder]])], indent=2)
         show_uncalibrated(screen.out, router)
         _show_advice(screen.out, router)
-    return OK if complete else FAILED
+        if error:
+            why = f"Cannot save the index in {folder}: {error.strerror or error}."
+            screen.errors.line(f"Error: {one_line(why)} Until it is saved, every start builds it again.", Style.ERROR)
+    return OK if complete and not error else FAILED
+
+
+def suggest_index(out: Output, host: "Host") -> None:
+    """Say what `index` would gain and cost, unless that has been said for these tools."""
+    from kernel_host.escalation.writer import TOKENS_PER_TOOL
+
+    if host.chat_model is None or not (lacking := host.lacking_examples()):
+        return
+    said = Workspace(host.workspace).state_dir / SUGGESTED_FILE
+    with suppress(OSError):
+        if set(lacking) <= set(said.read_text("utf-8", "replace").split("\n")):
+            return
+    out.line(
+        f"With more examples for {count(len(lacking), 'tool')}, more requests would run locally. kernel-host index has "
+        f"the chat model write them, in {count(len(lacking), 'request')} "
+        f"(about {len(lacking) * TOKENS_PER_TOOL:,} tokens).",
+        Style.QUIET,
+    )
+    with suppress(OSError):
+        write_atomic(said, "\n".join(lacking), private=True)
 
 
 def show_uncalibrated(out: Output, router: "Router") -> None:
@@ -48,7 +77,7 @@ async def _write_examples(session: Session, host: "Host") -> bool:
     screen.side.status("Checking the servers")
     plan = await host.plan_examples()
     if not plan.tools:
-        screen.out.line("Every tool has examples, so this takes no model requests.")
+        screen.out.line("Every tool has its examples, so this takes no model requests.")
         return True
     screen.out.line(
         f"Writing examples for {count(len(plan.tools), 'tool')} takes {count(len(plan.tools), 'request')} "
@@ -72,6 +101,11 @@ async def _write_examples(session: Session, host: "Host") -> bool:
 
 
 def _show_advice(out: Output, router: "Router") -> None:
+    if unusable := router.unusable_examples():
+        out.line()
+        out.line("Examples that the router cannot use:", Style.STRONG)
+        for tool, text, reason in unusable:
+            out.line(one_line(f'  {tool}: "{one_line(text, EXAMPLE_CHARS)}": {reason}'))
     confusable = [[first, "and", second] for first, second in router.confusable()]
     _section(out, "Easily confused; give these examples or counterexamples in tools.json:", confusable)
     overlaps = [[f'"{keyword}"', ", ".join(groups)] for keyword, groups in router.keyword_overlaps()]

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 async def learned(session: Session, *, forget: list[str], forget_all: bool) -> int:
     screen, code = session.screen, OK
-    async with session.host() as host:
+    async with session.host(needs_all_tools=False) as host:
         for text in forget:
             if await host.forget(text):
                 screen.out.line(f"Forgot {exact(text)}.")
@@ -37,7 +37,7 @@ def _show(out: Output, lessons: "list[Lesson]") -> None:
             out.line(f"  is for {signature(lesson.tool, lesson.arguments or {})}")
         if lesson.rejected:
             out.line(f"  is not for {one_line(', '.join(lesson.rejected))}")
-        elif not lesson.tool:
+        elif not lesson.tool and not lesson.set_aside:
             out.line("  goes to the chat model")
         if lesson.set_aside:
             out.line(f"  set aside: {one_line(lesson.set_aside)}", Style.WARNING)

@@ -1,27 +1,30 @@
 """`ask`, `call` and `route`: one request each, starting no server that it does not call."""
 
 from kernel_host.cli.arguments import parse_arguments
-from kernel_host.cli.explain import explain
 from kernel_host.cli.requests import as_text, request_from
 from kernel_host.cli.session import FAILED, OK, Session
-from kernel_host.cli.turns import TurnView
+from kernel_host.cli.turns import TurnView, explain_all
 from kernel_host.errors import ConfigError
 
 
 async def ask(session: Session, words: list[str]) -> int:
     text = await _request(session, words)
-    async with session.host() as host:
+    async with session.host(needs_all_tools=False) as host:
         await host.router()  # here, so that loading it does not count as the turn's time
         session.show_problems(host)
         view = TurnView(session, host, transcript=False)
         turn = await view.show(view.conversation.send(text))
+        session.show_problems(host)
+        session.show_starting(host)
     return OK if turn.ok else FAILED
 
 
 async def call(session: Session, name: str, pairs: list[str]) -> int:
-    async with session.host() as host:
-        session.show_problems(host)
-        tool = host.toolbox.resolve(name)
+    async with session.host(needs_all_tools=False) as host:
+        try:
+            tool = await host.toolbox.wait_for(name)
+        finally:
+            session.show_problems(host)
         arguments = parse_arguments(tool, map(as_text, pairs))
         view = TurnView(session, host, transcript=False)
         turn = await view.show(view.conversation.call(tool.name, arguments))
@@ -30,13 +33,14 @@ async def call(session: Session, name: str, pairs: list[str]) -> int:
 
 async def route(session: Session, words: list[str]) -> int:
     text = await _request(session, words)
-    async with session.host() as host:
-        decision = (await host.router()).decide(text)
+    async with session.host(needs_all_tools=False) as host:
+        first, *later = await host.conversation().plan(text)
         session.show_problems(host)
+        session.show_starting(host)
         if session.screen.as_json:
-            session.screen.emit(decision.to_json())
+            session.screen.emit(first.to_json() | ({"then": [each.to_json() for each in later]} if later else {}))
         else:
-            explain(session.screen.out, decision)
+            explain_all(session.screen.out, [first, *later])
     return OK
 
 

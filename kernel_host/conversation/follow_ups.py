@@ -1,0 +1,43 @@
+"""The earlier calls that the router may build on, as in "and in Berlin?"."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from kernel_host.escalation.history import History, PastTurn
+from kernel_host.secrets import REDACTED
+from kernel_host.tools.records import Call, Status, Tool
+
+MAX_TURNS = 8
+
+
+def earlier_calls(history: History, tools: Mapping[str, Tool]) -> list[dict[str, Any]]:
+    """The router's `history`, oldest first.
+
+    It starts after the last turn that the router cannot follow. Were that turn skipped, "again" would repeat an older
+    call, which the user does not mean.
+    """
+    entries: list[dict[str, Any]] = []
+    answered = ""
+    for turn in reversed(history.turns[-MAX_TURNS:]):
+        if answered and not turn.calls and answered in (turn.request, turn.completes):
+            continue  # a question, whose answer made the call that follows it
+        if not turn.calls or turn.is_wrong or turn.remark or not all(_can_follow(turn, c, tools) for c in turn.calls):
+            break
+        entries[:0] = [_entry(turn, call, tools[call.tool]) for call in turn.calls]
+        answered = turn.completes
+    return entries
+
+
+def _can_follow(turn: PastTurn, call: Call, tools: Mapping[str, Tool]) -> bool:
+    # A call of the model's that did not succeed may be one that the user refused, or never got to see.
+    is_users = turn.is_local_call or call.status is Status.OK
+    return is_users and call.tool in tools and REDACTED not in str(call.arguments)
+
+
+def _entry(turn: PastTurn, call: Call, tool: Tool) -> dict[str, Any]:
+    arguments = {name: value for name, value in call.arguments.items() if name not in tool.hidden}
+    entry = {"text": turn.completes or turn.request, "tool": call.tool, "arguments": arguments}
+    # A private result must not become an argument, because the chat model is told the arguments of local calls.
+    if call.status is Status.OK and not tool.private and not turn.worked_on_result:
+        entry["result"] = call.result
+    return entry

@@ -1,0 +1,65 @@
+"""Asks the router what a message means here, and waits for a server or a rebuild only if the answer could change."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from kernel_host.conversation.follow_ups import earlier_calls
+from kernel_host.conversation.memory import Memory
+from kernel_host.conversation.questions import Question
+from kernel_host.learning.learner import Routing
+from kernel_host.learning.upkeep import Lessons
+from kernel_host.routing.decision import Action, Decision
+from kernel_host.tools.stand_ins import name_words
+from kernel_host.tools.toolbox import Toolbox
+
+if TYPE_CHECKING:
+    from kernel_host.routing.router import Router
+
+
+@dataclass(slots=True)
+class Plan:
+    decisions: list[Decision]
+    """Several only if each is a whole call."""
+    router: "Router"
+    answered: Question | None = None
+    """The open question, if the message answers it."""
+
+
+async def plan(text: str, memory: Memory, lessons: Lessons, toolbox: Toolbox, *, has_model: bool) -> Plan:
+    routing = await lessons.latest()
+    made = _plan(text, memory, routing)
+    if all(_stands(decision, routing, toolbox) for decision in made.decisions):
+        return made
+    # Without a chat model, only a server that is still starting could serve the request.
+    topics = " ".join(word for entry in toolbox.starting for word in (entry.name, *entry.capabilities))
+    if topics and (not has_model or name_words(topics) & name_words(text)):
+        await toolbox.started()
+    current = await lessons.current()
+    return made if current is routing else _plan(text, memory, current)
+
+
+def _plan(text: str, memory: Memory, routing: Routing) -> Plan:
+    router, question = routing.router, memory.question
+    if (
+        question
+        and text.strip()
+        and question.fits(routing.tools)
+        and (decision := router.answer(question.decision, text))
+    ):
+        return Plan([decision], router, question)
+    return Plan(router.plan(text, history=earlier_calls(memory.history, routing.tools)), router)
+
+
+def _stands(decision: Decision, routing: Routing, toolbox: Toolbox) -> bool:
+    """Whether a decision holds whatever has changed among the tools since its router was built."""
+    if decision.action is Action.REPLY:
+        return True
+    if decision.action is Action.ESCALATE or (tool := routing.tools.get(decision.tool or "")) is None:
+        return False
+    if routing.tools is toolbox.routable:
+        return True
+    # A new namesake may be a twin, about which the user has to be asked.
+    before, now = (
+        [t for t in tools.values() if t.bare_name == tool.bare_name] for tools in (routing.tools, toolbox.routable)
+    )
+    return before == now
