@@ -4,27 +4,37 @@ All of it takes time linear in the text: a pattern starts at a word's edge or a 
 """
 
 import base64
+import html
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
 from typing import Any, TypeVar, cast
-from urllib.parse import quote, unquote
+from urllib.parse import quote, quote_plus, unquote
 
 T = TypeVar("T")
 
 REDACTED = "[redacted]"
 PROVIDER_KEYS = ("OPENAI_API_KEY", "AZURE_OPENAI_API_KEY", "INTENT_ROUTER_API_KEY")
 MIN_SECRET_CHARS = 6
-"""Hiding anything shorter would blank out ordinary words and numbers."""
+"""Hiding anything shorter wherever it occurs would blank out ordinary words and numbers."""
 MAX_SCANNED_CHARS = 50_000
 """A longer request is not read, and is taken to hold a credential."""
 
-# These guard nothing: stand-ins, well-known defaults that people need as words, and variables not yet expanded.
+# Stand-ins and well-known defaults, which people need as words.
+_STOCK_WORD = re.compile(
+    r"ollama|lm-?studio|not-needed|unused|anything|placeholder|changeme|example|default|password|secret|postgres",
+    re.IGNORECASE,
+)
+# Switches, and variables that are not yet expanded.
 _NO_SECRET = re.compile(
-    r"(?i:^(?:ollama|lm-?studio|not-needed|unused|anything|placeholder|changeme|example|default|password|secret"
-    r"|postgres|enabled|disabled|required|optional|bearer|oauth2|\[redacted\])$)"
+    r"(?i:^(?:|[01]|true|false|yes|no|on|off|none|null|enabled|disabled|required|optional|bearer|oauth2|\[redacted])$)"
     r"|\$\{[\w:-]++\}|\{(?:env|file):|^(?:\w+ )?\$[A-Z_]+$"
+)
+_SHORT_CODE = re.compile(r"(?=.*[A-Za-z])(?=.*[\d!@#$%^&*])\S{4,}")
+_LINE_BREAK = re.compile(r"\r?\n|(?:\\r)?\\n")
+_WRAPPED_BASE64 = re.compile(
+    rf"(?<![A-Za-z0-9+/])(?:[A-Za-z0-9+/]{{56,}}+(?:{_LINE_BREAK.pattern}))++[A-Za-z0-9+/]*+=*"
 )
 
 # Names, as `_words` gives them, whose value is a secret whatever it looks like; then those where its looks decide.
@@ -82,22 +92,33 @@ class Secrets:
     def __init__(self) -> None:
         self._forms: set[str] = set()
         self._longest_first: list[str] = []
+        self._in_base64: frozenset[str] = frozenset()
+        self._patterns: frozenset[re.Pattern[str]] = frozenset()
+        """Each matches a short secret, after a first group that stays."""
 
-    def add(self, secret: str) -> None:
-        """Hide this value from now on, also where it is escaped for JSON, Python or a URL."""
+    def add(self, secret: str, name: str = "") -> None:
+        """Hide this value from now on, also where it is escaped, or encoded as base64 or hex.
+
+        A value that could be an ordinary word or number is hidden only where it follows its `name`.
+        """
         secret = secret.strip()
-        if len(secret) < MIN_SECRET_CHARS or secret in self._forms or _NO_SECRET.search(secret):
+        if secret in self._forms or _NO_SECRET.search(secret):
             return
-        escaped = json.dumps(secret)[1:-1]
-        forms = {secret, escaped, json.dumps(escaped)[1:-1], escaped.replace("/", "\\/"), repr(secret)[1:-1]}
-        forms |= {json.dumps(secret, ensure_ascii=False)[1:-1], quote(secret, safe="", errors="replace")}
-        if _PRIVATE_KEY.search(secret):  # logs are redacted a line at a time
-            forms |= set(_BASE64.findall(secret.replace("\\n", "\n")))
-        self._forms.update(forms)
+        if len(secret) >= MIN_SECRET_CHARS and not _STOCK_WORD.fullmatch(secret):
+            in_base64 = _in_base64(secret)
+            self._in_base64 |= in_base64
+            self._forms.update(in_base64, _spellings(secret))
+        elif _SHORT_CODE.fullmatch(secret):
+            self._patterns |= {re.compile(rf"(?<!\w)(){re.escape(secret)}(?!\w)")}
+        elif name:
+            label = rf"""{re.escape(name)}[\\"']{{0,2}}[ =:,]{{1,3}}[\\"']{{0,2}}"""
+            self._patterns |= {re.compile(rf"({label}){re.escape(secret)}(?![\w-])")}
 
     def update(self, other: "Secrets") -> None:
         """Hide all that `other` hides, as after a reload, when history may still hold an earlier secret."""
         self._forms.update(other._forms)
+        self._in_base64 |= other._in_base64
+        self._patterns |= other._patterns
 
     def collect(self, value: object, name: str = "") -> None:
         """Add whatever looks like a credential in an environment, headers, settings, a URL or a list of arguments."""
@@ -110,7 +131,7 @@ class Secrets:
                 self.collect(item, before if is_option and not str(item).startswith("--") else name)
         elif isinstance(value, str | int):
             for secret in _credentials(name, str(value)):
-                self.add(secret)
+                self.add(secret, name if _is_secret(name, secret) else "")
 
     def collect_named(self, environ: Mapping[str, str]) -> None:
         """Like `collect`, for a whole environment, where a random-looking value is mostly some harmless id."""
@@ -124,8 +145,12 @@ class Secrets:
 
     def redact(self, text: str) -> str:
         """Do this before cutting text short, or half of a secret may be left."""
+        if self._in_base64 and ("\n" in text or "\\n" in text):
+            text = _WRAPPED_BASE64.sub(self._unless_secret, text)
         for form in self._ordered():
             text = text.replace(form, REDACTED)
+        for pattern in self._patterns:
+            text = pattern.sub(rf"\1{REDACTED}", text)
         return text
 
     def redact_data(self, data: T) -> T:
@@ -141,7 +166,12 @@ class Secrets:
 
     def holds_credential(self, text: str) -> bool:
         """Whether the text holds a known secret or something like one, and so must not be learned or kept."""
-        return any(form in text for form in self._ordered()) or looks_like_credential(text)
+        return self.redact(text) != text or looks_like_credential(text)
+
+    def _unless_secret(self, block: re.Match[str]) -> str:
+        """A line break may fall inside the secret, so such a block goes whole."""
+        joined = _LINE_BREAK.sub("", block[0])
+        return REDACTED if any(form in joined for form in self._in_base64) else block[0]
 
     def _ordered(self) -> list[str]:
         """Longest first, so that a secret that contains another goes whole."""
@@ -149,6 +179,26 @@ class Secrets:
         if len(ordered) != len(self._forms):
             ordered = self._longest_first = sorted(self._forms.copy(), key=len, reverse=True)
         return ordered
+
+
+def _spellings(secret: str) -> set[str]:
+    """As JSON, Python, a URL, a web page and a hex dump write it."""
+    escaped, raw = json.dumps(secret)[1:-1], secret.encode(errors="replace")
+    forms = {secret, escaped, json.dumps(escaped)[1:-1], escaped.replace("/", "\\/"), repr(secret)[1:-1]}
+    forms |= {json.dumps(secret, ensure_ascii=False)[1:-1], quote(raw), quote(raw, safe=""), quote_plus(raw)}
+    forms |= {html.escape(secret), html.escape(secret, quote=False), raw.hex(), raw.hex().upper()}
+    if _PRIVATE_KEY.search(secret):  # logs are redacted a line at a time
+        forms |= set(_BASE64.findall(secret.replace("\\n", "\n")))
+    return forms
+
+
+def _in_base64(secret: str) -> set[str]:
+    """Alone, and inside a longer text, where it starts at one of three offsets and its edges blend with the rest."""
+    raw = secret.encode(errors="replace")
+    forms = {base64.b64encode(raw).decode()}
+    for offset, blended in ((0, 0), (1, 2), (2, 3)):
+        forms.add(base64.b64encode(bytes(offset) + raw).decode()[blended : (offset + len(raw)) * 4 // 3])
+    return forms | {form.replace("+", "-").replace("/", "_") for form in forms}
 
 
 def looks_like_credential(text: str) -> bool:

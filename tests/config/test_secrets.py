@@ -1,9 +1,13 @@
+import base64
+import html
 import json
 import random
 import string
-from urllib.parse import quote
+from urllib.parse import quote, quote_plus
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from kernel_host.secrets import MAX_SCANNED_CHARS, Secrets, looks_like_credential
 
@@ -79,11 +83,50 @@ def test_ordinary_settings_are_not_hidden():
     assert secrets.redact_data(settings) == settings
 
 
-@pytest.mark.parametrize("escape", [str, repr, json.dumps, lambda text: quote(text, safe="")])
+ESCAPES = [str, repr, json.dumps, quote, quote_plus, html.escape, lambda text: quote(text, safe="")]
+ESCAPES += [lambda text: text.encode().hex(), lambda text: base64.b64encode(text.encode()).decode()]
+
+
+@pytest.mark.parametrize("escape", ESCAPES)
 def test_a_secret_is_hidden_however_it_was_escaped(escape):
     secrets = Secrets()
-    secrets.add('pä"ss\\w/örd')
-    assert secrets.redact(escape('pä"ss\\w/örd')).strip("'\"") == "[redacted]"
+    secrets.add('pä"ss\\w/ö <rd')
+    assert secrets.redact(escape('pä"ss\\w/ö <rd')).strip("'\"") == "[redacted]"
+
+
+@settings(derandomize=True, deadline=None)
+@given(before=st.binary(max_size=130), after=st.binary(max_size=70), secret=st.sampled_from(["hunter22", RANDOM]))
+def test_a_secret_is_hidden_inside_a_file_that_was_encoded_as_base64(before, after, secret):
+    secrets, file = Secrets(), before + secret.encode() + after
+    secrets.add(secret)
+    wrapped = base64.encodebytes(file).decode()
+    for text in (
+        base64.b64encode(file).decode(),
+        base64.urlsafe_b64encode(file).decode(),
+        wrapped,
+        json.dumps(wrapped),
+    ):
+        assert "[redacted]" in secrets.redact(text)
+    harmless = base64.encodebytes(before + after).decode()
+    assert secrets.redact(harmless) == harmless
+
+
+@pytest.mark.parametrize("value", ["4921", "cat", "postgres"])
+def test_a_password_that_could_be_any_word_is_hidden_after_its_name_and_only_there(value):
+    secrets = Secrets()
+    secrets.collect_named({"DB_PASSWORD": value, "USE_TOKEN": "true"})
+    secrets.collect(["--password", value])
+    dump = json.dumps({"DB_PASSWORD": value})
+    for text in (f"DB_PASSWORD={value}", f"DB_PASSWORD: '{value}'", f"db --password {value}", dump, json.dumps(dump)):
+        assert secrets.redact(text) == text.replace(value, "[redacted]")
+    ordinary = f"order {value}, DB_PASSWORD={value}x, USE_TOKEN=true"
+    assert secrets.redact(ordinary) == ordinary
+
+
+def test_a_short_password_that_is_no_word_is_hidden_wherever_it_stands_alone():
+    secrets = Secrets()
+    secrets.collect({"DB_PASSWORD": "x7k2"})
+    assert secrets.redact("login with x7k2 failed in box7k2") == "login with [redacted] failed in box7k2"
 
 
 def test_a_secret_that_holds_another_goes_whole_and_updates_keep_both():
