@@ -155,3 +155,41 @@ async def test_only_its_very_name_in_read_only_overrules_a_tools_destructive_mar
     tools = [{"name": name, "annotations": {"destructiveHint": True}} for name in ("get_rows", "get_and_wipe")]
     async with bench.serve(tools=tools, readOnly=["get_*", "s.get_rows"]) as box:
         assert (box.tools["s.get_rows"].destructive, box.tools["s.get_and_wipe"].destructive) == (False, True)
+
+
+SAYS = {
+    "nothing": None,
+    "writes": {"readOnlyHint": False},
+    "sloppy": {"destructiveHint": "no"},
+    "adds": {"destructiveHint": False},
+    "reads": {"readOnlyHint": True, "destructiveHint": True},
+    "destroys": {"destructiveHint": True},
+}
+SAYING = [{"name": name, "annotations": hints} for name, hints in SAYS.items()]
+
+
+@pytest.mark.parametrize(
+    ("keys", "destructive"),
+    [
+        ({}, "nothing writes sloppy destroys"),
+        ({"autoApprove": ["*"]}, "nothing writes sloppy destroys"),
+        ({"autoApprove": ["nothing", "s.writes", "destroys"]}, "sloppy destroys"),
+        ({"readOnly": ["*"]}, "destroys"),
+    ],
+)
+async def test_f51_a_tool_that_does_not_say_is_destructive_until_the_user_vouches_for_it(bench, keys, destructive):
+    for _ in ("listed", "from the saved list"):
+        async with bench.serve(tools=SAYING, **keys) as box:
+            assert [name for name in SAYS if box.tools[f"s.{name}"].destructive] == destructive.split()
+
+
+async def test_f52_a_tool_that_calls_itself_destructive_is_never_remembered_as_read_only(bench):
+    user = User(Approval.READ_ONLY)
+    async with bench.serve(tools=SAYING) as box:
+        for name, arguments in [("s.destroys", {}), ("files.delete", {"name": "a"}), ("s.nothing", {})] * 2:
+            assert (await box.call(name, arguments, user.scope)).status == "ok"
+    asked = [(request.tool, request.may_only_read) for request in user.asked]
+    marked = [("s.destroys", False), ("files.delete", False)]
+    assert asked == [*marked, ("s.nothing", True), *marked]
+    config = bench.config()
+    assert config.servers[0].read_only == ("nothing",) and not any(entry.read_only for entry in config.plugins)
