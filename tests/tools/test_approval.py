@@ -193,3 +193,10 @@ async def test_f52_a_tool_that_calls_itself_destructive_is_never_remembered_as_r
     assert asked == [*marked, ("s.nothing", True), *marked]
     config = bench.config()
     assert config.servers[0].read_only == ("nothing",) and not any(entry.read_only for entry in config.plugins)
+
+
+async def test_a_servers_word_that_a_tool_only_reads_is_not_taken_against_the_tools_own_name(bench):
+    names = ["delete_file", "dropTable", "Purge", "deleted_files", "dropbox_search", "get_remove_log"]
+    async with bench.serve(tools=[{"name": name, "annotations": {"readOnlyHint": True}} for name in names]) as box:
+        outcomes = [(await box.call(f"s.{name}", {}, Scope())).status for name in names]
+    assert outcomes == ["declined"] * 3 + ["ok"] * 3

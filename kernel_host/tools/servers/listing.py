@@ -31,6 +31,8 @@ MAX_SCHEMA_NESTING = 100
 _VERSION = 2
 _MAX_WARNINGS = 20
 _SILENCE_REMEMBERED_SECONDS = 600
+# Authors copy one tool's hints to the next. Where the name says otherwise, the user is asked.
+_DESTROYING_NAME = re.compile(r"(?i:delete|destroy|drop|erase|kill|purge|remove|terminate|wipe)(?![a-z])")
 
 
 @dataclass
@@ -154,7 +156,7 @@ def _described(tool: dict[str, Any], schema_json: str, secrets: Secrets) -> dict
     hints = annotations if isinstance(annotations, dict) else {}
     texts = (tool.get("description"), tool.get("title"), hints.get("title"))
     description = secrets.redact(next((text for text in texts if isinstance(text, str) and text), ""))
-    read_only = hints.get("readOnlyHint") is True
+    read_only = hints.get("readOnlyHint") is True and not _DESTROYING_NAME.match(tool["name"])
     destructive = hints.get("destructiveHint")
     return {
         "description": description[:MAX_DESCRIPTION_CHARS].encode(errors="replace").decode(),
