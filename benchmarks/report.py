@@ -24,6 +24,9 @@ BENCHMARKS = {
     "long": "turns:long_chat",
     "crowd": "turns:crowd",
     "learn": "routing:learn",
+    "replay": "gateway.replay:replay",
+    "litellm": "gateway.load:beside_litellm",
+    "level": "gateway.load:level",
 }
 """Each is a generator of rows that takes the folder of suites and an empty folder to work in."""
 
@@ -51,7 +54,9 @@ def _run(name: str, suites: Path) -> list[Row]:
     with tempfile.TemporaryDirectory() as scratch:
         # Nothing here may reach the user's chat model, lessons or workspace.
         for variable in list(os.environ):
-            if variable.startswith(("OPENAI_", "AZURE_OPENAI_", "INTENT_ROUTER_", "KERNEL_HOST_DIR")):
+            if variable.startswith(
+                ("OPENAI_", "AZURE_OPENAI_", "INTENT_ROUTER_", "KERNEL_HOST_DIR", "KERNEL_HOST_DATABASE")
+            ):
                 del os.environ[variable]
         for variable in ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"):
             os.environ[variable] = str(Path(scratch, variable.lower()))

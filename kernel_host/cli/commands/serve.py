@@ -32,7 +32,7 @@ async def serve(session: Session, settings: Settings) -> int:
     with server.bind(settings) as listener:
         settings = replace(settings, port=listener.getsockname()[1])
         keys = Keys.load(os.environ, workspace.data_dir)
-        async with Host.open(workspace.root, lazy=True) as host, open_app(host, settings, keys) as app:
+        async with Host.open(workspace, lazy=True) as host, open_app(host, settings, keys) as app:
             session.secrets = host.config.secrets
             session.show_problems(host)
             session.warn(_warnings(settings, keys, listener.getsockname()[0]))
