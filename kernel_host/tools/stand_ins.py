@@ -32,7 +32,7 @@ def stand_ins(sources: Sequence[Source], tools: Collection[Tool]) -> dict[str, T
         if unlisted.specs or unlisted.state not in _UNLISTED or unlisted.kind == "pack":
             continue
         entry = unlisted.entry
-        twins = {source.entry.name for source in sources if _look_alike(entry, source.entry)}
+        twins = {source.entry.name for source in sources if look_alike(entry, source.entry)}
         for tool in tools:
             if tool.source in twins and not tool.fallback and entry.includes(tool.bare_name):
                 name = f"{entry.name}.{tool.bare_name}"
@@ -48,7 +48,7 @@ def name_words(name: str) -> set[str]:
     return set(words) - _SAYS_NOTHING
 
 
-def _look_alike(one: Entry, other: Entry) -> bool:
+def look_alike(one: Entry, other: Entry) -> bool:
     words, others = name_words(one.name), name_words(other.name)
     if (words & others) - _STAGES or (words and others and words | others <= _STAGES):
         return True
