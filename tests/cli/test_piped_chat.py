@@ -97,3 +97,41 @@ def test_every_ending_shuts_the_servers_down(workspace, ending, code):
         assert chat.wait(timeout=40) == code
         assert "Traceback" not in chat.stderr.read()
     assert servers and not psutil.wait_procs(servers, timeout=10)[1]
+
+
+def test_the_chat_speaks_of_the_call_and_keeps_the_routers_reason_for_why(cli, workspace):
+    request = "don't track order 12345"
+    reason = json.loads(cli("route", "--json", request).stdout)["reason"]
+    with ChatServer("Fine.") as model:
+        shown = cli("chat", input=f"track order 12345\n{request}\n/why\n", env=model.env).stdout
+    before, _, after = shown.partition("Fine.")
+    assert re.search(r'Executed: orders\.get_order \(.*\) with order_id="12345"\n', before)
+    assert reason not in before and reason in after
+
+
+def test_the_chat_says_once_what_index_would_gain_and_cost(cli, workspace):
+    assert "kernel-host index" not in cli("chat").stdout
+    with ChatServer() as model:
+        first, second = (cli("chat", input="hello\nhello\n", env=model.env).stdout for _ in range(2))
+    assert len(re.findall(r"more requests would run locally.* in \d+ requests \(about [\d,]+ tokens\)", first)) == 1
+    assert "kernel-host index" not in second and not model.requests
+
+
+def test_pin_keeps_an_answer_that_was_given_twice(cli, workspace):
+    lines = ["/pin", *["track my order", "12345"] * 2, "/pin", "track my order"]
+    shown = cli("chat", input="\n".join(lines)).stdout
+    assert re.search(
+        r'nothing to pin.*Type /pin to always use "12345" as order_id.*Pinned.*Order 12345', shown, re.DOTALL
+    )
+    assert shown.count("Which order id?") == 2 and '"defaults"' in (workspace / "tools.json").read_text()
+
+
+def test_f80_ask_answers_without_a_server_that_hangs_and_names_it(cli, workspace):
+    configure(
+        workspace,
+        mcpServers={
+            "archive": {"command": sys.executable, "args": ["-c", "import sys; sys.stdin.read()"], "timeout": 900}
+        },
+    )
+    process = cli("ask", "calculate 1 + 1")
+    assert (process.returncode, process.stdout) == (0, "2\n") and "archive is still starting" in process.stderr

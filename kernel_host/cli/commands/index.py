@@ -1,6 +1,7 @@
 """`index`: says what it will spend before it spends it, and ends with what a user could improve."""
 
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
@@ -9,6 +10,7 @@ from kernel_host.cli.output import Output, Style
 from kernel_host.cli.session import FAILED, OK, Session
 from kernel_host.cli.text import count, duration, one_line
 from kernel_host.files import write_atomic
+from kernel_host.tools.records import Tool
 from kernel_host.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -34,6 +36,7 @@ async def index(session: Session, *, examples: int | None, model: str | None, of
         folder, error = str(host.workspace / "index"), router.save_error
         screen.out.table([["Encoder", router.model], *([] if error else [["Saved in", folder]])], indent=2)
         show_uncalibrated(screen.out, router)
+        _show_unusable(screen.out, router, host.toolbox.tools)
         _show_advice(screen.out, router)
         if error:
             why = f"Cannot save the index in {folder}: {error.strerror or error}."
@@ -100,12 +103,22 @@ async def _write_examples(session: Session, host: "Host") -> bool:
     return not report.failed
 
 
-def _show_advice(out: Output, router: "Router") -> None:
-    if unusable := router.unusable_examples():
+def _show_unusable(out: Output, router: "Router", tools: Mapping[str, Tool]) -> None:
+    """All of them, but for those that a pack brings: the user cannot edit these."""
+    bundled = {
+        (tool.name, each if isinstance(each, str) else each["text"])
+        for tool in tools.values()
+        if tool.fallback
+        for each in tool.examples
+    }
+    if unusable := [row for row in router.unusable_examples() if row[:2] not in bundled]:
         out.line()
         out.line("Examples that the router cannot use:", Style.STRONG)
         for tool, text, reason in unusable:
-            out.line(one_line(f'  {tool}: "{one_line(text, EXAMPLE_CHARS)}": {reason}'))
+            out.line("  " + one_line(f'{tool}: "{one_line(text, EXAMPLE_CHARS)}": {reason}'))
+
+
+def _show_advice(out: Output, router: "Router") -> None:
     confusable = [[first, "and", second] for first, second in router.confusable()]
     _section(out, "Easily confused; give these examples or counterexamples in tools.json:", confusable)
     overlaps = [[f'"{keyword}"', ", ".join(groups)] for keyword, groups in router.keyword_overlaps()]
