@@ -140,7 +140,8 @@ def route(
     """Show what a request would do and why; run nothing.
 
     Prints the decision, the words that filled each argument or the word that stopped a local call, the vote and the
-    nearest examples. With - for TEXT, the request is read from stdin.
+    nearest examples. With - for TEXT, the request is read from stdin. A request for several calls shows each; with
+    --json, the later ones are under "then".
 
     \b
     Examples:
@@ -192,8 +193,8 @@ def index(
     """Rebuild the index, with examples from the chat model.
 
     The index keeps itself up to date, so this is never required. With a chat model configured, this has it write
-    examples for each tool that lacks them, which lets many more requests run locally. Later rebuilds remember
-    --examples and --model.
+    examples for each tool that has fewer than 24, which lets many more requests run locally. Later rebuilds
+    remember --examples and --model.
 
     \b
     Examples:

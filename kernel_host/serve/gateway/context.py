@@ -14,6 +14,7 @@ _ORDINAL = r"\d{1,2}(?:st|nd|rd|th|er|\.)?"
 _NUMERIC = r"""
     \d{4}[-/.]\d\d?[-/.]\d\d?(?:T(?=\d))? | \d\d?[-/.]\d\d?[-/.]\d{4} | \d\d?/\d\d?/\d\d\b
   | \d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s?[ap]\.?m\b\.?)?(?:\s?(?:Z\b|[-+]\d\d:?\d\d))?
+  | \d\d?\s?[ap]\.?m\b\.?
   | 1[6-9]\d{8}(?:\d{3}|\.\d+)?\b
 """
 
@@ -40,6 +41,13 @@ def _clock_pattern() -> re.Pattern[str]:
 
 
 _CLOCK = _clock_pattern()
+_OF_A_RULE = re.compile(
+    r"\b(?:at|until|by|before|after|from|to|between|and|um|bis|ab|vor|nach|avant|après|entro|hasta|antes)\s$",
+    re.IGNORECASE,
+)
+_OF_THE_PRESENT = re.compile(
+    r"\d{4}|\b(?:now|today|current|it is|it's|sent|received|jetzt|heute|aktuell|aujourd|actuel|oggi|hoy)", re.IGNORECASE
+)
 
 
 def fingerprint(data: object) -> str:
@@ -58,4 +66,11 @@ def _digest(text: str) -> str:
 
 @cached(LRUCache(4_096), key=_digest)
 def _without_clock(instructions: str) -> str:
-    return _digest(_CLOCK.sub("<time>", instructions))
+    return _digest(_CLOCK.sub(_masked, instructions))
+
+
+def _masked(moment: re.Match[str]) -> str:
+    """The time in "meetings start at 9:00" is a rule, and a change to it is a change of instructions."""
+    lead = re.split(r"\n|[a-z][.!?]\s", moment.string[max(moment.start() - 80, 0) : moment.start()])[-1]
+    has_seconds = moment[0].count(":") > 1
+    return moment[0] if _OF_A_RULE.search(lead) and not _OF_THE_PRESENT.search(lead) and not has_seconds else "<time>"

@@ -6,7 +6,7 @@ import time
 from collections import deque
 from dataclasses import dataclass, field
 
-from kernel_host.learning.turns import Earlier, lesson_from
+from kernel_host.learning.turns import Earlier, asks, lesson_from
 from kernel_host.routing.decision import Decision
 from kernel_host.serve.gateway.question import Question
 from kernel_host.serve.gateway.routers import Desk, Routers
@@ -174,5 +174,9 @@ def _lesson(case: Case, attempt: Attempt) -> Lesson | None:
         if tool is None or arguments is None or tool.completed(arguments := tool.said(arguments)) is None:
             return None
         calls.append(Call(call.name, arguments, Status.OK, "", 0.0))
-    taught = lesson_from(question.text, attempt.decision, calls, case.outcome.text, question.earlier or Earlier())
+    if not calls:
+        # Talk is kept only where the router would have made a call, and a question back settles nothing.
+        is_near_miss = attempt.claim and attempt.claim.certainty >= CUTS[0] and not asks(case.outcome.text)
+        return Lesson("gateway", question.text) if is_near_miss and not question.earlier else None
+    taught = lesson_from(question.text, attempt.decision, calls, False, question.earlier or Earlier(), None)
     return Lesson("gateway", question.text, taught.tool, taught.arguments) if taught else None
