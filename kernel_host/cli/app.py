@@ -373,6 +373,30 @@ def serve(
     _run(ctx, command)
 
 
+@app.command(cls=_Command)
+def word_manifest(
+    ctx: Context,
+    url: Annotated[str, Argument(metavar="URL", hidden=True)],
+    output: Annotated[
+        str, Option("--output", "-o", metavar="FILE", help="An .xml manifest, or a .zip package for Microsoft 365.")
+    ] = "kernel-host-word.xml",
+    folder: Folder = None,
+    debug: Debug = False,
+) -> None:
+    """Write the file that adds the chat to Word.
+
+    URL is the address at which Word's users reach a running kernel-host serve. The file holds no key.
+
+    \b
+    Examples:
+      kernel-host word-manifest https://tools.example.com:8765
+      kernel-host word-manifest https://tools.example.com:8765 --output kernel-host.zip
+    """
+    from kernel_host.cli.commands.word import word_manifest
+
+    _run(ctx, lambda session: word_manifest(session, url, output))
+
+
 def _run(ctx: Context, command: Callable[["Session"], Coroutine[Any, Any, int]]) -> NoReturn:
     """Read the options that commands share. `--dir` and `--debug` may also stand before the command."""
     from kernel_host.cli.session import Session

@@ -12,7 +12,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp
 
 from kernel_host.host import Host
-from kernel_host.serve import api, upkeep
+from kernel_host.serve import api, own_tools, upkeep
 from kernel_host.serve.guard import Guard
 from kernel_host.serve.keys import Keys
 from kernel_host.serve.metrics import Metrics
@@ -23,7 +23,7 @@ from kernel_host.serve.store import Store, StoreError, database
 from kernel_host.serve.tenants import Tenants
 from kernel_host.workspace import Workspace
 
-PARTS = (api.mount, upkeep.mount)
+PARTS = (own_tools.mount, api.mount, upkeep.mount)
 """Each is entered before the port opens, gives its routes, and is left once the last request has ended."""
 
 

@@ -6,13 +6,17 @@ import shutil
 import subprocess
 import sys
 from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
 
+import httpx
 import pytest
 from mcp import ClientSession, McpError, StdioServerParameters
 from mcp.client.stdio import stdio_client
+from mcp.client.streamable_http import streamable_http_client
 
 from tests.conftest import COMMAND
+from tests.serve.support import KEYS, Served
 
 HERE = Path(__file__).parent
 SECRET = "sk-desk-5f2c9a7e41b8d3c6"
@@ -50,10 +54,29 @@ async def over_stdio(folder):
         yield session
 
 
-@pytest.fixture(params=["stdio"])
+@pytest.fixture(scope="module")
+def served(folder):
+    with Served("--dir", folder, env={"DESK_API_KEY": SECRET}) as served:
+        yield served
+
+
+@asynccontextmanager
+async def over_http(served, tenant="alice"):
+    async with (
+        httpx.AsyncClient(headers={"authorization": f"Bearer {KEYS[tenant]}"}, trust_env=False, timeout=120) as client,
+        streamable_http_client(f"{served.url}/mcp", http_client=client) as (received, sent, _),
+        ClientSession(received, sent) as session,
+    ):
+        await session.initialize()
+        yield session
+
+
+@pytest.fixture(params=["stdio", "http"])
 def connect(request, folder):
     (folder / "deleted").write_text("")
-    return lambda: over_stdio(folder)
+    if request.param == "http":
+        return partial(over_http, request.getfixturevalue("served"))
+    return partial(over_stdio, folder)
 
 
 async def text(session, front, **given):
@@ -139,3 +162,13 @@ def test_bad_lines_get_an_error_and_only_messages_reach_stdout(folder):
     assert (process.returncode, rest) == (0, b"")
     assert b"a plugin that prints" in errors
     assert b"Traceback" not in errors
+
+
+async def test_over_http_a_key_is_needed_and_names_the_user(served):
+    for tenant in KEYS:
+        async with over_http(served, tenant) as session:
+            assert await text(session, "call_read_only_tool", name="desk.who_am_i") == tenant
+    ping = {"jsonrpc": "2.0", "id": 1, "method": "ping"}
+    assert served.client(None).post("/mcp", json=ping).status_code == 401
+    assert served.client().post("/mcp", json=ping, headers={"origin": "https://other.example"}).status_code == 403
+    assert served.client().get("/mcp").status_code == 405

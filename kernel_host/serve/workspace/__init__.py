@@ -1,0 +1,1 @@
+"""The workspace's own tools over HTTP: as the model `kernel-host`, at `/mcp`, and for the page's chat."""
