@@ -11,6 +11,9 @@ OPENAI_URL = "https://api.openai.com/v1"
 DEFAULT_MODEL = "gpt-4o-mini"
 DEFAULT_TIMEOUT = 90.0
 DEFAULT_INTENT_TIMEOUT = 5.0
+# A larger number is in milliseconds. A slow local model may need an hour, which picking groups never does.
+MOST_SECONDS = 3600
+MOST_INTENT_SECONDS = 999
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ def chat_settings(environ: Mapping[str, str]) -> ModelSettings:
     key = _text(environ, "OPENAI_API_KEY")
     base_url = _url(environ, "OPENAI_BASE_URL") or (OPENAI_URL if key else None)
     model = _text(environ, "OPENAI_CHAT_MODEL_ID") or (DEFAULT_MODEL if base_url == OPENAI_URL else None)
-    timeout = _seconds(environ, "OPENAI_TIMEOUT", DEFAULT_TIMEOUT)
+    timeout = _seconds(environ, "OPENAI_TIMEOUT", DEFAULT_TIMEOUT, MOST_SECONDS)
     return ModelSettings(model, base_url, timeout, key, query=_query(environ, "OPENAI_BASE_URL"))
 
 
@@ -43,7 +46,7 @@ def intent_settings(environ: Mapping[str, str]) -> ModelSettings | None:
     chat = chat_settings(environ)
     base_url = _url(environ, "INTENT_ROUTER_BASE_URL") or chat.base_url
     key = _text(environ, "INTENT_ROUTER_API_KEY") or (chat.key if base_url == chat.base_url else None)
-    timeout = _seconds(environ, "INTENT_ROUTER_TIMEOUT", DEFAULT_INTENT_TIMEOUT)
+    timeout = _seconds(environ, "INTENT_ROUTER_TIMEOUT", DEFAULT_INTENT_TIMEOUT, MOST_INTENT_SECONDS)
     query = _query(environ, "INTENT_ROUTER_BASE_URL") or (chat.query if base_url == chat.base_url else {})
     return ModelSettings(model, base_url, timeout, key, "INTENT_ROUTER_API_KEY", query)
 
@@ -69,8 +72,7 @@ def _query(environ: Mapping[str, str], name: str) -> dict[str, str]:
     return dict(parse_qsl(urlsplit(_text(environ, name) or "").query))
 
 
-def _seconds(environ: Mapping[str, str], name: str, default: float) -> float:
-    """As with a `timeout` in tools.json, 1000 or more is in milliseconds."""
+def _seconds(environ: Mapping[str, str], name: str, default: float, most: float) -> float:
     text = _text(environ, name)
     try:
         number = float(text or default)
@@ -78,4 +80,4 @@ def _seconds(environ: Mapping[str, str], name: str, default: float) -> float:
         number = math.nan
     if not 0 < number < math.inf:
         raise ConfigError(f"{name} must be a number of seconds above 0, not {text!r}.")
-    return number / 1000 if number >= 1000 else number
+    return number / 1000 if number > most else number

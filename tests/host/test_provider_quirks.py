@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kernel_host.escalation.failures import ModelError, failure
-from kernel_host.escalation.settings import intent_settings
+from kernel_host.escalation.settings import chat_settings, intent_settings
 from kernel_host.escalation.thinking import Speech
 from kernel_host.escalation.written import Prose, written_calls
 from kernel_host.turn import TextDelta
@@ -105,6 +105,11 @@ async def test_f68_the_query_of_a_base_url_goes_with_every_request(office, monke
     monkeypatch.setenv("OPENAI_BASE_URL", f"{office.server.url}{path}?api-version=2025-04-01&team=a%2Fb")
     assert (await escalated(office, "done")).reply == "done"
     assert office.requests[0].path == "/v1/chat/completions?api-version=2025-04-01&team=a%2Fb"
+
+
+def test_a_time_out_of_up_to_an_hour_is_in_seconds_but_for_the_intent_model():
+    assert [chat_settings({"OPENAI_TIMEOUT": text}).timeout for text in ("1800", "30000")] == [1800, 30]
+    assert intent_settings({"INTENT_ROUTER_MODEL": "small", "INTENT_ROUTER_TIMEOUT": "2000"}).timeout == 2
 
 
 def test_f68_a_query_stays_with_its_own_server():
