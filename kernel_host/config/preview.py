@@ -13,7 +13,7 @@ from kernel_host.config.fields import Fields
 from kernel_host.config.launch import COMMAND_KEYS, ENV_KEYS, URL_KEYS
 from kernel_host.config.layout import Layout, is_switched_off, server_fields
 from kernel_host.config.oauth import OAUTH_KEYS
-from kernel_host.config.variables import Variables, input_variable
+from kernel_host.config.variables import FILE_REFERENCE, Variables, input_variable
 from kernel_host.errors import ConfigError
 from kernel_host.secrets import REDACTED, Secrets
 from kernel_host.workspace import Workspace, read_env_file
@@ -74,16 +74,27 @@ def _entries(workspace: Workspace, layout: Layout) -> Iterator[Step]:
         identity = [(node.key, node.value) for node in fields.every(*_TARGET_KEYS) if node.value]
         identity += [(node.key, _masked(node.value)) for node in fields.every(*_SURROUNDING_KEYS) if node.value]
         yield Step(f"server {shown(name)}: {_server(fields)}", identity)
-        for node in fields.every("envFile"):
-            with suppress(ConfigError):  # the entry's own error will say so
-                path = Variables(workspace.root, {}, {}).text(node)
-                yield from _settings(path, read_env_file(workspace.root / path, {}), _variables_in_target(fields))
+        with suppress(ConfigError):  # the entry's own error will say so
+            yield from _files_of(workspace, fields)
     for name, node in layout.plugins:
         if not is_switched_off(node):
             for path in (found.value for found in node.find("class") if found.value):
                 yield Step(f"plugin {shown(name)}: imports {path}", ["class", path])
             for settings in (_json(_masked(found.value)) for found in node.find("settings") if found.value):
                 yield Step(f"plugin {shown(name)}: has the settings {settings}", _ADDRESS.findall(settings))
+
+
+def _files_of(workspace: Workspace, fields: Fields) -> Iterator[Step]:
+    """The files from which a server's command or address takes a part."""
+    variables = Variables(workspace.root, workspace.environ(), {})
+    for node in fields.every("envFile"):
+        values = read_env_file(workspace.root / variables.text(node), {})
+        yield from _settings(str(node.value), values, _variables_in_target(fields))
+    for node in fields.every(*_TARGET_KEYS):
+        for item in node.children or [node]:
+            for path in FILE_REFERENCE.findall(str(item.value)):
+                # Only shown as changed, since nothing tells whether it holds a secret.
+                yield Step(f"a command or address is read from {path}", ["file", variables.file(path, item)])
 
 
 def _server(fields: Fields) -> str:

@@ -14,8 +14,10 @@ from kernel_host.workspace import MAX_ENV_BYTES, read_text
 
 MAX_VALUE_CHARS = 2**20
 
+FILE_REFERENCE = re.compile(r"\{file:([^{}]++)\}")
 _REFERENCE = re.compile(
-    r"\$\$\{|\$\{((?:[^{}]++|\{[^{}]*+\})*+)\}|(?<!\$)\$([A-Za-z_]\w++)|\{(env:\w++|file:[^{}]++)\}", re.ASCII
+    r"\$\$\{|\$\{((?:[^{}]++|\{[^{}]*+\})*+)\}|(?<!\$)\$([A-Za-z_]\w++)|\{(env:\w++)\}|" + FILE_REFERENCE.pattern,
+    re.ASCII,
 )
 _NAME = re.compile(r"[A-Za-z_][\w()]*")
 # "$TOKEN" and "Bearer $TOKEN" can only be meant as variables; "pa$SWORD" need not be.
@@ -59,11 +61,13 @@ class Variables:
 
         def replace(match: re.Match[str]) -> str:
             nonlocal size
-            braced, name, opencodes = match.groups()
+            braced, name, opencode_name, file = match.groups()
             if braced is not None:
                 found = self._lookup(braced, node)
-            elif opencodes:
-                found = self._lookup_or_read(opencodes, node) if bare else match[0]
+            elif opencode_name:
+                found = self._lookup(opencode_name, node) if bare else match[0]
+            elif file:
+                found = self.file(file, node) if bare else match[0]
             elif name is None:
                 found = "${"
             else:
@@ -77,10 +81,9 @@ class Variables:
 
         return _REFERENCE.sub(replace, value)
 
-    def _lookup_or_read(self, reference: str, node: Node) -> str:
-        if reference.startswith("env:"):
-            return self._lookup(reference, node)
-        path = self.root / os.path.expanduser(reference.removeprefix("file:"))  # noqa: PTH111 - never raises
+    def file(self, name: str, node: Node) -> str:
+        """The text for OpenCode's `{file:name}`. Raises `Mistake`."""
+        path = self.root / os.path.expanduser(name)  # noqa: PTH111 - unlike Path's, it never raises
         try:
             return read_text(path, MAX_ENV_BYTES).removeprefix("\ufeff").strip()
         except ConfigError as error:

@@ -9,7 +9,8 @@ from kernel_host.files import write_atomic
 from kernel_host.workspace import ConsentNeeded, open_workspace
 
 URL = "http://127.0.0.1:9/mcp"
-LOCAL = {"command": "prog", "args": ["${SCRIPT}", "${input:dir}"], "env": {"API_TOKEN": "first-t0ken"}}
+ARGS = ["${SCRIPT}", "${input:dir}", "{file:arg}"]
+LOCAL = {"command": "prog", "args": ARGS, "env": {"API_TOKEN": "first-t0ken"}}
 ENV = "OPENAI_BASE_URL=http://127.0.0.1:9/v1\nOPENAI_API_KEY=sk-first-key-1\nSCRIPT=a.py\n"
 
 
@@ -26,7 +27,7 @@ def pull(workspace, files):
 
 @pytest.fixture
 def here(workspace, monkeypatch):
-    pull(workspace, config() | {".env": ENV, "own.env": "MODE=a"})
+    pull(workspace, config() | {".env": ENV, "own.env": "MODE=a", "arg": "a"})
     monkeypatch.chdir(workspace.root)
     load_config(open_workspace("."))
     return workspace
@@ -49,6 +50,7 @@ NEW = {
     "https_proxy=127.0.0.1:8": {".env": ENV + "https_proxy=127.0.0.1:8"},
     "SCRIPT=b.py": {".env": ENV.replace("a.py", "b.py")},
     "own.env sets PYTHONPATH": {"own.env": "PYTHONPATH=."},
+    "is read from arg": {"arg": "b"},
     "plugins/first.py": {"plugins/first.py": ""},
 }
 

@@ -270,3 +270,12 @@ async def test_a_browser_that_never_comes_back_ends_the_wait(bench, web, monkeyp
     web.demands_token, config = True, bench.config()
     with pytest.raises(KernelHostError, match="did not come back"):
         await login(config.servers[0], bench.workspace, config.secrets, lambda url: None)
+
+
+async def test_a_server_that_is_its_own_sign_in_service_may_name_itself_only_on_its_origin(bench, web):
+    web.metadata_path, web.screen = "/nowhere", lambda request, message: not web.access and request.reply(401)
+    web.metadata = {"issuer": "https://other.example"}
+    with pytest.raises(KernelHostError, match="calls itself"):
+        await sign_in(bench, web)
+    web.metadata = {"issuer": f"{web.base}/oauth"}
+    assert (await sign_in(bench, web)).state == "ready"

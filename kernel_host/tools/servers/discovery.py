@@ -68,7 +68,8 @@ async def discover(web: httpx.AsyncClient, url: str, metadata_url: str | None) -
             token_endpoint=f"{origin}/token",
             registration_endpoint=f"{origin}/register",
         )
-    elif not issuers_match(service.issuer, issuer or origin):
+    # A server of that version is its own service, and may give itself any name on its origin.
+    elif not (issuers_match(service.issuer, issuer) if issuer else check_resource_allowed(service.issuer, origin)):
         raise ToolError(f"Its sign-in service is {issuer or origin}, but calls itself {service.issuer}.")
     for endpoint in (service.authorization_endpoint, service.token_endpoint, service.registration_endpoint):
         if endpoint:
