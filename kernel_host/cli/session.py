@@ -80,9 +80,10 @@ class Session:
                 self._say_once(f"{one_line(source.name)} {source.state}: {cause}", Style.ERROR)
             self.warn(f"{source.name}: {warning}" for warning in source.warnings)
 
-    def show_starting(self, host: "Host") -> None:
+    def show_starting(
+        self, host: "Host", advice: str = "To let it finish, and any download too, run: kernel-host tools"
+    ) -> None:
         for entry in host.toolbox.starting:
-            advice = "To wait for it, run: kernel-host tools"
             self._say_once(
                 f"{one_line(entry.name)} is still starting, so its tools are not known. {advice}", Style.WARNING
             )

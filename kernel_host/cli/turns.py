@@ -11,11 +11,9 @@ from kernel_host.escalation.model import HOW_TO_CONFIGURE
 from kernel_host.routing.decision import Action, Cause, Decision
 from kernel_host.tools.records import Approval, ApprovalRequest, Call, Status
 from kernel_host.turn import (
-    START_FOLDER,
     Event,
     Notice,
     NoticeKind,
-    Pin,
     PinOffered,
     TextDelta,
     ToolFinished,
@@ -101,9 +99,10 @@ class TurnView:
                 self._show_local_call()
                 self._unshown = call
             case PinOffered(pin):
-                self._afterwards.append(
-                    (f"You gave that answer before. Type /pin to always use {pinned(pin)}.", Style.QUIET)
+                offer = (
+                    f"To keep it as {exact_name(pin.argument)} for all tools of {exact_name(pin.source)}, type /pin."
                 )
+                self._afterwards.append((f"You gave the same answer last time. {offer}", Style.QUIET))
             case Notice(NoticeKind.LEARNED, text):
                 self._afterwards.append((text, Style.GOOD))
             case Notice(NoticeKind.ESCALATED, _, cause):
@@ -168,11 +167,6 @@ def explain_all(out: Output, decisions: Sequence[Decision]) -> None:
         if len(decisions) > 1:
             out.line(f"Call {number} of {len(decisions)}", Style.QUIET)
         explain(out, decision)
-
-
-def pinned(pin: Pin) -> str:
-    value = "the folder where you start kernel-host" if pin.value == START_FOLDER else exact(pin.value)
-    return f"{value} as {exact_name(pin.argument)} in the tools of {exact_name(pin.source)}"
 
 
 def _arguments(call: Call) -> str:

@@ -17,7 +17,7 @@ from kernel_host.conversation.questions import Question, RepeatedAnswers, answer
 from kernel_host.conversation.shared import Shared
 from kernel_host.errors import KernelHostError
 from kernel_host.escalation.history import PastTurn
-from kernel_host.escalation.loop import Paused
+from kernel_host.escalation.outcome import Paused
 from kernel_host.learning.lessons import Lesson
 from kernel_host.learning.upkeep import Lessons
 from kernel_host.plugin import CURRENT_USER
@@ -75,6 +75,10 @@ class Conversation:
         """Start afresh: no history, no open question, no "always". The statistics go on."""
         self._start_with(Memory())
 
+    def stop_learning(self) -> None:
+        """Learn nothing from the rest of this conversation, as when a request is somebody's document."""
+        self._memory.learns = False
+
     def state(self) -> dict[str, Any]:
         """What the conversation remembers, as JSON without known secrets, for `Host.conversation(state=...)`."""
         return self._host.config.secrets.redact_data(self._memory.to_json())
@@ -111,8 +115,7 @@ class Conversation:
 
         async def run_and_learn(text: str) -> Turn:
             turn = await self._run([step], PastTurn(text))
-            if turn.ok and self.learns:
-                await self._lessons.current()
+            if turn.ok and self.learns and not (await self._lessons.current()).router.decide(text).leans_on_history:
                 lesson = Lesson(text, step.tool, turn.calls[0].arguments)
                 await teaching.learn(lesson, self._lessons.learner, self._emit, by_hand=True)
             return turn
@@ -186,10 +189,10 @@ class Conversation:
         if first.action is Action.REPLY:
             return _ruled(first)
         if first.action is Action.ESCALATE or any(decision.tool not in tools for decision in plan.decisions):
-            return await self._escalate(PastTurn(text), first)
+            return await self._escalate(PastTurn(text), plan.for_the_model())
 
         request, answers = (answered.request, self._answers(first, answered)) if answered else (text, {})
-        past = PastTurn(text, completes=request if answered else "")
+        past = PastTurn(text, completes=request if answered else "", is_follow_up=first.leans_on_history)
         if first.action is Action.ASK:
             memory.history.add(replace(past, reply=first.reply or ""))
             memory.question = Question(request, first, checksum(first, tools), answers)
@@ -199,8 +202,8 @@ class Conversation:
         for decision in plan.decisions:
             tool = tools[decision.tool or ""]
             if local.needs_the_model(decision, tool, memory, self._approvals):
-                decision.action, decision.reason = Action.ESCALATE, f"{tool.name} {local.INEXACT}"
-                return await self._escalate(PastTurn(text), decision)
+                first.action, first.reason = Action.ESCALATE, f"{tool.name} {local.INEXACT}"
+                return await self._escalate(PastTurn(text), plan.for_the_model())
             doubt = local.doubt_about(decision, tool, text, memory) or (None if plan.router.calibrated else unfitted)
             steps.append(Step(tool.name, decision.arguments, doubt))
         turn = await self._run(steps, past)
@@ -232,11 +235,11 @@ class Conversation:
         if isinstance(postponed.rest, list):
             return await self._run([replace(postponed.rest[0], doubt=doubt), *postponed.rest[1:]], None)
         past = self._memory.history.turns.pop()
-        decision = (await self._lessons.current()).router.decide(past.request)
+        decision = (await self._plan(past.request)).for_the_model()
         return await self._escalate(past, decision, replace(postponed.rest, doubt=doubt))
 
     async def _to_model(self, text: str, attachment: str = "") -> Turn:
-        decision = (await self._lessons.current()).router.decide(text)
+        decision = (await self._plan(text)).for_the_model()
         if decision.cause in _REFUSED:
             return _ruled(decision)
         if attachment:
@@ -244,7 +247,7 @@ class Conversation:
         return await self._escalate(PastTurn(text, attachment=attachment), decision)
 
     async def _escalate(self, past: PastTurn, decision: Decision, paused: Paused | None = None) -> Turn:
-        self._memory.question = None
+        self._memory.question, past.is_follow_up = None, decision.leans_on_history
         return await self._escalator.escalate(past, decision, self._memory, self._scope, paused)
 
 

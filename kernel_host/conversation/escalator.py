@@ -10,9 +10,10 @@ from kernel_host.conversation.shared import Shared
 from kernel_host.errors import ToolError
 from kernel_host.escalation.failures import ModelError
 from kernel_host.escalation.history import PastTurn
-from kernel_host.escalation.loop import Escalation, Paused
+from kernel_host.escalation.loop import Escalation
 from kernel_host.escalation.model import HOW_TO_CONFIGURE
 from kernel_host.escalation.offer import INTENT_BELOW_CONFIDENCE, Offer, chosen_groups
+from kernel_host.escalation.outcome import Paused
 from kernel_host.learning.turns import lesson_from
 from kernel_host.learning.upkeep import Lessons
 from kernel_host.routing.decision import Decision

@@ -8,7 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from kernel_host.conversation.questions import Question
 from kernel_host.escalation.history import History, size
-from kernel_host.escalation.loop import Paused
+from kernel_host.escalation.outcome import Paused
 from kernel_host.tools.records import ApprovalRequest
 from kernel_host.turn import Turn
 

@@ -24,6 +24,13 @@ class Plan:
     answered: Question | None = None
     """The open question, if the message answers it."""
 
+    def for_the_model(self) -> Decision:
+        """The first decision, with the tools of all of them on offer."""
+        first = self.decisions[0]
+        chosen = [decision.tool for decision in self.decisions if decision.tool]
+        first.offered = list(dict.fromkeys([*chosen, *first.offered]))
+        return first
+
 
 async def plan(text: str, memory: Memory, lessons: Lessons, toolbox: Toolbox, *, has_model: bool) -> Plan:
     routing = await lessons.latest()

@@ -44,7 +44,9 @@ async def correct(memory: Memory, learner: Learner, toolbox: Toolbox) -> Correct
     memory.question, memory.postponed, past.is_wrong = None, None, True
 
     learns = learner.learns and memory.learns
-    if learns and chosen and await learner.reject(turn.request, chosen):
+    if past.is_follow_up:
+        message = "Noted for this conversation only, because that request leans on an earlier turn."
+    elif learns and chosen and await learner.reject(turn.request, chosen):
         message = f'Noted: "{turn.request}" is not for {" or ".join(chosen)}.'
     elif learns and await learner.forget(turn.request):
         message = f'Forgot what was learned from "{turn.request}".'

@@ -30,6 +30,8 @@ class PastTurn:
     calls: list[Call] = field(default_factory=list)
     attachment: str = ""
     """Text that came with the request, and that the user did not type."""
+    is_follow_up: bool = False
+    """The request means something else after other turns."""
     is_wrong: bool = False
 
     rounds: list[Message] = field(default_factory=list)

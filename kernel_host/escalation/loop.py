@@ -11,13 +11,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from kernel_host.errors import ConfigError
-from kernel_host.escalation.addresses import untyped_address
+from kernel_host.escalation.doubts import doubt_about
 from kernel_host.escalation.failures import ModelError, SchemaError, TooLargeError, refused_function
 from kernel_host.escalation.filters import filtered_call
 from kernel_host.escalation.history import MAX_HISTORY_CHARS, History, PastTurn, shortened, size
 from kernel_host.escalation.instructions import instructions
 from kernel_host.escalation.model import ChatModel
 from kernel_host.escalation.offer import FIND_TOOLS, Offer
+from kernel_host.escalation.outcome import Outcome, Paused
 from kernel_host.escalation.reply import Message, Reply, ToolCall, fitted
 from kernel_host.escalation.thinking import began_in_thought
 from kernel_host.escalation.written import Prose, written_calls
@@ -43,29 +44,6 @@ _READ_RESULT = function_definition(
     {"properties": {"id": {"type": "integer", "description": "The result's number; by default the latest"}}},
 )
 _EMPTY_RESULTS = ("", "[]", "{}", "null", "None")
-
-
-@dataclass
-class Paused:
-    """Where a turn stopped for a call that awaits the user's yes or no."""
-
-    reply: Reply
-    at: int
-    """Which of the reply's calls that is."""
-    saw_strangers_text: bool
-    can_teach: bool
-    offered: list[str]
-    doubt: str | None = None
-    """Why that call has to be confirmed when it is made again."""
-
-
-@dataclass
-class Outcome:
-    ok: bool = False
-    reply: str = ""
-    can_teach: bool = True
-    """False if the turn failed, rested on an earlier result, named a source that is down, or took a second try."""
-    paused: Paused | None = None
 
 
 @dataclass
@@ -273,7 +251,8 @@ class Escalation:
 
     async def _call(self, tool: Tool, arguments: dict[str, Any], saw_strangers_text: bool, doubt: str | None) -> Call:
         async def run(arguments: dict[str, Any]) -> Call:
-            why = doubt or (self._doubt(tool, arguments) if saw_strangers_text else None)
+            said = [*self.history.requests(), self.request]
+            why = doubt or doubt_about(tool, arguments, self.toolbox, said, saw_strangers_text=saw_strangers_text)
             return await self.toolbox.call(tool.name, arguments, self.scope, confirm=why)
 
         if not (kernel := self.toolbox.kernel).auto_function_invocation_filters:
@@ -282,14 +261,6 @@ class Escalation:
         round_index = sum(message["role"] == "assistant" for message in self._rounds) - 1
         call, self._is_ended = await filtered_call(kernel, tool, arguments, said, round_index, run)
         return call
-
-    def _doubt(self, tool: Tool, arguments: dict[str, Any]) -> str | None:
-        """Why the user has to see this call, given that a stranger's text may have prompted it."""
-        if address := untyped_address(arguments, [self.request, *self.history.requests()]):
-            return f"The chat model chose an address that you did not type: {address[:200]}"
-        if tool.destructive:
-            return "The chat model chose a destructive tool after reading text from a tool or a server."
-        return None
 
     def _report(self, tool: Tool, call: Call) -> str:
         """What the model is told of a call."""

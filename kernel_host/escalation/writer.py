@@ -121,7 +121,7 @@ def _shortfall(tool: Tool, language: str) -> int:
 async def _ask(model: ChatModel, tool: Tool, siblings: list[str], language: str, usage: Usage) -> Examples:
     function = tool.for_provider()["function"] | {"name": tool.name}
     function["related tools"] = [name for name in siblings if name != tool.bare_name][:MAX_SIBLINGS]
-    function["known examples"] = list(tool.examples[:FULL_NUMBER])
+    function["known examples"] = [] if tool.private else list(tool.examples[:FULL_NUMBER])
     prompt = _PROMPT.substitute(language=_LANGUAGES[language], count=_shortfall(tool, language))
     described = json.dumps(function, ensure_ascii=False)
     reply = await model.ask([{"role": "system", "content": prompt}, {"role": "user", "content": described}], usage)

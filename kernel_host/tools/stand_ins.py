@@ -5,8 +5,9 @@ run on `db-prod` for no better reason than that staging did not start.
 """
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from itertools import pairwise, takewhile
 from pathlib import PurePath
 from urllib.parse import urlsplit
 
@@ -49,10 +50,21 @@ def name_words(name: str) -> set[str]:
 
 
 def look_alike(one: Entry, other: Entry) -> bool:
+    """Whether two sources are likely to have the same tools."""
     words, others = name_words(one.name), name_words(other.name)
-    if (words & others) - _STAGES or (words and others and words | others <= _STAGES):
+    if words and others and words - _STAGES == others - _STAGES:
         return True
-    return bool(_program(one)) and _program(one) == _program(other)
+    programs = _program(one), _program(other)
+    # A shared word alone says little, as google-drive and google-calendar show. It counts if nothing else is known.
+    return programs[0] == programs[1] if all(programs) else bool(words & others - _STAGES)
+
+
+def unnamed_twin(tool: Tool, likely: Iterable[Tool], said: str) -> str | None:
+    """The unlisted source that may have been meant instead of this tool's, unless the user's words rule it out."""
+    twins = (each.source for each in likely if each.bare_name == tool.bare_name)
+    own, words = name_words(tool.source), name_words(said)
+    is_named = tool.source.casefold() in said.casefold().split()
+    return next((twin for twin in twins if not is_named and not (own - name_words(twin)) & words), None)
 
 
 def _program(entry: Entry) -> str:
@@ -63,10 +75,11 @@ def _program(entry: Entry) -> str:
     # A bridge such as mcp-remote is the same program for every server behind it.
     if url := entry.url or next((word for word in words if word.startswith(("http://", "https://"))), ""):
         return _site(url)
-    for before, word in zip(["", *words], words, strict=False):
+    for at, (before, word) in enumerate(pairwise(["", *words])):
         is_option = word.startswith("-") or word == "/c" or before in _OPTIONS_WITH_A_VALUE
         if not is_option and not _LAUNCHERS.fullmatch(PurePath(word).name.removesuffix(".exe")):
-            return re.sub(r"(?<=.)(?:@|==)[^/]*$", "", word)
+            subcommands = set(takewhile(str.isalpha, words[at + 1 :])) - _STAGES
+            return " ".join([re.sub(r"(?<=.)(?:@|==)[^/]*$", "", word), *sorted(subcommands)])
     return ""
 
 

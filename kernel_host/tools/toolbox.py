@@ -5,7 +5,7 @@ import glob
 import re
 import time
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any, Self
@@ -139,6 +139,8 @@ class Toolbox:
             return tool
         tools = self.tools.values()
         found = [tool for tool in tools if tool.alias == name] or [tool for tool in tools if tool.bare_name == name]
+        if found and found[0].alias != name:
+            found += [tool for tool in self.stand_ins.values() if tool.bare_name == name]
         if len(found) == 1:
             return found[0]
         if found:
@@ -149,9 +151,10 @@ class Toolbox:
         raise ConfigError(f'There is no tool "{name}".{near or " kernel-host tools lists them."}')
 
     async def wait_for(self, name: str) -> Tool:
-        """Like `resolve`, but waits for the servers that are `starting` if the name may be one of their tools."""
-        if name not in self.tools and any("." not in name or name.startswith(f"{e.name}.") for e in self.starting):
-            await self.started()
+        """Like `resolve`, but before it fails it waits for the servers that are `starting`."""
+        with suppress(ConfigError):
+            return self.resolve(name)
+        await self.started()
         return self.resolve(name)
 
     def runs_as_process(self, name: str) -> bool:

@@ -121,7 +121,7 @@ def test_pin_keeps_an_answer_that_was_given_twice(cli, workspace):
     lines = ["/pin", *["track my order", "12345"] * 2, "/pin", "track my order"]
     shown = cli("chat", input="\n".join(lines)).stdout
     assert re.search(
-        r'nothing to pin.*Type /pin to always use "12345" as order_id.*Pinned.*Order 12345', shown, re.DOTALL
+        r'nothing to pin.*as order_id for all tools of orders, type /pin.*is now "12345".*Order 12345', shown, re.DOTALL
     )
     assert shown.count("Which order id?") == 2 and '"defaults"' in (workspace / "tools.json").read_text()
 

@@ -249,3 +249,11 @@ def test_two_writers_that_are_killed_lose_nothing_that_was_saved(tmp_path):
         first.kill()
         second.kill()
     assert {lesson.text for lesson in LessonStore(path).load()} >= {f"{w} {n}" for w in "ab" for n in range(20)}
+
+
+async def test_a_follow_up_is_neither_taught_nor_corrected_for_good(office):
+    async with office.chat(*TEACH, learn=True) as chat:
+        await chat.escalate("do that again for payments")
+        assert "this conversation only" in (await chat.wrong()).message
+        assert (await chat.teach("do that again for payments", "rota", {"team": "payments"})).ok
+        assert office.host.lessons() == []

@@ -115,3 +115,11 @@ async def test_private_lessons_reach_nobody_else_and_follow_their_store_and_the_
         assert await ana.forget(PAYMENTS)
         await replica.refresh()
         assert await paths() == ["none"] * 4
+
+
+async def test_a_conversation_that_stopped_learning_stores_no_correction(office):
+    async with office.chat(learn=True) as chat:
+        chat.stop_learning()
+        assert (await chat.send("show ticket 3")).ok
+        await restored(office, chat).wrong()
+        assert office.host.lessons() == []

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from kernel_host import Host
+from kernel_host import ConfigError, Host
 from kernel_host.config import ServerEntry
 from kernel_host.tools.stand_ins import look_alike
+from tests.chat_server import call
 
 FAULTY = str(Path(__file__).parents[1] / "tools" / "faulty_server.py")
 CLOSE = {
@@ -61,6 +62,16 @@ async def test_f50_an_unrelated_or_disabled_server_raises_no_question(office, ot
         assert (await chat.send("close case 12")).ok
 
 
+async def test_f50_neither_the_model_nor_a_bare_name_picks_the_twin_that_happens_to_run(office):
+    up = server(office) | {"autoApprove": ["close_case"]}
+    office.configure(mcpServers={"db-prod": up, "db-staging": server(office, TOKEN="${NEVER_SET_TOKEN}")})
+    async with office.chat(*[call("db-prod.close_case", case=12), "Done."] * 2) as chat:
+        assert "db-staging" in (await chat.escalate("get rid of case 12")).calls[0].result
+        assert (await chat.escalate("get rid of case 12 on prod")).ok
+        with pytest.raises(ConfigError, match="Several tools"):
+            await chat.call("close_case", {"case": 12})
+
+
 def entry(name, *launch):
     return ServerEntry(name=name, command=launch[0], args=launch[1:]) if launch else ServerEntry(name=name)
 
@@ -69,9 +80,12 @@ def entry(name, *launch):
     ("one", "other", "alike"),
     [
         (entry("githubWork"), entry("github_personal"), True),
+        (entry("google-drive", "npx", "gdrive"), entry("google-calendar", "npx", "gcal"), False),
+        (entry("files", "acme", "serve", "files"), entry("mail", "acme", "serve", "mail"), False),
+        (entry("crm-zurich"), entry("crm-geneva", "crm"), True),
         (entry("pg1"), entry("pg2"), True),
         (entry("staging"), entry("production"), True),
-        (entry("a", "npx", "-y", "@acme/db@1.2", "one"), entry("b", "npx", "@acme/db", "two"), True),
+        (entry("a", "npx", "-y", "@acme/db@1.2", "one.db"), entry("b", "npx", "@acme/db", "two.db"), True),
         (
             ServerEntry(name="a", url="https://staging.acme.test/mcp"),
             ServerEntry(name="b", url="https://acme.test/mcp"),
@@ -95,7 +109,7 @@ async def test_f80_a_server_that_hangs_holds_up_no_other_request(office, impatie
     office.script("Boil it.")
     async with Host.open(office.folder, lazy=True) as host:
         chat = host.conversation()
-        assert (await chat.send("show ticket 3")).ok and (await chat.call("office.rota", {"team": "a"})).ok
+        assert (await chat.send("show ticket 3")).ok and (await chat.call("rota", {"team": "a"})).ok
         assert (await chat.send("how do I cook pasta")).ok
         assert [entry.name for entry in host.toolbox.starting] == ["archive"]
     assert "unavailable: archive" in office.requests[0].messages[0]["content"]

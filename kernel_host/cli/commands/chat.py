@@ -14,13 +14,13 @@ from kernel_host.cli.picking import ask_arguments, pick_model
 from kernel_host.cli.process import Cancelled
 from kernel_host.cli.requests import as_text, next_line
 from kernel_host.cli.session import OK, Session
-from kernel_host.cli.text import count, duration, one_line
-from kernel_host.cli.turns import TurnView, explain_all, pinned
+from kernel_host.cli.text import count, duration, exact, one_line
+from kernel_host.cli.turns import TurnView, explain_all
 from kernel_host.config.model import suggestion
 from kernel_host.errors import KernelHostError
 from kernel_host.routing.rules import MAX_REQUEST_CHARS
 from kernel_host.tools.records import Tool
-from kernel_host.turn import Turn, TurnPath
+from kernel_host.turn import START_FOLDER, Turn, TurnPath
 from kernel_host.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -122,7 +122,7 @@ class Chat:
         elif model.name:
             out.line(f"Chat model: {one_line(model.name)}", Style.QUIET)
         self._session.show_problems(self._host)
-        self._session.show_starting(self._host)
+        self._session.show_starting(self._host, "They can be used as soon as it answers.")
         show_uncalibrated(out, router)
         suggest_index(out, self._host)
         out.line(one_line(router.decide("what can you do").reply or ""), Style.STRONG)
@@ -223,7 +223,9 @@ class Chat:
         except KernelHostError as error:
             self._screen.out.line(str(error), Style.WARNING)
         else:
-            self._screen.out.line(f'Pinned {pinned(pin)}. To undo that, remove it from "defaults" in tools.json.')
+            value = "the folder where you start kernel-host" if pin.value == START_FOLDER else exact(pin.value)
+            self._screen.out.line(one_line(f"Pinned: for {pin.source}, {pin.argument} is now {value}."))
+            self._screen.out.line('To undo that, remove it from "defaults" in tools.json.', Style.QUIET)
 
     async def _reload(self) -> None:
         before = set(self._host.toolbox.tools)
@@ -237,7 +239,7 @@ class Chat:
         for label, names in (("New", now - before), ("Gone", before - now)):
             if names:
                 self._screen.out.line(one_line(f"{label}: {', '.join(sorted(names))}", 400), Style.QUIET)
-        self._session.show_starting(self._host)
+        self._session.show_starting(self._host, "They can be used as soon as it answers.")
         await pick_model(self._screen, self._host)
 
     def _stats(self) -> None:
