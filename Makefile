@@ -5,7 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 # Without cached bytecode, every process that a test or a benchmark starts would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run serve test fix bench plot lock
+.PHONY: run serve test clients fix bench plot lock
 
 run: .venv/installed
 	@$(BIN)/kernel-host chat --dir .
@@ -18,6 +18,10 @@ test: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/python -m pytest -n auto $(ARGS)
+
+# The agent libraries and Node's clients, which are installed apart and so take too long for every run.
+clients: .venv/installed-dev
+	ALL_CLIENTS=1 PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python -m pytest tests/serve/test_clients.py $(ARGS)
 
 fix: .venv/installed-dev
 	$(BIN)/ruff check --fix-only .

@@ -71,6 +71,6 @@ def _without_clock(instructions: str) -> str:
 
 def _masked(moment: re.Match[str]) -> str:
     """The time in "meetings start at 9:00" is a rule, and a change to it is a change of instructions."""
-    lead = re.split(r"\n|[a-z][.!?]\s", moment.string[max(moment.start() - 80, 0) : moment.start()])[-1]
+    lead = re.split(r"\n|(?<![A-Z][a-z]{2})[.!?]\s", moment.string[max(moment.start() - 80, 0) : moment.start()])[-1]
     has_seconds = moment[0].count(":") > 1
     return moment[0] if _OF_A_RULE.search(lead) and not _OF_THE_PRESENT.search(lead) and not has_seconds else "<time>"

@@ -19,8 +19,6 @@ from kernel_host.tools.records import Call, Status
 
 MAX_WAITING = 1_000
 """Of one tenant's cases. Past this, requests pass without being studied."""
-NOTHING_TO_LEARN = 0.99
-"""A call that was right at this certainty is not kept as a lesson."""
 ROUND_SECONDS = 0.25
 
 log = logging.getLogger(__name__)
@@ -167,7 +165,7 @@ def _agrees(case: Case, attempt: Attempt) -> bool:
 
 def _lesson(case: Case, attempt: Attempt) -> Lesson | None:
     question, calls = case.question, []
-    if question.is_steered or (attempt.decision.certainty >= NOTHING_TO_LEARN and _agrees(case, attempt)):
+    if question.is_steered or (attempt.is_trusted and _agrees(case, attempt)):
         return None
     for call in case.outcome.calls:
         tool, arguments = case.desk.tools.get(call.name), call.parsed()
@@ -178,5 +176,7 @@ def _lesson(case: Case, attempt: Attempt) -> Lesson | None:
         # Talk is kept only where the router would have made a call, and a question back settles nothing.
         is_near_miss = attempt.claim and attempt.claim.certainty >= CUTS[0] and not asks(case.outcome.text)
         return Lesson("gateway", question.text) if is_near_miss and not question.earlier else None
+    if not question.earlier and len(calls) == 1:  # whatever the wording, the call owes nothing to earlier turns
+        return Lesson("gateway", question.text, calls[0].tool, calls[0].arguments)
     taught = lesson_from(question.text, attempt.decision, calls, False, question.earlier or Earlier(), None)
     return Lesson("gateway", question.text, taught.tool, taught.arguments) if taught else None

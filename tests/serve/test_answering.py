@@ -1,0 +1,199 @@
+"""When the gateway answers in a model's place, and when it must not."""
+
+import json
+from copy import deepcopy
+
+import pytest
+
+from tests.serve import shop
+from tests.serve.provider import Provider
+from tests.serve.shop import APIS, STOCK, TRACK, ask, call_in, earn, is_local, metric, never_local, until_local
+from tests.serve.support import KEYS, Served, eventually
+
+TENANTS = {**KEYS, **{name: f"{name}-key-5e0c7a91" for name in ("audited", "strict", "clock", "later", "words")}}
+TURN = [{"role": "user", "content": "hello"}, {"role": "assistant", "content": "Hello."}]
+CALL = {"id": "call_1", "type": "function", "function": {"name": "track_order", "arguments": '{"number": 1}'}}
+
+
+@pytest.fixture(scope="module")
+def provider():
+    with Provider(shop.model) as provider:
+        yield provider
+
+
+@pytest.fixture(autouse=True)
+def _right_model(provider):
+    provider.script = shop.model
+
+
+@pytest.fixture(scope="module")
+def served(provider):
+    keys = ",".join(map("=".join, TENANTS.items()))
+    with Served(*shop.ANSWERING, env=provider.env | {"KERNEL_HOST_KEYS": keys}) as served:
+        yield served
+
+
+@pytest.fixture(scope="module")
+def trusted(served):
+    earn(client := served.client())
+    return client
+
+
+@pytest.mark.parametrize("api", APIS)
+def test_an_earned_call_is_answered_without_the_provider(trusted, provider, api):
+    texts = []
+    reply = until_local(lambda: texts.append(shop.tracking()) or ask(trusted, texts[-1], api=api))
+    assert call_in(reply) == ("track_order", {"number": int(texts[-1].split()[-1])})
+    assert texts[-1] not in [seen.text for seen in provider.requests]
+    assert metric(trusted, "tokens_saved_total", tenant="alice") >= 100
+
+
+def test_a_tool_that_answer_does_not_name_is_only_counted(trusted):
+    def is_counted():
+        assert not is_local(ask(trusted, shop.counting()))
+        return metric(trusted, "would_be_local_total", tenant="alice")
+
+    eventually(is_counted)
+    assert sum(hour["tokens_missed"] for hour in trusted.get("/data").json()["savings"]) >= 100
+
+
+def test_by_default_it_only_watches(provider):
+    with Served("--max-wrong", "20", env=provider.env) as watching:
+        client = watching.client()
+        eventually(lambda: is_local(ask(client)) or metric(client, "would_be_local_total") >= 10)
+        assert metric(client, "requests_total", path="local") == 0
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"tool_choice": "none"},
+        {"tool_choice": {"type": "function", "function": {"name": "count_stock"}}},
+        {
+            "tool_choice": {
+                "type": "allowed_tools",
+                "allowed_tools": {"mode": "auto", "tools": [{"type": "function", "function": {"name": "count_stock"}}]},
+            }
+        },
+        {"tool_choice": {"type": "custom", "custom": {"name": "track_order"}}},
+        {"n": 2},
+        {"logprobs": True},
+        {"response_format": {"type": "json_object"}},
+        {"modalities": ["text", "audio"]},
+        {"functions": [TRACK]},
+        {"max_tokens": 3},
+        {"store": True},
+        {"api": "responses", "background": True},
+        {"api": "responses", "conversation": "conv_1"},
+        {"api": "responses", "text": "track order 5", "include": ["message.output_text.logprobs"]},
+        {"text": [{"type": "text", "text": "track order 5"}, {"type": "image_url", "image_url": {"url": "data:,"}}]},
+        {"before": [{"role": "user", "content": "count the stock on shelf 3"}]},
+    ],
+    ids=str,
+)
+def test_what_a_local_call_cannot_honour_is_passed_on(trusted, fields):
+    assert never_local(lambda: ask(trusted, **fields))
+
+
+def test_nothing_is_answered_after_a_tools_result(trusted):
+    turn = [{"role": "user", "content": "track order 1"}, {"role": "assistant", "tool_calls": [CALL]}]
+    result = {"role": "tool", "tool_call_id": "call_1", "content": "track order 2"}
+    assert never_local(lambda: ask(trusted, messages=[{"role": "system", "content": shop.SYSTEM}, *turn, result]))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"model": "another"},
+        {"system": "You are the assistant of a shop. Ask before you track anything."},
+        {"reasoning_effort": "high"},
+        {"functions": [TRACK | {"description": "Track an order. Numbers start at 0."}, STOCK]},
+        {"functions": [TRACK, STOCK, shop.function("track_return", "Track a returned order.")]},
+    ],
+    ids=str,
+)
+def test_a_change_has_to_earn_trust_again(trusted, change):
+    assert never_local(lambda: ask(trusted, **change))
+    until_local(lambda: ask(trusted, **change))
+
+
+def test_a_clock_in_the_instructions_does_not_reset_trust(served):
+    client = served.client(TENANTS["clock"])
+    earn(client, system="It is Monday, 4 January 2027, 09:15.")
+    assert any(is_local(ask(client, system=f"It is Friday, {day} March 2027, 17:02.")) for day in range(1, 9))
+
+
+def test_another_tenant_inherits_nothing(trusted, served):
+    bob = served.client("bob")
+    assert never_local(lambda: ask(bob, "track order 77"))
+    assert {lesson["text"] for lesson in bob.get("/data").json()["lessons"]} <= {"track order 77"}
+    assert "alice" not in bob.get("/metrics").text
+
+
+def test_a_later_turn_is_checked_before_it_is_answered(served):
+    earn(client := served.client(TENANTS["later"]))
+    assert not any(is_local(ask(client, before=TURN)) for _ in range(3))
+    until_local(lambda: ask(client, before=TURN))
+
+
+def test_an_audit_that_differs_stops_the_answers_until_the_record_is_clear(served, provider):
+    earn(client := served.client(TENANTS["audited"]))
+    provider.script = lambda seen: ("track_order", {"number": 0})
+    eventually(lambda: ask(client) and metric(client, "audits_total", result="differed"))
+    provider.script = shop.model
+    assert not any(is_local(ask(client)) for _ in range(10))
+    until_local(lambda: ask(client))
+    assert client.get("/data").json()["disagreements"][0]["theirs"] == [
+        {"tool": "track_order", "arguments": {"number": 0}}
+    ]
+
+
+@pytest.mark.parametrize(("api", "stream"), [(APIS[0], True), (APIS[1], True), (APIS[1], False)])
+def test_trust_is_earned_on_either_api_streamed_or_not(served, api, stream):
+    reply = until_local(lambda: ask(served.client(TENANTS["words"]), api=api, stream=stream, model=f"{api}-{stream}"))
+    assert reply.headers["content-type"].startswith("text/event-stream" if stream else "application/json")
+
+
+def test_a_strict_schema_gets_null_for_what_was_not_said(served, provider):
+    strict = deepcopy(TRACK) | {"strict": True}
+    strict["parameters"]["properties"]["note"] = {"anyOf": [{"type": "string"}, {"type": "null"}]}
+    strict["parameters"] |= {"required": ["number", "note"], "additionalProperties": False}
+    provider.script = lambda seen: ("track_order", shop.model(seen)[1] | {"note": None})
+    client = served.client(TENANTS["strict"])
+    assert call_in(until_local(lambda: ask(client, functions=[strict, STOCK])))[1]["note"] is None
+
+
+def test_our_response_is_expanded_for_the_provider_and_is_one_tenants_alone(trusted, served, provider):
+    ours = until_local(lambda: ask(trusted, api="responses")).json()
+    call = ours["output"][0]
+    result = {"type": "function_call_output", "call_id": call["call_id"], "output": "shipped"}
+    follow = {"model": "m", "previous_response_id": ours["id"], "input": [result]}
+    for body in (
+        follow,
+        {"model": "m", "input": [call, result]},
+        {"model": "m", "input": [{"type": "item_reference", "id": call["id"]}, result]},
+    ):
+        assert trusted.post("/v1/responses", json=body).status_code == 200
+        assert provider.requests[-1].items[-2] == {
+            name: call[name] for name in ("type", "call_id", "name", "arguments")
+        }
+    assert provider.requests[-3].items[1]["content"] == f"track order {json.loads(call['arguments'])['number']}"
+    assert served.client("bob").post("/v1/responses", json=follow).status_code == 404
+    assert trusted.get(f"/v1/responses/{ours['id']}").json()["output"] == [call]
+    assert trusted.delete(f"/v1/responses/{ours['id']}").json()["deleted"]
+    assert trusted.post("/v1/responses", json=follow).json()["error"]["code"] == "previous_response_not_found"
+
+
+def test_a_response_that_is_not_to_be_stored_is_not(trusted):
+    ours = until_local(lambda: ask(trusted, api="responses", store=False)).json()
+    assert trusted.get(f"/v1/responses/{ours['id']}").status_code == 404
+
+
+@pytest.mark.parametrize("field", ["messages", "tools", "tool_choice", "model", "stream_options", "max_tokens"])
+@pytest.mark.parametrize(
+    "odd", [7, "x", [None, 7, {"type": [], "role": {}, "content": 7, "function": 7}], {"type": {}}], ids=str
+)
+def test_a_field_of_an_odd_shape_is_not_our_failure(trusted, served, provider, field, odd):
+    provider.script = lambda seen: "Hello."
+    assert ask(trusted, **{field: odd}).status_code == 200
+    assert "unexpected" not in served.output
