@@ -5,6 +5,7 @@ import json
 import time
 from collections import defaultdict
 from dataclasses import replace
+from itertools import islice
 
 from kernel_host.secrets import Secrets
 from kernel_host.serve import limits
@@ -63,9 +64,9 @@ class Memory:
             self._unsaved.disagreements.append(disagreement)
             del self._unsaved.disagreements[: -limits.MAX_DISAGREEMENTS]
 
-    def tally(self) -> Tally:
-        """What this hour adds to the stored counts. Change it at once."""
-        hour = int(time.time()) // 3600 * 3600
+    def tally(self, at: float | None = None) -> Tally:
+        """What is to be added to an hour's stored counts, by default this hour's. Change it at once."""
+        hour = int(at or time.time()) // 3600 * 3600
         return self._unsaved.tallies.get(hour) or self._unsaved.tallies.setdefault(hour, Tally(hour))
 
     async def forget(self, text: str, scope: str | None = None) -> bool:
@@ -141,9 +142,10 @@ class Memory:
         self.changes += 1
         for keys, most in ((of_tool, limits.MAX_LESSONS_OF_A_TOOL), (self.by_key, limits.MAX_LESSONS_OF_A_TENANT)):
             if len(keys) > most:
-                oldest = next(iter(keys))
-                self._remove(oldest)
-                self._unsaved.lessons[oldest] = None
+                # A tenth at once, since a router that forgets anything of a tool has to work that tool out again.
+                for oldest in list(islice(keys, most // 10)):
+                    self._remove(oldest)
+                    self._unsaved.lessons[oldest] = None
 
     def _remove(self, key: str) -> None:
         if lesson := self.by_key.pop(key, None):

@@ -47,6 +47,17 @@ class Tenants:
             await memory.load()
         return memory
 
+    async def erase(self, name: str) -> bool:
+        """Also for a tenant whose key was withdrawn. False if there never was one. Raises `StoreError`."""
+        if name in self._memories:
+            await self[name].erase()
+        elif name in await self._store.read(queries.positions):
+            await self._store.write(queries.erase, name)
+            await self._store.purge()
+        else:
+            return False
+        return True
+
     @asynccontextmanager
     async def kept_in_step(self) -> AsyncIterator[None]:
         """Raises `ConfigError` if the database is from a newer release. One that is down is waited for."""

@@ -10,6 +10,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import BaseRoute, Route
 
 from kernel_host.serve.guard import HEALTH, tenant_of
+from kernel_host.serve.refusal import Refusal
 from kernel_host.serve.services import Services
 from kernel_host.serve.store import queries
 
@@ -24,10 +25,15 @@ async def mount(services: Services) -> AsyncIterator[list[BaseRoute]]:
         return Response(services.metrics.text_for(tenant_of(request)), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     async def data(request: Request) -> Response:
-        memory = services.tenants[tenant_of(request).name]
+        caller = tenant_of(request)
+        name = request.query_params.get("tenant", caller.name)
+        if name != caller.name and not (caller.is_operator and request.method == "DELETE"):
+            raise Refusal(403, "Only a tenant can list its data, and only that tenant or the operator can erase it.")
         if request.method == "DELETE":
-            await memory.erase()
-            return JSONResponse({"tenant": memory.name, "erased": True})
+            if not await services.tenants.erase(name):
+                raise Refusal(404, "No tenant of that name has a key or any data.")
+            return JSONResponse({"tenant": name, "erased": True})
+        memory = services.tenants[name]
         await memory.save()
         kept = await services.store.read(queries.everything, memory.name)
         return Response(json.dumps(kept), headers={"cache-control": "no-store"}, media_type="application/json")

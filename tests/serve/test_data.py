@@ -36,6 +36,19 @@ def test_trust_and_lessons_outlast_a_restart_but_not_an_erasure():
             ]
 
 
+def test_the_operator_can_erase_a_tenant_that_has_left_but_cannot_read_it():
+    with Provider(shop.model) as provider:
+        with Served(env=provider.env) as served:
+            ask(bob := served.client("bob"), "track order 4242")
+            eventually(lambda: bob.get("/data").json()["lessons"])
+            assert bob.delete("/data?tenant=alice").status_code == 403
+        with Served(env={"KERNEL_HOST_KEYS": f"alice={KEYS['alice']}"}) as served:
+            alice = served.client()
+            assert alice.get("/data?tenant=bob").status_code == 403
+            assert [alice.delete(f"/data?tenant={name}").status_code for name in ("bo", "bob")] == [404, 200]
+            assert b"track order" not in stored_bytes()
+
+
 def test_no_secret_and_no_instructions_are_stored():
     token = "ghp_" + "a1B2c3D4e5F6g7H8i9J0"
     with Provider(shop.model) as provider, Served(*shop.ANSWERING, env=provider.env) as served:

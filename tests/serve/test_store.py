@@ -110,7 +110,7 @@ async def test_what_has_expired_or_is_past_a_limit_goes(connect, monkeypatch):
         assert await store.turn("alice", "k") is None
         await store.write(queries.tidy, 3)
     kept = await store.read(queries.everything, "alice")
-    assert (kept["turns"], len(kept["comparisons"]), kept["lessons"][0]["text"]) == ([], 3, "text 5")
+    assert (kept["turns"], len(kept["comparisons"]), kept["lessons"][0]["text"]) == ([], 3, "text 40")
 
 
 async def test_a_later_release_migrates_whole_or_not_at_all_and_an_earlier_one_refuses(connect):

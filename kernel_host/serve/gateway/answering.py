@@ -48,7 +48,7 @@ class Gateway:
             return None, None
 
     async def pass_on(self, asked: Asked, body: bytes, case: Case | None, scope: Scope, send: Send) -> None:
-        self._services.tenants[asked.tenant.name].tally().passed += 1
+        self._services.tenants[asked.tenant.name].tally(case.at if case else None).passed += 1
         started = time.perf_counter()
         answer, begun = await self._send(asked, body, scope)
         listener = Listener(asked.reader(), answer.content_type) if case and answer.status == 200 else None

@@ -64,13 +64,18 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:20]
 
 
-@cached(LRUCache(4_096), key=_digest)
 def _without_clock(instructions: str) -> str:
-    return _digest(_CLOCK.sub(_masked, instructions))
+    return _digest("".join(map(_line_without_clock, instructions.splitlines())))
+
+
+@cached(LRUCache(20_000), key=hash)
+def _line_without_clock(line: str) -> str:
+    """A line at a time, since the search is slow, and a clock changes only its own line. No text is kept."""
+    return _digest(_CLOCK.sub(_masked, line))
 
 
 def _masked(moment: re.Match[str]) -> str:
     """The time in "meetings start at 9:00" is a rule, and a change to it is a change of instructions."""
-    lead = re.split(r"\n|(?<![A-Z][a-z]{2})[.!?]\s", moment.string[max(moment.start() - 80, 0) : moment.start()])[-1]
+    lead = re.split(r"(?<![A-Z][a-z]{2})[.!?]\s", moment.string[max(moment.start() - 80, 0) : moment.start()])[-1]
     has_seconds = moment[0].count(":") > 1
     return moment[0] if _OF_A_RULE.search(lead) and not _OF_THE_PRESENT.search(lead) and not has_seconds else "<time>"

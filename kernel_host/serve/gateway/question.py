@@ -1,6 +1,7 @@
 """Which requests the router may look at, and what it is told of them."""
 
 import json
+import re
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -13,6 +14,8 @@ from kernel_host.serve.wire.asked import Asked, Json, Message, object_of, object
 REMEMBERED_CALLS = 5
 REMEMBERED_CHARS = 20_000
 MAX_MODEL_CHARS = 200
+
+_HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +38,8 @@ def question_of(asked: Asked) -> tuple[Question, list[Json]] | None:
         return None
     text = asked.latest
     if not text or not text.strip() or len(text) > limits.MAX_ROUTED_CHARS:
+        return None
+    if len(asked.instructions) > limits.MAX_INSTRUCTION_CHARS or _HALF_A_CHARACTER.search(text):
         return None
     tools, must_call = _choice(asked.body.get("tool_choice"), asked.tools)
     before = asked.messages[:-1]

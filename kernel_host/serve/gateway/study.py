@@ -46,6 +46,7 @@ class Case:
     is_audit: bool = False
     outcome: Outcome = field(default_factory=Outcome)
     seconds: float = 0.0
+    at: float = field(default_factory=time.time)
 
 
 class Study:
@@ -135,7 +136,7 @@ class Study:
             metrics.audits.labels(memory.name, result).inc()
         elif attempt.is_trusted and not self._services.settings.names(claim.tool):
             metrics.would_be_local.labels(memory.name).inc()
-            tally = memory.tally()
+            tally = memory.tally(case.at)
             tally.passed -= 1
             tally.would_be_local += 1
             tally.tokens_missed += outcome.tokens
