@@ -96,6 +96,7 @@ class Front:
 
     async def search(self, query: str, limit: int) -> str:
         """The nearest tools as JSON, after any that the query names."""
+        await self._host.toolbox.started()
         router = await self._host.router()
         tools, folded = self._exposed(), query.strip().casefold()
         nearest = [name for name in router.nearest(query, len(self._host.toolbox.tools)) if name in tools]
@@ -117,6 +118,8 @@ class Front:
         progress: Callable[[str], None],
     ) -> str:
         """Return the result. Raises `ToolError` if the call is refused or fails."""
+        if name not in self._exposed():  # Its server may be starting for the first time.
+            await self._host.toolbox.started()
         tool = self._find(name)
         if not may_write and not tool.read_only:
             raise ToolError(f"{tool.name} is not marked read-only, so it did not run. Use {CALL} for it.")

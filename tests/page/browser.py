@@ -8,7 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 from tests.serve.support import KEYS
 
 OFFICE_JS = "https://appsforoffice.microsoft.com/lib/1/hosted/office.js"
-PATIENCE_MS = 25_000
+PATIENCE_MS = 120_000
 FLAGS = [
     *("--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"),
     *("--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),

@@ -4,7 +4,11 @@
 history.pushState = history.replaceState = null; // The real library does this too.
 
 window.file = {
-  runs: [{ text: "The tenant is liable. " }, { text: "Müller owes 9,400 francs.\rHe denies it." }, { text: " Signed." }],
+  runs: [
+    { text: "The tenant is liable. " },
+    { text: "Müller owes 9,400 francs.\rHe denies it." },
+    { text: " Signed." },
+  ],
   selected: 1,
   mode: "Off",
   version: 1.4,

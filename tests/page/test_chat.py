@@ -28,6 +28,7 @@ def test_the_printed_link_signs_in_and_a_wrong_key_does_not(firm, tabs):
     for wrong in ("nonsense", "schlüssel→"):
         tab.page.get_by_label("Key").fill(wrong)
         tab.page.keyboard.press("Enter")
+        expect(tab.page.get_by_label("Key")).to_have_value("")
         expect(tab.page.get_by_role("alert")).to_contain_text("did not accept")
     tab.page.goto(re.search(r"Page +(\S+)", firm.served.output)[1])
     expect(tab.page.locator("header")).to_contain_text("alice")

@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import openai
 import pytest
 
-from tests.chat_server import call, calls, error
+from tests.chat_server import Reply, call, calls, error, fragment
+from tests.serve.postgres import Postgres
 from tests.serve.support import KEYS, PATH, eventually
 
 ROTA = "who is holding the pager for payments"
@@ -103,6 +104,31 @@ def test_a_lesson_serves_its_own_key_on_every_replica_and_no_other_key(firm):
     assert FrontEnd(firm.served, "bob").say(ROTA) == "I would have to look."
     with firm.replica() as other:
         assert FrontEnd(other).say(ROTA) == "Ada covers payments"
+
+
+def test_on_postgresql_another_replica_goes_on_with_the_models_turn(firm):
+    random = "Jk3x9QmZp2LrT8vWn5YbC1dE"  # as a real provider's ids and signatures are
+    signed = {"id": f"call_{random}", "extra_content": {"google": {"thought_signature": random * 3}}}
+
+    def delete(request):
+        name = request.function("delete_invoice")
+        return Reply([fragment(index=0, name=name, arguments='{"invoice": 9}', **signed)], finish="tool_calls")
+
+    firm.script(delete, "It is gone.")
+    with Postgres() as postgres:
+        options = "--database", postgres.new_database()
+        with firm.replica(*options) as first:
+            chat = FrontEnd(first)
+            chat.say("tidy up after the audit, as we discussed")
+        with firm.replica(*options) as second:
+            assert FrontEnd(second, messages=chat.messages).say("yes") == "It is gone."
+            assert second.client().post("/api/servers", json={"name": "x", "url": firm.model.url}).status_code == 403
+
+            postgres.crash()
+            assert FrontEnd(second).say("show ticket 8") == "Ticket 8: the printer is on fire"
+            assert "It did not run" in FrontEnd(second).say("delete invoice 31")
+            postgres.start()
+    assert firm.done == ["alice deleted 9"]
 
 
 def test_a_private_result_in_the_front_ends_history_never_reaches_the_model(firm):

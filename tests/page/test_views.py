@@ -9,26 +9,27 @@ from tests.chat_server import call
 from tests.serve.support import eventually
 from tests.tools.web import sdk_server
 
+UMBRELLA = "do I need an umbrella in Oslo"
 CITY = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
 WEATHER = {"type": "function", "function": {"name": "get_weather", "description": "The weather.", "parameters": CITY}}
 
 
-def through_gateway(firm, city, chosen=None):
+def through_gateway(firm, text, city):
     """One request of an app with its own tool, which the model answers with a call."""
-    firm.script(call("get_weather", city=chosen or city))
-    messages = [{"role": "user", "content": f"what is the weather in {city}"}]
+    firm.script(call("get_weather", city=city))
+    messages = [{"role": "user", "content": text}]
     body = {"model": "scripted", "stream": True, "tools": [WEATHER], "messages": messages}
     client = firm.served.client()
     client.post("/v1/chat/completions", json=body).raise_for_status()
-    eventually(lambda: messages[0]["content"] in client.get("/api/lessons").text + client.get("/api/savings").text)
+    eventually(lambda: text in client.get("/api/lessons").text + client.get("/api/savings").text)
 
 
 def test_savings_show_how_to_connect_and_then_the_keys_own_traffic(firm, tabs):
     tab = tabs(width=320)
     expect(tab.go("Savings")).to_contain_text(f"OPENAI_BASE_URL={firm.served.url}/v1")
     assert tab.overflow() == []
-    through_gateway(firm, "Oslo")
-    through_gateway(firm, "Lima", chosen="Lima, Peru")
+    through_gateway(firm, UMBRELLA, "Oslo")
+    through_gateway(firm, "what is the weather in Lima", "Lima, Peru")
     eventually(lambda: firm.served.client().get("/api/savings").json()["disagreements"])
     tab.button("Refresh").click()
     view = tab.page.locator(".view")
@@ -42,7 +43,7 @@ def test_savings_show_how_to_connect_and_then_the_keys_own_traffic(firm, tabs):
 def test_lessons_are_searched_exported_for_eval_and_forgotten(firm, tabs, cli, tmp_path):
     tab = tabs(width=320)
     expect(tab.go("Lessons")).to_contain_text("Nothing is learned yet")
-    through_gateway(firm, "Oslo")
+    through_gateway(firm, UMBRELLA, "Oslo")
     firm.script(call("rota", team="Zürich"), "Ada has it.")
     tab.page.get_by_role("link", name="Chat").click()
     tab.ask("who is holding the pager for Zürich")
@@ -63,7 +64,7 @@ def test_lessons_are_searched_exported_for_eval_and_forgotten(firm, tabs, cli, t
     rows.get_by_role("button").click()
     expect(rows).to_have_count(0)
     tab.page.reload()
-    expect(rows).to_contain_text(["what is the weather in Oslo"])
+    expect(rows).to_contain_text([UMBRELLA])
     firm.script("I would have to look.")
     tab.page.get_by_role("link", name="Chat").click()
     tab.button("New chat").click()
@@ -74,6 +75,9 @@ def test_the_operator_adds_a_server_that_works_at_once_and_removes_it(firm, tabs
     tab, before = tabs(width=320), json.loads((firm.folder / "tools.json").read_text())
     view = tab.go("Tools")
     expect(view.locator("section").filter(has_text="archive")).to_contain_text("no-such-program")
+
+    tab.button("Check the servers").click()
+    expect(view).to_contain_text("has been checked")
 
     def add(url):
         view.get_by_label("Name").fill("sums")
@@ -110,6 +114,7 @@ def test_the_operator_adds_a_server_that_works_at_once_and_removes_it(firm, tabs
     [
         ("bob", "servers", {"name": "x", "url": "http://127.0.0.1:{port}/mcp"}, 403),
         ("bob", "servers/remove", {"name": "archive"}, 403),
+        ("bob", "servers/check", {}, 403),
         (None, "servers", {"name": "x", "url": "http://127.0.0.1:{port}/mcp"}, 401),
         ("alice", "servers", {"name": "x", "url": "http://127.0.0.1:{port}/mcp", "command": "true"}, 400),
         ("alice", "servers", {"name": "x", "url": "true"}, 400),

@@ -74,6 +74,17 @@ def test_a_selection_goes_only_where_it_is_asked_for_and_teaches_nothing(firm, t
     assert file_of(tab) == before
 
 
+def test_a_selected_citation_is_looked_up_locally_and_teaches_nothing(firm, tabs):
+    tab = tabs(path="/word")
+    tab.page.evaluate("() => { file.runs[1].text = 'Art. 41 OR\\r' }")
+    tab.button("Use selection").click()
+    expect(tab.page.locator(".attached")).to_contain_text("Art. 41 OR")
+    expect(tab.press("Send")).to_contain_text("SR 220")
+    tab.button("Wrong").click()
+    expect(tab.reply).to_contain_text("Nothing was recorded")
+    assert (firm.served.client().get("/api/lessons").json()["lessons"], firm.model.requests) == ([], [])
+
+
 @pytest.mark.parametrize(
     ("change", "message"), [({"isProtected": True}, "Word refused"), ({"version": 1.3}, "track changes")]
 )

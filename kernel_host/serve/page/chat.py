@@ -5,6 +5,7 @@ import json
 import time
 import uuid
 from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Annotated
@@ -21,6 +22,7 @@ from kernel_host.serve.page.pictures import pictures_of
 from kernel_host.serve.page.showing import Happening, Showing
 from kernel_host.serve.refusal import Refusal
 from kernel_host.serve.services import Services
+from kernel_host.serve.store import StoreError
 from kernel_host.serve.workspace.conversations import CANNOT_HOLD, Conversations
 from kernel_host.serve.workspace.relay import Relay
 from kernel_host.tools.records import Tool
@@ -44,6 +46,8 @@ class Said(Body):
     """The turn to go on from, and then the one to try if that is not found."""
     saw_approval: bool = False
     escalate: bool = False
+    from_document: bool = False
+    """`text` is itself a selection."""
 
 
 class Marked(Body):
@@ -65,6 +69,12 @@ class Chat:
                 "examples": _examples(list(host.toolbox.tools.values())),
             }
         )
+
+    async def prepare(self, request: Request) -> Response:
+        """Asked at the first keystroke, so that the router is loaded by the time the request is typed."""
+        with suppress(KernelHostError):  # The turn will meet it again, and say so.
+            await self.services.host.router()
+        return answer({})
 
     async def send(self, request: Request) -> Response:
         said, relay = await body_of(request, Said), Relay[Happening]()
@@ -91,6 +101,8 @@ class Chat:
         report({"type": "started", "turn": identifier})
         if after and not restored.is_known:
             report(Notice(NoticeKind.WARNING, _FORGOTTEN))
+        if said.from_document:
+            conversation.stop_learning()
         try:
             if said.escalate:
                 turn = await conversation.escalate(said.text)
@@ -115,7 +127,8 @@ async def _lines(batches: AsyncIterator[list[Happening]]) -> AsyncIterator[str]:
             if showing.is_writing:
                 await asyncio.sleep(max(MIN_PAUSE_SECONDS, 4 * (time.perf_counter() - started)))
     except KernelHostError as error:
-        yield _written([{"type": "end", "error": str(error)}])
+        cause = "The server cannot reach its database." if isinstance(error, StoreError) else str(error)
+        yield _written([{"type": "end", "error": cause}])
 
 
 def _written(events: list[Json]) -> str:

@@ -52,7 +52,15 @@ class Sources:
             | {"tools": tools.get(source.name, []), "can_remove": not locked and source.name in remote}
             for source in sorted(toolbox.health(), key=lambda source: source.state is State.DISABLED)
         ]
-        return answer({"sources": sources, "locked": locked})
+        can_check = tenant.is_operator and any(entry.enabled for entry in self._host.config.servers)
+        return answer({"sources": sources, "locked": locked, "can_check": can_check})
+
+    async def check(self, request: Request) -> Response:
+        """A server starts when it is first called, so until then nobody knows how it is doing."""
+        if not tenant_of(request).is_operator:
+            raise Refusal(403, "Only the operator can check the servers.")
+        await self._host.toolbox.refresh()
+        return answer({"message": "Each server has been checked."})
 
     async def add(self, request: Request) -> Response:
         async with self._changing(request):

@@ -33,6 +33,7 @@ TOO_LATE = (
 )
 CANNOT_HOLD = "{} needs your approval, which cannot be recorded while the database is down. It did not run."
 
+_PROVIDERS_OWN = ("id", "tool_call_id", "extra_content", "reasoning_details")
 # The whole message must be the answer: "yes, but the other one" is a new request.
 _POLITE = r"(?:[\s,]+(?:please|thanks|thank you|bitte|danke|merci|grazie))?[\s.!]*"
 _YES = re.compile(rf"(?:y|yes|yep|yeah|ok|okay|sure|go ahead|do it|run it|ja|oui|s[iì]){_POLITE}", re.IGNORECASE)
@@ -86,8 +87,7 @@ class Conversations:
     async def save(self, tenant: str, name: str, conversation: Conversation) -> None:
         state = conversation.state()
         written = json.dumps(state)
-        secrets = self._services.secrets
-        if len(written) <= limits.MAX_TURN_CHARS and not await asyncio.to_thread(holds_secret, state, secrets):
+        if len(written) <= limits.MAX_TURN_CHARS and not await asyncio.to_thread(self._holds_secret, state):
             with suppress(StoreError):
                 await self._services.store.keep_turn(tenant, name, state)
                 self._unstored.pop(self._place(tenant, name), None)
@@ -102,6 +102,9 @@ class Conversations:
         except StoreError:
             return False
         return True
+
+    def _holds_secret(self, state: object) -> bool:
+        return holds_secret(_what_was_said(state), self._services.secrets)
 
     async def _load(self, tenant: str, name: str) -> dict[str, object] | None:
         if written := self._unstored.get(self._place(tenant, name)):
@@ -124,6 +127,14 @@ class Conversations:
             await lessons.refresh()
             self._lessons[tenant] = lessons, changes
         return lessons
+
+
+def _what_was_said(data: object) -> object:
+    """A state without the provider's ids and signatures, which look as random as a key does."""
+    if isinstance(data, dict):
+        said = {name: value for name, value in data.items() if name not in _PROVIDERS_OWN}
+        return {name: value if name == "arguments" else _what_was_said(value) for name, value in said.items()}
+    return [_what_was_said(member) for member in data] if isinstance(data, list) else data
 
 
 def failure_of(turn: Turn, streamed: str) -> str | None:

@@ -14,12 +14,13 @@ export function setKey(value) {
 }
 
 async function send(method, path, body, signal) {
-  const headers = { Authorization: `Bearer ${encodeKey(key)}`, "Content-Type": "application/json" };
+  const sent = key;
+  const headers = { Authorization: `Bearer ${encodeKey(sent)}`, "Content-Type": "application/json" };
   const response = await fetch(`api/${path}`, { method, headers, body: body && JSON.stringify(body), signal }).catch(
     () => Promise.reject(new Error(UNREACHABLE)),
   );
   if (response.ok) return response;
-  if (response.status === 401) dispatchEvent(new Event("keyrefused"));
+  if (response.status === 401 && sent === key) dispatchEvent(new Event("keyrefused"));
   const refusal = await response.json().catch(() => null);
   throw new Error(refusal?.error?.message ?? `The server answered with status ${response.status}.`);
 }

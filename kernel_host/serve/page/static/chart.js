@@ -52,10 +52,18 @@ export function chart({ title, bars, total }) {
       piece.style.height = `${(100 * bar[name]) / top}%`;
       return piece;
     });
-    return h("div.bar", { title: [bar.label, ...names.map((n) => `${SERIES[n]}: ${number(bar[n])}`)].join("\n") }, pieces);
+    return h(
+      "div.bar",
+      { title: [bar.label, ...names.map((n) => `${SERIES[n]}: ${number(bar[n])}`)].join("\n") },
+      pieces,
+    );
   };
-  const legend = names.map((name) => h("li", h(`span.series.${name}`), `${SERIES[name]} `, h("b", number(total[name]))));
-  const marks = [bars[0], bars[bars.length >> 1], bars.at(-1)].map((bar) => h("span", bar.label));
+  const legend = names.map((name) =>
+    h("li", h(`span.series.${name}`), `${SERIES[name]} `, h("b", number(total[name]))),
+  );
+  // Three labels fit even the narrowest screen. Each stands under the middle of its bar.
+  const labelled = [1, 3, 5].map((sixths) => Math.floor((bars.length * sixths) / 6));
+  const marks = bars.map((bar, at) => h("span", labelled.includes(at) && bar.label));
   const rows = bars.filter((bar) => bar.requests).map((bar) => [bar.label, ...names.map((name) => number(bar[name]))]);
   return h(
     "div.card.stack",
@@ -63,7 +71,10 @@ export function chart({ title, bars, total }) {
     h(
       "div.chart",
       { role: "img", "aria-label": `Requests in the last ${title}. The table below has the numbers.` },
-      h("div.scale", [top, top / 2, 0].map((value) => h("span", number(value)))),
+      h(
+        "div.scale",
+        [top, top / 2, 0].map((value) => h("span", number(value))),
+      ),
       h("div.bars", bars.map(column)),
       h("div.marks", marks),
     ),

@@ -7,6 +7,7 @@ import { Exchange } from "./exchange.js";
 import { inTab } from "./storage.js";
 
 const SAVED_VERSION = 1;
+const PLACEHOLDER = "Ask your tools";
 const MAX_TURNS = 100;
 const NEAR_END_PIXELS = 80;
 
@@ -17,14 +18,19 @@ export function chat(session, word = null) {
   const actions = { send, reuse, wrong, insert: word?.insert };
   let running = null;
   let selection = "";
+  let isAtEnd = true;
+  let preparing = null;
 
   const log = h("div.log");
-  const scroller = h("div.scroller", log);
+  const scroller = h("div.scroller", { onscroll }, log);
+  // A picture gets its height only once it has loaded, and the field below may grow.
+  log.addEventListener("load", keepEndInSight, true);
+  new ResizeObserver(keepEndInSight).observe(scroller);
   const announcer = h("div.unseen", { role: "status" });
   const attached = h("div.attached");
   const field = h("textarea", {
     rows: 1,
-    placeholder: "Ask your tools",
+    placeholder: PLACEHOLDER,
     "aria-label": "Request",
     oninput: fit,
     onkeydown(event) {
@@ -32,7 +38,7 @@ export function chat(session, word = null) {
     },
   });
   const sendButton = h("button.primary", "Send");
-  const stopButton = button("Stop", () => running?.abort(), "", { hidden: "", title: "Stop (Esc)" });
+  const stopButton = button("Stop", stop, "", { hidden: "", title: "Stop (Esc)" });
   const extras = [button("New chat", restart, "quiet"), word && button("Use selection", takeSelection, "quiet")];
   const controls = h("div.row", extras, h("span.grow"), stopButton, sendButton);
   const composer = h("form.composer", { onsubmit: submit }, attached, field, controls);
@@ -44,8 +50,17 @@ export function chat(session, word = null) {
   addEventListener("pagehide", () => running && save());
   return root;
 
+  function onscroll() {
+    isAtEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < NEAR_END_PIXELS;
+  }
+
+  function keepEndInSight() {
+    if (isAtEnd && turns.length) scroller.scrollTop = scroller.scrollHeight;
+  }
+
   function onshown() {
-    scroller.scrollTop = scroller.scrollHeight;
+    isAtEnd = true;
+    keepEndInSight();
     field.focus();
   }
 
@@ -64,6 +79,7 @@ export function chat(session, word = null) {
   }
 
   function fit() {
+    preparing ??= request("POST", "prepare").catch(() => null);
     field.style.height = "auto";
     field.style.height = `${field.scrollHeight}px`;
   }
@@ -75,16 +91,22 @@ export function chat(session, word = null) {
   }
 
   function reuse(asked) {
-    attach(asked.selection ?? "");
-    suggest(asked.text);
+    attach(asked.from_document ? asked.text : (asked.selection ?? ""));
+    suggest(asked.from_document ? "" : asked.text);
   }
 
   function submit(event) {
     event.preventDefault();
-    if (running || !field.value.trim()) return;
-    send({ text: field.value.trim(), selection });
+    const text = field.value.trim();
+    if (running || !(text || selection)) return;
+    send(text ? { text, selection } : { text: selection, from_document: true });
     attach("");
     suggest("");
+  }
+
+  /** The second click of a double click on Send lands on Stop. */
+  function stop(event) {
+    if (event.detail < 2) running?.abort();
   }
 
   function restart() {
@@ -107,6 +129,7 @@ export function chat(session, word = null) {
 
   function attach(text) {
     selection = text;
+    field.placeholder = text ? "Ask about it, or just send it" : PLACEHOLDER;
     const remove = button("Remove", () => attach(""), "quiet");
     const label = h("span.muted.grow", `Selection, ${count(text.length, "character")}`);
     fill(attached, text && [h("div.row", label, remove), h("blockquote", text)]);
@@ -115,9 +138,9 @@ export function chat(session, word = null) {
 
   /** Changes the log, and keeps its end in sight unless the reader has scrolled away from there. */
   function following(change) {
-    const isAtEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < NEAR_END_PIXELS;
+    onscroll();
     change();
-    if (isAtEnd) scroller.scrollTop = scroller.scrollHeight;
+    keepEndInSight();
   }
 
   function setRunning(controller) {
@@ -127,7 +150,7 @@ export function chat(session, word = null) {
     sendButton.hidden = Boolean(running);
   }
 
-  /** `asked` has `text`, and may have `selection` or `escalate`. */
+  /** `asked` has `text`, and may have `selection`, `from_document` or `escalate`. */
   async function send(asked) {
     if (running) return;
     setRunning(new AbortController());

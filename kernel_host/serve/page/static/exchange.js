@@ -137,7 +137,8 @@ export class Exchange {
   showCorrection() {
     const { correction, canEscalate, end } = this.turn;
     if (!correction) return;
-    const again = button("Ask the chat model", () => this.actions.send({ text: end.request, escalate: true }));
+    const escalated = { text: end.request, escalate: true, from_document: this.turn.asked.from_document };
+    const again = button("Ask the chat model", () => this.actions.send(escalated));
     fill(this.outcome, h("p.note", correction), canEscalate && h("div", again));
   }
 }

@@ -32,7 +32,8 @@ function browser(all) {
 
   function matching() {
     const words = search.value.toLowerCase().split(/\s+/);
-    const holdsWords = ({ text, call }) => words.every((word) => `${text} ${signature(call)}`.toLowerCase().includes(word));
+    const holdsWords = ({ text, call }) =>
+      words.every((word) => `${text} ${signature(call)}`.toLowerCase().includes(word));
     return all.filter((lesson) => (!scope.value || lesson.scope === scope.value) && holdsWords(lesson));
   }
 

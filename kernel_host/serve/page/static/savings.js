@@ -1,9 +1,10 @@
 import { chart, SERIES, spans } from "./chart.js";
-import { button, callBlock, copyButton, empty, fill, h, scrolling, table } from "./dom.js";
+import { button, callBlock, copyButton, empty, fill, h, table } from "./dom.js";
 import { count, duration, moment, number, percent } from "./format.js";
 import { loaded } from "./shell.js";
 
-const SUMMARY = "What your key’s apps sent through the gateway, and how much of it needed no chat model.";
+const SUMMARY =
+  "What your key’s apps sent through the gateway, and how much of it needed no chat model. Tokens and time are estimates.";
 
 export function savings() {
   return loaded("Savings", SUMMARY, "savings", (data, reload) =>
@@ -19,7 +20,7 @@ function invitation(reload) {
   return empty(
     "No traffic yet",
     h("p", "Start an app that uses OpenAI’s API with these two lines, and your own key in the second:"),
-    scrolling(h("pre", lines)),
+    h("pre.wraps", lines),
     h("p.muted", "Its requests go on to the provider unchanged, and this page shows what could have been saved."),
     h(
       "div.row",
@@ -71,7 +72,7 @@ function standings({ tools, max_wrong }) {
   ]);
   const explanation =
     "Agreement is how often the router’s call was the chat model’s. The bound is the highest rate of disagreement " +
-    `that the record leaves likely. A tool may answer once that is within the limit of ${max_wrong}%.`;
+    `that is still plausible, over all tools. It must be within ${max_wrong}% before any tool may answer.`;
   return section(
     "Trust, tool by tool",
     explanation,
@@ -83,7 +84,10 @@ function standings({ tools, max_wrong }) {
 function verdict(tool) {
   if (tool.needs) return [h("span.badge", "Learning"), h("small.muted", tool.needs)];
   if (tool.is_named) return h("span.badge.local", "Answers locally");
-  return [h("span.badge.warn", "Ready"), h("small.muted", "To let it answer, serve with ", h("code", `--answer ${tool.tool}`))];
+  return [
+    h("span.badge.warn", "Ready"),
+    h("small.muted", "To let it answer, serve with ", h("code", `--answer ${tool.tool}`)),
+  ];
 }
 
 function disagreements(all) {
@@ -91,7 +95,11 @@ function disagreements(all) {
     const twin = (call) => others.find((other) => other.tool === call.tool);
     const differs = (call) => (name, value) => !twin(call)?.arguments.some(([n, v]) => n === name && v === value);
     const shown = calls.map((call) => callBlock(call, differs(call)));
-    return h("div", h("small.muted", title), shown.length ? shown : h("div.call.muted", "No call: it answered in words."));
+    return h(
+      "div",
+      h("small.muted", title),
+      shown.length ? shown : h("div.call.muted", "No call: it answered in words."),
+    );
   };
   const rows = all.map(({ text, at, ours, theirs, certainty }) =>
     h(
@@ -110,5 +118,9 @@ function disagreements(all) {
 }
 
 function section(title, explanation, content, otherwise) {
-  return h("section.stack.apart", h("div", h("h2", title), h("p.muted", explanation)), content || h("p.card.muted", otherwise));
+  return h(
+    "section.stack.apart",
+    h("div", h("h2", title), h("p.muted", explanation)),
+    content || h("p.card.muted", otherwise),
+  );
 }

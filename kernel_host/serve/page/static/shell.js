@@ -9,15 +9,19 @@ const brand = () => h("span.brand", h("img", { src: "static/icon.svg", alt: "" }
 /** `views` maps each title to a function from the session to an element. The first, the chat, is made only once. */
 export function start(views) {
   let show = null;
+  let attempts = 0;
 
   async function open() {
     show = null;
     if (!hasKey()) return signIn();
+    const attempt = ++attempts; // The answer to an earlier key may come after that to a later one.
     try {
-      show = frame(views, await request("GET", "session"));
+      const session = await request("GET", "session");
+      if (attempt !== attempts) return;
+      show = frame(views, session);
       show();
     } catch (error) {
-      if (hasKey()) gate(problem(error.message), button("Try again", open, "primary"));
+      if (attempt === attempts && hasKey()) gate(problem(error.message), button("Try again", open, "primary"));
     }
   }
 

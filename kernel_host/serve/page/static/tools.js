@@ -30,6 +30,11 @@ export function tools() {
     }
     const cards = data.sources.map((source) => card(source, change));
     return [
+      data.can_check &&
+        h(
+          "div",
+          button("Check the servers", () => change("POST", "servers/check", {}, news)),
+        ),
       news,
       cards.length ? h("div.card.list.sources", cards) : empty("There are no tools yet"),
       data.locked ? h("p.muted", data.locked) : addForm(change),
@@ -65,7 +70,13 @@ function toolRow(tool) {
   const effect = tool.read_only ? mark("read-only") : mark(tool.asks ? "asks first" : "runs unasked", "warn");
   return h(
     "li",
-    h("div.row", h("code", tool.name), effect, tool.destructive && mark("destructive", "bad"), tool.private && mark("private")),
+    h(
+      "div.row",
+      h("code", tool.name),
+      effect,
+      tool.destructive && mark("destructive", "bad"),
+      tool.private && mark("private"),
+    ),
     h("p.muted", tool.description),
   );
 }
