@@ -150,7 +150,8 @@ function drawPart(part) {
     case "result":
       return h(`div.result.${part.ok ? "" : "problem"}`, draw(part.content));
     case "call": {
-      const title = [`${OUTCOMES[part.status]} `, h("code", part.tool), part.ms > 0 && ` · ${duration(part.ms)}`];
+      const time = part.status !== "declined" && ` · ${duration(part.ms)}`;
+      const title = [`${OUTCOMES[part.status]} `, h("code", part.tool), time];
       const result = part.content && h("div.result", draw(part.content));
       return h(`details.step.${part.status}`, h("summary", title), h("div.card", callBlock(part), result));
     }
