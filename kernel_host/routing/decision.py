@@ -72,6 +72,8 @@ class Decision:
     exact: bool = False
     """The wording, values aside, equals an example's."""
     cause: Cause | None = None
+    stop: str | None = None
+    """The name of the stop that ruled a local call out, if one did."""
     stopped_by: str | None = None
     """The word that stopped a local call."""
     margin: float = 0.0

@@ -1,37 +1,30 @@
-"""A request, read once into everything that the vote and the gate need."""
+"""A request, parsed and encoded once for all the tools that read it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from kernel_host.routing.calls.forms import Setting
-from kernel_host.routing.calls.reading import rarities
-from kernel_host.routing.catalogue import Catalogue
-from kernel_host.routing.encoder import Vector
-from kernel_host.routing.rules import MAX_LOCAL_CHARS, MAX_LOCAL_WORDS
-from kernel_host.routing.text.atoms import Atom, masked, scan
-from kernel_host.routing.wording import without_aside
+from kernel_host.routing.parse.sentence import Sentence
+from kernel_host.routing.rank.encoder import Vector
+from kernel_host.routing.read.values import Moment
+from kernel_host.routing.read.word_votes import features, word_vectors
 
 
 @dataclass(slots=True)
 class Request:
-    text: str
-    atoms: list[Atom]
-    rarity: list[float]
-    masked: str
+    sentence: Sentence
     vector: Vector
-    setting: Setting
-    aside: list[Atom]
-    """A remark before the request proper, which `atoms` leave out."""
-
-    @classmethod
-    def read(cls, text: str, catalogue: Catalogue, setting: Setting) -> "Request":
-        atoms = scan(text[:MAX_LOCAL_CHARS]) or scan('""')
-        aside, atoms = without_aside(atoms)
-        catalogue.speller.correct(atoms)
-        words = masked(atoms)
-        return cls(
-            text, atoms, rarities(atoms, setting.frequency), words, catalogue.index.vector(words), setting, aside
-        )
+    encoded: Vector
+    moment: Moment
+    _vectors: Vector | None = field(default=None, init=False)
+    _features: Vector | None = field(default=None, init=False)
 
     @property
-    def is_long(self) -> bool:
-        return len(self.text) > MAX_LOCAL_CHARS or len(self.atoms) > MAX_LOCAL_WORDS
+    def word_vectors(self) -> Vector:
+        if self._vectors is None:
+            self._vectors = word_vectors(self.sentence, self.encoded)
+        return self._vectors
+
+    @property
+    def features(self) -> Vector:
+        if self._features is None:
+            self._features = features(self.sentence, self.word_vectors)
+        return self._features

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from kernel_host.files import write_atomic
-from kernel_host.routing.encoder import DEFAULT_MODEL
+from kernel_host.routing.rank.model_files import DEFAULT_MODEL
 
 FORMAT_VERSION = 1
 DEFAULT_EXAMPLES = 200

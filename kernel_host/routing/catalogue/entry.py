@@ -1,0 +1,164 @@
+"""All that is known of one tool. An entry never changes: `extended` gives another, at the cost of what is new."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from kernel_host.routing.catalogue.alignment import Alignment
+from kernel_host.routing.catalogue.profile import Profile
+from kernel_host.routing.catalogue.slot import Slot
+from kernel_host.routing.catalogue.usage import Usage, telling_keys
+from kernel_host.routing.judge.stops import stop_phrases
+from kernel_host.routing.limits import MAX_VOTERS
+from kernel_host.routing.parse.sentence import Sentence
+from kernel_host.routing.parse.words import UNTYPED
+from kernel_host.routing.rank.encoder import Encoder, Vector
+from kernel_host.routing.rank.neighbours import Neighbours
+from kernel_host.routing.rank.vote import terms_of
+from kernel_host.routing.read.word_votes import WORDING, WordVotes, features, word_vectors
+
+_IN_VALUE = 0.3
+"""What a word within a value counts for in the choice of tool, beside wording's 1."""
+_HALF_TRUST = 6
+"""With this many examples, they count as much as the schema."""
+_BATCH = 24
+_WELL_KNOWN = 0.85
+"""A word that already gets this vote for its label would add nothing as a voter."""
+
+
+@dataclass(slots=True, eq=False)
+class Sample:
+    """An example, a lesson or a counterexample, with what was worked out of it."""
+
+    text: str
+    sentence: Sentence
+    vector: Vector
+    encoded: Vector | None = None
+    """The encoder's rows for its words, if they are at hand. They are not stored."""
+    arguments: Mapping[str, Any] | None = None
+    alignment: Alignment | None = None
+    """None if it is not known which words are values. It then counts for the choice of tool alone."""
+    learned: bool = False
+    is_counterexample: bool = False
+
+
+class Entry:
+    def __init__(self, profile: Profile, encoder: Encoder, templates: Mapping[str, Vector]) -> None:
+        self.profile, self._encoder = profile, encoder
+        self.slots: dict[str, Slot] = profile.slots
+        self.usage, self.terms = Usage(), profile.terms
+        self.samples: list[Sample] = []
+        self.precedents: dict[str, Sample] = {}
+        """The examples that may run locally, by their masked texts."""
+        self.unusable: dict[str, tuple[Sample, str | None]] = {}
+        """The others, each with the slot whose value was composed."""
+        self.rejected: dict[str, Sample] = {}
+        self.vectors = dict(templates)
+        self.neighbours, self.against = Neighbours(templates), Neighbours({})
+        self.centroid = self.neighbours.centroid
+        self.trust, self.novelty = 0.0, dict[str, float]()
+
+    def extended(self, samples: Sequence[Sample]) -> "Entry":
+        entry = copy(self)
+        entry.usage, entry.samples = self.usage.copied(), [*self.samples, *samples]
+        for name in ("slots", "terms", "precedents", "unusable", "rejected", "vectors"):
+            setattr(entry, name, getattr(self, name).copy())
+        usable = [sample for sample in samples if entry._count(sample)]
+        entry.neighbours = Neighbours(entry.vectors)
+        entry.centroid = entry.neighbours.centroid
+        entry.against = Neighbours({masked: sample.vector for masked, sample in entry.rejected.items()})
+        entry.trust, entry.novelty = entry.usage.examples / (entry.usage.examples + _HALF_TRUST), entry.usage.novelty()
+        vars(entry).pop("_words", None)
+        if "_words" in vars(self) and len(self.votes.voters) < MAX_VOTERS:
+            entry._words = entry._with_words(*self._words, usable)
+        elif all(sample.encoded is not None for sample in usable):
+            entry._words  # noqa: B018  # worked out now, while that takes no pass of the encoder
+        return entry
+
+    @property
+    def votes(self) -> WordVotes:
+        return self._words[0]
+
+    @property
+    def known_words(self) -> Vector:
+        """A vector for each word of the tool's description and of its examples' wording."""
+        return self._words[1]
+
+    def encoded(self, sample: Sample) -> Vector:
+        return self._encoder.encode(sample.sentence.masked).words if sample.encoded is None else sample.encoded
+
+    def as_written(self, masked: str) -> str:
+        sample = self.precedents.get(masked) or self.unusable.get(masked, (None,))[0]
+        return sample.text if sample else masked
+
+    def has_wording(self, sentence: Sentence) -> bool:
+        """Whether an example has these very words, padding and spelling included. Typed values may differ."""
+        alike = [sample for sample in self.samples if sample.sentence.masked == sentence.masked] if sentence.masked in self.precedents else []
+        return any(not sample.is_counterexample and sample.sentence.verbatim == sentence.verbatim for sample in alike)
+
+    def _count(self, sample: Sample) -> bool:
+        """Take a sample into the counts, and say whether it can teach the reader."""
+        sentence, alignment, masked = sample.sentence, sample.alignment, sample.sentence.masked
+        if sample.is_counterexample:
+            self.usage.suspect.update(telling_keys(sentence.words))
+            # To the encoder "don't do X" is "do X". The stops see to such texts.
+            if sample.learned or not (next(stop_phrases(sentence, ()), None) or len(sentence.heads) > 1):
+                self.rejected[masked] = sample
+            return False
+        self.vectors[masked] = sample.vector
+        covered = alignment.covered() if alignment else set()
+        for at, word in enumerate(sentence.words):
+            for term in terms_of([word]):
+                self.terms[term] = self.terms.get(term, 0.0) + (_IN_VALUE if at in covered and word.kind in UNTYPED else 1)
+        composed = alignment and self.usage.composed(alignment, sentence, self.slots, learned=sample.learned)
+        if alignment is None or composed:
+            self.unusable[masked] = sample, composed
+            if alignment:
+                self.usage.add_composed(alignment, sentence)
+            return False
+        self.slots |= {one.slot.name: one.slot for one in alignment.spellings if one.slot.name not in self.slots}
+        self.usage.add(alignment, sentence, self.slots)
+        self.precedents[masked] = sample
+        return True
+
+    @cached_property
+    def _words(self) -> tuple[WordVotes, Vector]:
+        described = self.profile.described
+        is_content = [word.isalpha() and not self.profile.language.classes(word) for word in described.replace(":", "").split(" ")]
+        known = self._encoder.encode(described).words[is_content]
+        usable = [sample for sample in self.samples if sample.alignment and sample.sentence.masked in self.precedents]
+        room, latest = MAX_VOTERS * 3 // 2, []
+        for sample in reversed(usable):
+            if (room := room - len(sample.sentence.words)) > 0:
+                latest.append(sample)
+        return self._with_words(WordVotes.empty(self._encoder.dimensions), known, latest[::-1])
+
+    def _with_words(self, votes: WordVotes, known: Vector, samples: Sequence[Sample]) -> tuple[WordVotes, Vector]:
+        columns = {name: column for column, name in enumerate(self.slots, WORDING + 1)}
+        for start in range(0, len(samples), _BATCH):
+            rows, labels, wording = [], [], []
+            for sample in samples[start : start + _BATCH]:
+                sentence = sample.sentence
+                vectors, own = word_vectors(sentence, self.encoded(sample)), [WORDING] * len(sentence.words)
+                for one in sample.alignment.spellings if sample.alignment else ():
+                    own[one.start : one.stop] = [columns[one.slot.name]] * (one.stop - one.start)
+                wording += [vectors[at] for at, word in enumerate(sentence.words) if own[at] == WORDING and not word.is_glue and self.usage.content[word.key] < 4]
+                rows.append(features(sentence, vectors))
+                labels += own
+            known = np.vstack([known, *wording])[-MAX_VOTERS // 4 :]
+            if columns:
+                votes = _extended(votes, np.concatenate(rows), labels, len(columns) + 1)
+        return votes, known
+
+
+def _extended(votes: WordVotes, rows: Vector, labels: Iterable[int], columns: int) -> WordVotes:
+    wanted = np.fromiter(labels, dtype=np.int64)
+    if len(votes.voters) > MAX_VOTERS // 4:
+        given = np.pad(votes.of(rows), ((0, 0), (0, columns - votes.weights.shape[1])))
+        is_new = given[np.arange(len(wanted)), wanted] < _WELL_KNOWN
+        rows, wanted = rows[is_new], wanted[is_new]
+    return votes.extended(rows, wanted.tolist(), columns)

@@ -1,0 +1,182 @@
+"""What a tool's examples show of how people ask for it. It is all counts, so one more example is added at once."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, TypeVar
+
+from kernel_host.routing.catalogue.alignment import Alignment, Spelling
+from kernel_host.routing.catalogue.slot import TEXTS, Slot, Type
+from kernel_host.routing.judge.stops import stop_phrases
+from kernel_host.routing.parse.sentence import Sentence
+from kernel_host.routing.parse.words import PLAIN, UNTYPED, Kind, Word
+from kernel_host.routing.read.surroundings import after, before, relation
+from kernel_host.routing.read.values import Form, default_form, form_key
+
+_T = TypeVar("_T", "Usage", "SlotUsage")
+_SHORT_CHARS, _SHORT_WORDS = 30, 3
+_SENTENCE_WORDS = 5
+_CAUTION = 4
+"""In a tool's first few examples every word is new, which says nothing."""
+
+
+@dataclass(slots=True)
+class SlotUsage:
+    stated: int = 0
+    """In how many examples it has a value, spelled or not."""
+    beside: Counter[str] = field(default_factory=Counter)
+    """For each key of the wording, in how many of those."""
+    before: Counter[str] = field(default_factory=Counter)
+    after: Counter[str] = field(default_factory=Counter)
+    relations: Counter[str] = field(default_factory=Counter)
+    values: Counter[str] = field(default_factory=Counter)
+    outlines: Counter[str] = field(default_factory=Counter)
+    kinds: Counter[Kind] = field(default_factory=Counter)
+    forms: Counter[tuple[str, Form]] = field(default_factory=Counter)
+    inner: Counter[str] = field(default_factory=Counter)
+    """The keys within its values."""
+    longest: int = 0
+    lone: int = 0
+    """For a list, in how many examples it has one item."""
+    sentences: int = 0
+    """How many of its values were whole sentences."""
+    unspelled: Counter[str] = field(default_factory=Counter)
+    """The values, as JSON, that no word spelled."""
+    implied: dict[frozenset[str], str] = field(default_factory=dict)
+    """For the wording of each example that may lend such a value, that value."""
+    triggers: dict[str, dict[str, int]] = field(default_factory=dict)
+    """For each key of those wordings, how often it went with each value."""
+
+    def is_prose(self, slot: Slot) -> bool:
+        return slot.type is Type.PROSE or (self.sentences > 0 and self.sentences * 6 >= self.stated)
+
+    def form(self, slot: Slot, first: Word) -> Form:
+        usual, key = default_form(slot, first), form_key(first)
+        votes = {form: count for form in Form if (count := self.forms.get((key, form)))}
+        if first.kind is Kind.DATE and not votes and self.kinds:
+            return Form.MEANING if any(form is Form.MEANING for _, form in self.forms) else Form.TYPED
+        if slot.type is Type.ZONE or not votes or votes.get(usual) == max(votes.values()):
+            return usual
+        return max(votes, key=votes.__getitem__)
+
+
+UNSEEN = SlotUsage()
+
+
+@dataclass(slots=True)
+class Usage:
+    examples: int = 0
+    slots: dict[str, SlotUsage] = field(default_factory=dict)
+    wording: Counter[str] = field(default_factory=Counter)
+    """In how many examples each key is wording, and no part of a value."""
+    spellings: Counter[str] = field(default_factory=Counter)
+    heads: Counter[str] = field(default_factory=Counter)
+    moods: Counter[str] = field(default_factory=Counter)
+    phrases: Counter[str] = field(default_factory=Counter)
+    """The phrases that would stop a call, and those stops' names."""
+    suspect: Counter[str] = field(default_factory=Counter)
+    """Keys from counterexamples, and from examples with a composed value."""
+    content: Counter[str] = field(default_factory=Counter)
+    """`wording` without the words that say nothing."""
+    sorts: dict[str, str] = field(default_factory=dict)
+
+    def copied(self) -> "Usage":
+        return replace(_copied(self), slots={name: _copied(one) for name, one in self.slots.items()})
+
+    def novelty(self) -> dict[str, float]:
+        """For each sort of word, how many new ones the next example will bring, by Good and Turing's estimate."""
+        once = Counter(self.sorts[key] for key, count in self.content.items() if count == 1)
+        return {sort: count / (self.examples + _CAUTION) for sort, count in once.items()}
+
+    def composed(self, alignment: Alignment, sentence: Sentence, slots: Mapping[str, Slot], *, learned: bool) -> str | None:
+        """The first slot whose value a chat model made up, so that no wording can stand for it."""
+        covered = alignment.covered()
+        is_stray = any(at not in covered and word.kind not in UNTYPED | {Kind.PLACE} for at, word in enumerate(sentence.words))
+        for name, value in alignment.unspelled.items():
+            slot, item = slots.get(name), value[0] if isinstance(value, list) and len(value) == 1 else value
+            if slot is None or is_stray or sum(other.pool == slot.pool for other in slots.values()) > 1:
+                return name  # with two directions, a word would stand for a value but not say which of them it is
+            is_short = isinstance(item, str) and len(item) < _SHORT_CHARS and item.count(" ") < _SHORT_WORDS
+            is_constant = (is_short and slot.type in (Type.NAME, Type.CHOICE)) or (slot.type is Type.NUMBER and item in (0, 1))
+            if is_short and any(len(part) > 2 and part in sentence.text.lower() and part != item.lower() for part in re.findall(r"\w+", item.lower())) and "enum" not in slot.schema:
+                return name  # it was built from a word, as `**/*.pdf` is from "pdf", and another word needs another
+            is_vouched = not learned or as_json(value) in self.slots.get(name, UNSEEN).unspelled
+            if not (slot.type is Type.BOOLEAN or "enum" in slot.schema or (is_constant and is_vouched)):
+                return name
+        return None
+
+    def add_composed(self, alignment: Alignment, sentence: Sentence) -> None:
+        covered = alignment.covered()
+        self.suspect.update(telling_keys(word for at, word in enumerate(sentence.words) if at not in covered))
+        for name, value in alignment.unspelled.items():
+            self.slots.setdefault(name, SlotUsage()).unspelled[as_json(value)] += 1
+
+    def add(self, alignment: Alignment, sentence: Sentence, slots: Mapping[str, Slot]) -> None:
+        covered = alignment.covered()
+        wording = [word for at, word in enumerate(sentence.words) if at not in covered]
+        keys, telling = {word.key for word in wording}, telling_keys(wording)
+        self.examples += 1
+        self.wording.update(keys)
+        self.content.update(telling)
+        self.sorts |= {word.key: sort_of(word) for word in wording}
+        self.spellings.update(spelling for word in wording for spelling in (word.lower, word.text))
+        self.heads.update(sentence.words[at].lower for at in sentence.heads)
+        self.moods[sentence.mood] += 1
+        self.phrases.update(one for found in stop_phrases(sentence, covered) for one in found)
+        for spelling in alignment.spellings:
+            self._add_spelling(spelling, sentence, slots)
+        spelled = {slot.name for one in alignment.spellings for slot in (one.slot, *one.slot.parts)}
+        for name in spelled | alignment.unspelled.keys():
+            use = self.slots.setdefault(name, SlotUsage())
+            use.stated += 1
+            use.lone += sum(one.slot.name == name for one in alignment.spellings) <= 1
+            use.beside.update(keys)
+            if name in alignment.unspelled:
+                value = use.implied[telling] = as_json(alignment.unspelled[name])
+                use.unspelled[value] += 1
+                for key in telling:
+                    counts = use.triggers.get(key, {})
+                    use.triggers[key] = counts | {value: counts.get(value, 0) + 1}
+
+    def _add_spelling(self, spelling: Spelling, sentence: Sentence, slots: Mapping[str, Slot]) -> None:
+        slot, words = spelling.slot, sentence.words[spelling.start : spelling.stop]
+        use = self.slots.setdefault(slot.name, SlotUsage())
+        use.before[before(sentence, spelling.start)] += 1
+        use.after[after(sentence, spelling.stop)] += 1
+        use.relations[relation(sentence, spelling.start, slot)] += 1
+        said = words[0].lower.split() if words[0].quoted else [word.lower for word in words]
+        use.sentences += slot.type in TEXTS and words[0].kind in UNTYPED | {Kind.TEXT} and len(said) > _SENTENCE_WORDS and not said[0].istitle() and sum(word.kind is Kind.NAME for word in words) < 2
+        for name in {slot.name, *(other.name for other in slots.values() if other.pool == slot.pool)}:
+            pooled = self.slots.setdefault(name, SlotUsage())
+            pooled.values[" ".join(said)] += 1
+            pooled.outlines.update(outline(word.text) for word in words[:1] if word.kind is Kind.CODE)
+            pooled.kinds.update({word.kind for word in words})
+            pooled.forms.update((form_key(words[0]), form) for form in spelling.forms)
+            pooled.inner.update(word.key for word in words)
+            pooled.longest = max(pooled.longest, len(said))
+
+
+def telling_keys(words: Iterable[Word]) -> frozenset[str]:
+    """The keys of the words that could stand for a value. "On" and "off" can."""
+    return frozenset(word.key for word in words if not word.is_glue or not word.classes.isdisjoint(("yes", "no")))
+
+
+def outline(code: str) -> str:
+    """`INV-2041` as `INV-0`."""
+    return re.sub(r"\d+", "0", code)
+
+
+def sort_of(word: Word) -> str:
+    """Words of one sort are alike in how much it matters if a call leaves them out."""
+    return "value" if word.kind not in PLAIN else "constraint" if "constraint" in word.classes else "name" if word.kind is not Kind.WORD else "plain"
+
+
+def as_json(value: Any) -> str:
+    return json.dumps(value, sort_keys=True, default=str)
+
+
+def _copied(counts: _T) -> _T:
+    members = ((one.name, getattr(counts, one.name)) for one in fields(counts))
+    return replace(counts, **{name: member.copy() for name, member in members if isinstance(member, dict)})

@@ -1,0 +1,41 @@
+"""A request in its conversation: an answer, a follow-up, one request of its own, or several."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from kernel_host.routing.catalogue.entry import Sample
+from kernel_host.routing.decision import Decision
+from kernel_host.routing.dialogue.answers import answered
+from kernel_host.routing.dialogue.follow_ups import followed, leans_on_history
+from kernel_host.routing.dialogue.history import Earlier, earlier_calls, open_question
+from kernel_host.routing.dialogue.replay import replayed
+from kernel_host.routing.dialogue.several import parts_of
+from kernel_host.routing.dialogue.twin_names import with_twin_names
+from kernel_host.routing.pipeline import Outcome, Pipeline
+
+
+class Dialogue:
+    def __init__(self, pipeline: Pipeline, repeated: Mapping[str, tuple[int, Sample]]) -> None:
+        self.pipeline, self._repeated = pipeline, repeated
+
+    def decide(self, text: str, history: Sequence[Mapping[str, Any]], *, several: bool) -> list[Outcome]:
+        earlier = earlier_calls(history, self.pipeline)
+        if asked := open_question(earlier):
+            if answer := self.answer(asked, text):
+                return [answer]
+            earlier = []
+        whole = self._after(text, earlier)
+        return (several and parts_of(whole, earlier, self._after)) or [whole]
+
+    def answer(self, asked: Decision, text: str) -> Outcome | None:
+        return answered(self.pipeline, asked, text, self._alone)
+
+    def _after(self, text: str, earlier: Sequence[Earlier]) -> Outcome:
+        alone = self._alone(text)
+        return followed(self.pipeline, alone, earlier, self._alone) if earlier else alone
+
+    def _alone(self, text: str) -> Outcome:
+        outcome = with_twin_names(self.pipeline, text)
+        outcome.text = text
+        outcome.decision.leans_on_history = leans_on_history(outcome)
+        return replayed(self.pipeline, outcome, self._repeated) if self._repeated else outcome

@@ -1,0 +1,47 @@
+"""A piece of evidence against a call, and what each kind of it means to the user."""
+
+from dataclasses import dataclass
+
+from kernel_host.routing.decision import Cause
+from kernel_host.routing.judge.constants import WEIGHTS, probability, weighed
+
+
+@dataclass(slots=True)
+class Doubt:
+    """One thing that could make a call wrong: the choice of tool, the reading, one value, or one word left over."""
+
+    part: str
+    """`tool`, `call`, `value` or `word`: which of the fitted weights apply."""
+    about: str
+    """The words in question."""
+    evidence: dict[str, float]
+
+    @property
+    def risk(self) -> float:
+        return probability(weighed(WEIGHTS[self.part], self.evidence))
+
+    def explained(self) -> tuple[Cause, str]:
+        """The cause and the sentence for its weightiest evidence."""
+        weights = WEIGHTS[self.part]
+        named = [name for name in self.evidence if name in _MEANINGS and weights[name] * self.evidence[name] > 1]
+        return _MEANINGS[max(named, key=lambda name: weights[name] * self.evidence[name], default=self.part)]
+
+
+_MEANINGS = {
+    "tool": (Cause.NO_TOOL, "No tool fits the request well enough."),
+    "close_rival": (Cause.TWO_TOOLS, "{tool} and {other} both fit; say more exactly what to do."),
+    "counterexample": (Cause.COUNTEREXAMPLE, "The request is like “{word}”, which {tool} does not serve."),
+    "call": (Cause.AMBIGUOUS, "It is not clear which argument “{word}” is, or where it ends; quote it."),
+    "not_an_order": (Cause.NO_PRECEDENT, "The request asks or states something, and {tool} would change it."),
+    "value": (Cause.NO_PRECEDENT, "{tool} has no example of a value like “{word}” in that place; quote it."),
+    "relation_clashes": (Cause.UNUSED_VALUE, "The word before “{word}” gives it a meaning that {tool} has no argument for."),
+    "goes_on": (Cause.SEVERAL, "“{word}” may hold a further request; quote it if it is all one text."),
+    "word": (Cause.UNKNOWN_WORD, "“{word}” is neither a value nor known wording for {tool}."),
+    "unused_value": (Cause.UNUSED_VALUE, "“{word}” fits no argument of {tool}."),
+    "other_action": (Cause.UNKNOWN_WORD, "“{word}” asks for something that {tool} does not do."),
+    "points_at_argument": (Cause.UNKNOWN_WORD, "“{word}” points at an argument of {tool}, but gives it no value."),
+    "person": (Cause.UNKNOWN_WORD, "“{word}” means you, and {tool} would not be told who that is."),
+    "points_back": (Cause.EARLIER_TURN, "“{word}” refers to an earlier turn."),
+    "follow_up": (Cause.EARLIER_TURN, "It is not clear what the request changes in the last call."),
+    "joins_requests": (Cause.SEVERAL, "“{word}” may join several requests."),
+}

@@ -1,0 +1,130 @@
+"""Weigh the candidates' readings against each other, and turn all the evidence into one certainty."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import exp, inf, log
+
+from kernel_host.routing.catalogue.entry import Entry
+from kernel_host.routing.catalogue.usage import UNSEEN
+from kernel_host.routing.parse.sentence import Mood
+from kernel_host.routing.judge.attempt import Attempt, attempt
+from kernel_host.routing.judge.constants import WEIGHTS, probability, weighed
+from kernel_host.routing.judge.evidence import Doubt
+from kernel_host.routing.rank.neighbours import Neighbours
+from kernel_host.routing.rank.vote import Candidate
+from kernel_host.routing.read.view import View
+from kernel_host.routing.request import Request
+
+CUT = 0.87
+"""The certainty from which a call is made."""
+QUESTION_DOUBT = 2.5
+"""A question costs less than a call if it is wrong, so it may carry this many times the doubt."""
+
+_WORST_FIT = 1e-3
+OUT_OF_REACH = 3.0
+"""A candidate is not read if it would stay this far behind even with a perfect reading."""
+_WIDE_MARGIN = 9.0
+_NEAR = 3.0
+_STAND_IN_FIT = 0.8
+
+
+@dataclass(slots=True)
+class Verdict:
+    tried: Attempt
+    """The best candidate's."""
+    margin: float
+    evidence: dict[str, float]
+    """For the choice of tool alone."""
+    tool_doubt: Doubt
+
+    @property
+    def confidence(self) -> float:
+        return probability(weighed(WEIGHTS["confidence"], self.evidence))
+
+
+def is_certain(certainty: float, *, asks: bool) -> bool:
+    return 1 - certainty <= (1 - CUT) * (QUESTION_DOUBT if asks else 1)
+
+
+def verdict(entries: Sequence[Entry], candidates: list[Candidate], request: Request, unserved: Neighbours) -> Verdict:
+    """Read the request for each close candidate, and reorder the candidates by how well that went."""
+    attempts: dict[int, Attempt] = {}
+    best, worst = -inf, 0.0
+    has_stand_in = entries[candidates[0].position].profile.tool.is_fallback
+    for one in candidates:
+        if one.score > best - OUT_OF_REACH or has_stand_in:
+            tried = attempts[one.position] = attempt(View(entries[one.position], request))
+            one.evidence |= (flaws := _flaws(tried))
+            loss = weighed(WEIGHTS["vote"], flaws)
+            one.score, worst = one.score + loss, min(worst, loss)
+            best = max(best, one.score)
+        else:
+            one.score += worst
+    candidates.sort(key=lambda one: (-one.score, one.position not in attempts))
+    _give_way(entries, candidates, attempts)
+    first, *others = candidates
+    margin = min([first.score - one.score for one in others[:1]] + [_WIDE_MARGIN])
+    tried = attempts[first.position]
+    evidence = {"bias": 1.0, "score": first.score / 10, "margin": margin**0.5}
+    return Verdict(tried, margin, evidence, _tool_doubt(tried, first, others, margin, unserved))
+
+
+def _flaws(tried: Attempt) -> dict[str, float]:
+    """What a candidate loses once it is read."""
+    call, view = tried.call, tried.call.view
+    entry, profile = view.entry, view.entry.profile
+    lone = [span for span in call.reading.spans if span.slot.many and span.slot.required and len(span.items) == 1]
+    return {
+        "misfit": -log(max(tried.fit, _WORST_FIT)),
+        "no_verb": (not view.has_verb) * (0.4 if profile.reads else 1.0),
+        "lacks_arguments": len(call.missing) ** 0.5,
+        "list_of_one": sum(1 / (1 + entry.usage.slots.get(span.slot.name, UNSEEN).lone) for span in lone),
+    }
+
+
+def _give_way(entries: Sequence[Entry], candidates: list[Candidate], attempts: dict[int, Attempt]) -> None:
+    """Let a tool that fits as well take the place of a bundled or deprecated one, whose examples may be far better."""
+    fallbacks = [one for one in candidates if entries[one.position].profile.tool.is_fallback]
+    for one in candidates if fallbacks else ():
+        tried, first = attempts.get(one.position), attempts[candidates[0].position]
+        if tried and one not in fallbacks and tried.fit > _STAND_IN_FIT and _named(tried) > 0:
+            if (one is candidates[0] or candidates[0] in fallbacks) and len(tried.call.missing) <= len(first.call.missing):
+                one.score = candidates[0].score
+                for other in fallbacks:
+                    other.score -= _WIDE_MARGIN
+                candidates.sort(key=lambda candidate: -candidate.score)
+            return
+
+
+def _named(tried: Attempt) -> float:
+    """The share of the tool's nouns that the request has."""
+    view = tried.call.view
+    nouns = view.entry.profile.nouns or view.entry.profile.name
+    return len(nouns.intersection([word.key for word in view.words])) / max(len(nouns), 1)
+
+
+def _tool_doubt(tried: Attempt, first: Candidate, rivals: list[Candidate], margin: float, unserved: Neighbours) -> Doubt:
+    view = tried.call.view
+    entry, query, nearest = view.entry, view.request.vector[None], first.similarity
+    wording = [at for at in range(len(view.words)) if at not in tried.call.covered and view.roles[at] != "glue"]
+    misfit = first.evidence["misfit"]
+    # A rival that cannot explain the request is less of one than its score says.
+    leads = [first.score - one.score + max(one.evidence.get("misfit", misfit) - misfit, 0) + one.evidence.get("lacks_arguments", 0) for one in rivals]
+    evidence = {
+        "bias": 1.0,
+        "score": first.score / 10,
+        "close_rival": log(1 + exp(_NEAR - min(leads, default=_WIDE_MARGIN))),
+        "lead": margin**0.5,
+        "trust": entry.trust,
+        "unnamed": (1 - _named(tried)) * (not entry.profile.reads),
+        "values": min(len(tried.call.reading.spans), 2),
+        "explained": sum(view.roles[at] in ("own", "known") for at in wording) / (len(wording) + 0.5),
+        "precedent": float(view.sentence.masked in entry.precedents),
+    }
+    (similarity, text), against = entry.against.nearest(query), entry.rejected
+    similarity, text = max((similarity, against[text].text if text else ""), unserved.nearest(query))
+    if first.nearest in entry.unusable and first.nearest not in entry.precedents:
+        evidence["like_composed"] = 1.0
+    if similarity > nearest - 0.1:
+        evidence["counterexample"] = min((similarity - nearest + 0.1) * 10, 2)
+    return Doubt("tool", text, evidence)

@@ -1,0 +1,1 @@
+"""From text to words: typed values, numbers, dates, places and clauses. Nothing here knows a tool."""

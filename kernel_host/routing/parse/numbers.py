@@ -1,0 +1,113 @@
+"""Numbers in digits and in words, by the rules of one language. A spelling with two readings has none."""
+
+import re
+from functools import cache
+
+from text_to_num import alpha2digit
+
+from kernel_host.routing.language import Language
+from kernel_host.routing.parse.words import Kind, Word, as_typed, typed_word
+
+Number = int | float
+
+DIGITS = re.compile(r"[-+#]?(?=[.,]?\d)[\d.,'’  ]{1,40}k?", re.ASCII | re.IGNORECASE)
+DEPENDS_ON_LANGUAGE = re.compile(r"(?<![\d.,])[1-9]\d{0,2}[.,]\d{3}(?!\d)|\d,\d|\d[./]\d{1,2}[./]\d|\d\.\d{3},")
+HALF = "½"
+_SCALE = re.compile(r"10{2,}")
+_MAX_RUN = 20
+
+
+@cache
+def _notation(language: Language) -> re.Pattern[str]:
+    groups, point = re.escape(language.data["group_marks"] + "'’  "), re.escape(language.data["decimal_mark"])
+    return re.compile(rf"(?P<whole>[1-9]\d{{0,2}}(?:[{groups}]\d{{3}})+|\d*)(?:{point}(?P<part>\d+))?")
+
+
+def readings(text: str, language: Language) -> list[Number] | None:
+    """What digits can mean, or None if they are no number in this language."""
+    plain, sign = text.lstrip("#+-").rstrip("kK"), -1 if text[0] == "-" else 1
+    found = _notation(language).fullmatch(plain) or re.fullmatch(r"(?P<whole>\d*)\.(?P<part>\d+)", plain)
+    if found is None:
+        return None
+    whole = re.sub(r"\D", "", found["whole"])
+    number = sign * (float(f"{whole}.{found['part']}") if found["part"] else int(whole))
+    if text[-1] in "kK":
+        return [_whole(number * 1000)]
+    # Nobody pads a fraction to three places, so "1.500" may be from somebody who groups digits with dots.
+    return [number, number * 1000] if re.fullmatch(r"[1-9]\d{0,2}[.,]\d\d0", plain) and found["part"] else [number]
+
+
+def in_digits(words: str, language: Language) -> str:
+    """`twenty one` as `21`, and `third` as `3rd`."""
+    return str(alpha2digit(words.lower(), language.code, 0)) if words.isprintable() else words
+
+
+def word_classes(word: str, language: Language) -> set[str]:
+    digits = str(language.data["numbers"]["scales"].get(word) or in_digits(word, language))
+    if digits == word or not digits[0].isdigit() or word in language.data["numbers"]["not_alone"].split():
+        return set()
+    return {"numeral"} if digits.isdigit() else {"ordinal"}
+
+
+def join_numbers(words: list[Word], text: str, language: Language) -> None:
+    """Make one word of each run that spells a number. A run is taken whole, so no part of one passes for it."""
+    at = 0
+    while at < len(words):
+        stop, value = _run(words, at, text, language)
+        if stop > at:
+            first, last = words[at], words[stop - 1]
+            joined = typed_word(Kind.NUMBER, as_typed(text, words[at:stop]), first.start, last.end, value)
+            joined.lower = in_digits(joined.text, language) if value is None else str(value)
+            words[at:stop] = [joined]
+        at += 1
+
+
+def _run(words: list[Word], at: int, text: str, language: Language) -> tuple[int, Number | None]:
+    first, stop, value = words[at], at + 1, words[at].value
+    scales = language.data["numbers"]["scales"]
+    if "numeral" in first.classes:
+        joiners = language.data["numbers"]["joiners"].split()
+        for end in range(at + 2, min(at + _MAX_RUN, len(words)) + 1):
+            last = words[end - 1]
+            if last.lower in scales or (last.classes.isdisjoint(("numeral", "ordinal")) and last.lower not in joiners):
+                break
+            if ("numeral" in last.classes and end == stop + 1) or " " not in _spelled(words[at:end], language):
+                stop = end
+        if stop == at + 1 and ("one" in first.classes or ("pronoun" in first.classes and _is_pointed_at(words, at))):
+            return at, None
+        digits = _spelled(words[at:stop], language)
+        value = next(iter(readings(digits, language) or ()), None) if DIGITS.fullmatch(digits) else None
+    elif first.kind is not Kind.NUMBER or value is None:
+        return at, None
+    for word in words[stop : stop + 4]:
+        if word.lower == HALF and value is not None:
+            value += 0.5
+        elif word.lower in scales and value:
+            value = _whole(value * scales[word.lower])
+        elif "numeral" in word.classes and _SCALE.fullmatch(scale := in_digits(word.lower, language)) and value:
+            value = _whole(value * int(scale))
+        elif " " in language.data["group_marks"] and _groups_digits(words[at:stop], word, text):
+            value = next(iter(readings(text[first.start : word.end], language) or ()), None)
+        else:
+            break
+        stop += 1
+    return (stop, value) if stop > at + 1 or first.kind is not Kind.NUMBER else (at, None)
+
+
+def _spelled(words: list[Word], language: Language) -> str:
+    return in_digits(" ".join(word.text if " " not in word.text else word.lower for word in words), language)
+
+
+def _is_pointed_at(words: list[Word], at: int) -> bool:
+    """As in "that one", "the last one" and "one of them"."""
+    before = at > 0 and not words[at - 1].classes.isdisjoint(("pointer", "article", "constraint", "vague", "asking"))
+    is_last = at + 1 == len(words) or words[at + 1].is_glue
+    return is_last and (before or (at + 1 < len(words) and "within_sum" in words[at + 1].classes))
+
+
+def _groups_digits(before: list[Word], word: Word, text: str) -> bool:
+    return re.fullmatch(r"[1-9]\d{0,2}(?: \d{3})+(?:,\d+)?", text[before[0].start : word.end]) is not None
+
+
+def _whole(number: float) -> Number:
+    return round(number) if abs(number - round(number)) < 1e-9 else number

@@ -1,0 +1,99 @@
+"""A text as a whole: its words, its clauses, its mood, and the form in which the encoder sees it."""
+
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from kernel_host.routing.language import Language
+from kernel_host.routing.parse.words import UNTYPED, Kind, Word
+
+_PADDING = frozenset({"polite", "article"})
+_ENDS_CLAUSE = frozenset(",.;!?")
+
+
+class Mood(StrEnum):
+    ORDER = "order"
+    QUESTION = "question"
+    STATEMENT = "statement"
+
+
+@dataclass(slots=True)
+class Sentence:
+    text: str
+    words: list[Word]
+    language: Language
+    masks: list[str] = field(init=False)
+    """What the encoder sees for each word: a typed value's kind, and nothing for padding.
+
+    Its time grows with each word, and requests that differ only in values and padding share one vector.
+    """
+    masked: str = field(init=False)
+    clauses: list[list[int]] = field(init=False)
+    """The places of each clause's words, without politeness."""
+    heads: list[int] = field(init=False)
+    """Where each clause has its first word, after any "could you please"."""
+    mood: Mood = field(init=False)
+    classes: set[str] = field(init=False)
+    """Of all its words."""
+
+    def __post_init__(self) -> None:
+        self.heads, self.clauses, self.classes = [], [], {name for word in self.words for name in word.classes}
+        moods = [self._read_clause(clause) for clause in _clauses(self.words)]
+        self.mood = next((mood for mood in Mood if mood in moods), Mood.ORDER)
+        if self.text.rstrip().endswith("?") and Mood.ORDER not in moods:
+            self.mood = Mood.QUESTION
+        self.masks = [
+            word.kind
+            if word.kind not in UNTYPED
+            else word.lower * (_PADDING.isdisjoint(word.classes) and word.key not in ",.?!:-¿¡")
+            for word in self.words
+        ]
+        if not any(self.masks):
+            self.masks = [word.lower for word in self.words]
+        self.masked = " ".join(filter(None, self.masks))
+
+    def _read_clause(self, clause: list[int]) -> Mood | None:
+        """Note the clause's head. The mood is None for a fragment such as "open tickets for Sam"."""
+        patterns, words = self.language.patterns, self.words
+        line = " ".join([_sketch(words[at]) for at in clause])
+        asked = patterns["order"].match(line)
+        skipped = asked[0].count(" ") + 1 if asked and line[asked.end() : asked.end() + 1] == " " else 0
+        self.heads.append(clause[skipped])
+        head = words[clause[skipped]]
+        self.classes |= {"past"} if patterns["past"].match(line) else set()
+        self.clauses.append(clause)
+        if skipped:
+            return Mood.ORDER
+        if patterns["question"].search(line):
+            return Mood.QUESTION
+        if patterns["statement"].search(line) and "asking" not in head.classes and head.lower not in self.language.verbs:
+            return Mood.STATEMENT
+        return Mood.ORDER if head.lower in self.language.verbs else None
+
+    @property
+    def verbatim(self) -> list[str]:
+        return [word.text.lower() if word.kind in UNTYPED else word.kind for word in self.words]
+
+    def skeleton(self, values: Container[int]) -> str:
+        """The words in lower case, with `_` for those at these places, and without politeness."""
+        words = enumerate(self.words)
+        return " ".join(["_" if at in values else word.lower for at, word in words if "polite" not in word.classes])
+
+
+def _clauses(words: Sequence[Word]) -> list[list[int]]:
+    """The places of each clause's words, without politeness. What follows a colon is dictated, and so is left out."""
+    clauses: list[list[int]] = [[]]
+    for at, word in enumerate(words):
+        if word.key == ":" and clauses[-1]:
+            break
+        if word.key in _ENDS_CLAUSE or "sequence" in word.classes:
+            clauses.append([])
+        elif "polite" not in word.classes and word.kind is not Kind.MARK:
+            if clauses[-1] or word.classes.isdisjoint(("resuming", "correction")):
+                clauses[-1].append(at)
+    return [clause for clause in clauses if clause]
+
+
+def _sketch(word: Word) -> str:
+    is_name = word.kind is Kind.NAME or (word.kind is Kind.WORD and word.text[0].isupper() and not word.classes)
+    return "N" if is_name else word.lower if word.kind in UNTYPED else "_"

@@ -1,0 +1,1 @@
+"""Which tool a request is for: the encoder, the FAISS search for neighbours, and their vote."""

@@ -1,0 +1,74 @@
+"""The vectors of masked texts, and their copy on disk as a FAISS index with a manifest.
+
+The copy is only a cache: whatever is missing, stale or damaged in it is embedded again.
+"""
+
+import json
+import os
+import zlib
+from collections.abc import Callable, Container, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import faiss
+import numpy as np
+from numpy.typing import NDArray
+
+from kernel_host.files import write_atomic
+from kernel_host.routing.rank.encoder import Encoder, Vector
+
+FORMAT_VERSION = 1
+Progress = Callable[[int, int], None]
+_BLOCK = 32
+
+
+def embed(
+    encoder: Encoder, texts: Sequence[str], with_words: Container[str], progress: Progress | None
+) -> tuple[dict[str, Vector], dict[str, Vector]]:
+    """Each text's vector, and the words' vectors of some texts. It uses all cores."""
+    vectors: dict[str, Vector] = {}
+    words: dict[str, Vector] = {}
+
+    def block(start: int) -> int:
+        for text in texts[start : start + _BLOCK]:
+            encoding = encoder.encode(text)
+            vectors[text] = encoding.vector
+            if text in with_words:
+                words[text] = encoding.words
+        return min(start + _BLOCK, len(texts))
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        for done in pool.map(block, range(0, len(texts), _BLOCK)):
+            if progress:
+                progress(done, len(texts))
+    return vectors, words
+
+
+def load_vectors(folder: Path, encoder: Encoder) -> dict[str, Vector]:
+    """What a folder holds for this encoder: nothing, if it is damaged."""
+    try:
+        saved = json.loads((folder / "examples.json").read_bytes())
+        data = np.fromfile(folder / "examples.faiss", dtype=np.uint8)
+        texts = [str(text) for text in saved["texts"]]
+    except (OSError, ValueError, LookupError, TypeError, RecursionError):
+        return {}
+    if saved != _manifest(encoder, texts, data):
+        return {}
+    index: Any = faiss.deserialize_index(data)
+    return dict(zip(texts, index.reconstruct_n(), strict=True))
+
+
+def save_vectors(folder: Path, encoder: Encoder, vectors: Mapping[str, Vector], *, private: bool = False) -> None:
+    """The manifest holds the vectors' checksum, so a half-saved pair is never taken as whole. Raises `OSError`."""
+    index: Any = faiss.IndexFlatIP(encoder.dimensions)
+    index.add(np.array(list(vectors.values()), dtype=np.float32).reshape(-1, encoder.dimensions))
+    data = faiss.serialize_index(index)
+    write_atomic(folder / ".gitignore", "*\n", private=private)
+    write_atomic(folder / "examples.faiss", data.tobytes(), private=private)
+    write_atomic(folder / "examples.json", json.dumps(_manifest(encoder, list(vectors), data)), private=private)
+
+
+def _manifest(encoder: Encoder, texts: list[str], data: NDArray[np.uint8]) -> dict[str, object]:
+    checksum = zlib.crc32(data.data, zlib.crc32(json.dumps(texts).encode()))
+    return {"version": FORMAT_VERSION, "encoder": encoder.fingerprint, "checksum": checksum, "texts": texts}

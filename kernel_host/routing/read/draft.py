@@ -1,0 +1,107 @@
+"""Turn a reading into a call: the values of its spans, those that go without saying, and what is still missing."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from kernel_host.routing.catalogue.slot import Slot, Type
+from kernel_host.routing.catalogue.usage import UNSEEN, telling_keys
+from kernel_host.routing.parse.dates import Looking
+from kernel_host.routing.parse.words import Kind, as_typed
+from kernel_host.routing.read.implied import Implied, implied
+from kernel_host.routing.read.search import Reading
+from kernel_host.routing.read.spans import Span
+from kernel_host.routing.read.surroundings import relation
+from kernel_host.routing.read.values import fits_format, value_in
+from kernel_host.routing.read.view import View
+
+
+@dataclass(slots=True)
+class Draft:
+    view: View
+    reading: Reading
+    covered: set[int]
+    """The places of the words that are values."""
+    values: dict[str, Any] = field(default_factory=dict)
+    """By their slots' names."""
+    filled_from: dict[str, str] = field(default_factory=dict)
+    implied: dict[str, Implied] = field(default_factory=dict)
+    missing: list[str] = field(default_factory=list)
+    unreadable: str | None = None
+    """Words that a slot takes, and that have no single value."""
+    takes_own_zone: bool = False
+
+
+def draft(view: View, reading: Reading) -> Draft:
+    entry, covered = view.entry, {at for span in reading.spans for at in range(span.start, span.stop)}
+    call = Draft(view, reading, covered)
+    for span in reading.spans:
+        said, value = as_typed(view.sentence.text, view.words[span.start : span.stop]), _value(view, span)
+        call.unreadable = said if value is None else call.unreadable
+        for name, part in value.items() if span.slot.parts else [(span.slot.name, value)]:
+            call.values[name], call.filled_from[name] = part, said
+    for name, use in entry.usage.slots.items():
+        if use.implied and name not in call.values:
+            wording = [word for at, word in enumerate(view.words) if at not in covered]
+            if found := implied(entry.slots[name], use, entry.usage, telling_keys(wording)):
+                call.values[name], call.implied[name] = found.value, found
+                call.filled_from[name] = " ".join(word.text for word in wording if word.key in found.triggers)
+    absent = missing(entry.slots, {**view.context.values, **call.values} if view.context else call.values)
+    zones = [name for name in absent if entry.slots[name].type is Type.ZONE]
+    if len(zones) == 1 and not view.context:
+        call.values[zones[0]], call.filled_from[zones[0]] = view.request.moment.zone, "(your time zone)"
+        call.takes_own_zone = True
+    call.missing = [name for name in absent if name not in call.values]
+    return call
+
+
+def missing(slots: Mapping[str, Slot], values: Mapping[str, Any]) -> list[str]:
+    """The required slots without a value. An object is missing as a whole, or once it is begun, field by field."""
+    begun = {slots[name].path[0] for name in values if name in slots and len(slots[name].path) > 1}
+    return [
+        name
+        for name, slot in slots.items()
+        if slot.required and not slot.parts and name not in values and (slot.path[0] in begun) == (len(slot.path) > 1)
+    ]
+
+
+def nested(slots: Mapping[str, Slot], values: Mapping[str, Any]) -> dict[str, Any]:
+    """The arguments, with each flat object's fields gathered again."""
+    arguments: dict[str, Any] = {}
+    for name, value in values.items():
+        parent, *child = slots[name].path if name in slots else (name,)
+        if not child:
+            arguments[parent] = value
+        elif slots[parent].many:
+            arguments.setdefault(parent, [{}])[0][child[0]] = value
+        else:
+            arguments.setdefault(parent, {})[child[0]] = value
+    return arguments
+
+
+def looking(view: View, span: Span) -> Looking:
+    """Which way a date is meant: by "since", by the request's tense, or else by what the tool is about."""
+    classes = view.sentence.classes
+    if "past" in classes or relation(view.sentence, span.start, span.slot) == "since" or span.slot.words == ["since"]:
+        return Looking.BACK
+    if view.entry.profile.looks_back and view.entry.profile.reads:
+        return Looking.BACK
+    return Looking.AHEAD if "future" in classes or not view.entry.profile.reads else Looking.EITHER
+
+
+def _value(view: View, span: Span) -> Any:
+    slot, sentence, found = span.slot, view.sentence, []
+    use = view.entry.usage.slots.get(slot.name, UNSEEN)
+    for start, stop, value in span.items:
+        first = view.words[start]
+        if value is None:
+            way = looking(view, span) if first.kind is Kind.DATE else Looking.EITHER
+            value = value_in(use.form(slot, first), slot, sentence, start, stop, view.request.moment, way)
+            is_dictated = view.words[start - 1].key == ":" if start else view.context is not None
+            if use.is_prose(slot) and stop == len(view.words) and is_dictated and not first.quoted:
+                value = sentence.text[first.start :].rstrip()  # dictated text keeps its closing marks
+        if value is None or not fits_format(slot, value):
+            return None
+        found.append(int(value) if slot.schema.get("type") == "integer" and value == int(value) else value) if isinstance(value, float) else found.append(value)
+    is_whole = view.words[span.start].kind is Kind.JSON and isinstance(found[0], list)
+    return found if slot.many and not is_whole else found[0]

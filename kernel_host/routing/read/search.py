@@ -1,0 +1,120 @@
+"""Choose the likeliest set of spans that do not overlap and fill no slot twice."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from math import exp, log
+from operator import attrgetter, itemgetter
+
+from kernel_host.routing.catalogue.slot import Slot
+from kernel_host.routing.catalogue.usage import UNSEEN
+from kernel_host.routing.judge.constants import WEIGHTS, weighed
+from kernel_host.routing.read.clues import Clues, closing, inside, opening
+from kernel_host.routing.read.spans import Item, Span, stretches
+from kernel_host.routing.read.view import View
+from kernel_host.routing.read.word_votes import WORDING
+
+BEAM = 10
+NEGLIGIBLE = 7.0
+"""In log-odds: a span or a partial reading that is this far behind is dropped."""
+
+_FROM_EXAMPLES = frozenset({"votes", "seen_value", "seen_before", "seen_after", "cuts_name", "cuts_phrase", "expected"})
+_NAMING = frozenset({"label_before", "label_after", "relation_fits", "introduced", "seen_value"})
+_FADED_AT = 30
+"""With this many examples, the other clues count half."""
+
+_Partial = tuple[float, int, tuple[Span, ...]]
+"""A score, the slots used as bits, and the spans."""
+
+
+@dataclass(slots=True)
+class Reading:
+    spans: tuple[Span, ...]
+    share: float
+    """Its share of the probability of all readings for this tool."""
+
+
+def read(view: View) -> Reading:
+    if view.context and view.context.verbatim:
+        whole: Item = 0, len(view.words), None
+        slot = view.entry.slots[str(view.context.asked)]
+        return Reading((Span(slot, 0, len(view.words), [whole], {"expected": 1.0, "quoted": 1.0}, 0.0),), 1.0)
+    found = readings(view, spans_of(view))
+    (best, _, spans), rivals = found[0], 0.0
+    if len(found) > 1:
+        chosen = {_meaning(span, item): _is_evident(view, span, item) for span in spans for item in span.items}
+        evident = {meaning for meaning, is_evident in chosen.items() if is_evident}
+        for score, _, others in found[1:]:
+            # A reading that only leaves a number or a path over is no rival: it would make no call.
+            if not chosen.keys() ^ {_meaning(span, item) for span in others for item in span.items} <= evident:
+                rivals += exp(score - best)
+    return Reading(spans, 1 / (1 + rivals))
+
+
+def _meaning(span: Span, item: Item) -> tuple[Slot, object]:
+    return span.slot, item[:2] if item[2] is None else str(item[2])
+
+
+def _is_evident(view: View, span: Span, item: Item) -> bool:
+    role = view.roles[item[0]]
+    return role in ("value", "name") or (span.slot.required and (role == "unknown" or item[2] is not None))
+
+
+@lru_cache(maxsize=256)
+def reliance(examples: int) -> dict[str, float]:
+    """What each clue counts for: those from the schema fade as a tool gains examples."""
+    return {name: 1.0 if name in _FROM_EXAMPLES else _FADED_AT / (_FADED_AT + examples) for name in WEIGHTS["reading"]}
+
+
+@lru_cache(maxsize=256)
+def _weights(examples: int) -> dict[str, float]:
+    return {name: weight * reliance(examples)[name] for name, weight in WEIGHTS["reading"].items()}
+
+
+def spans_of(view: View) -> list[Span]:
+    weights, spans = _weights(view.entry.usage.examples), []
+    for column, slot in enumerate(view.entry.slots.values(), WORDING + 1):
+        openings: dict[int, Clues] = {}
+        closings: dict[int, Clues] = {}
+        for items in stretches(view, slot, column):
+            start, stop = items[0][0], items[-1][1]
+            if start not in openings:
+                openings[start] = opening(view, slot, start)
+            if stop not in closings:
+                closings[stop] = closing(view, slot, stop)
+            clues = openings[start] | closings[stop] | inside(view, slot, column, items)
+            if (score := weighed(weights, clues)) > -NEGLIGIBLE:
+                spans.append(Span(slot, start, stop, items, clues, score))
+    spans.sort(key=attrgetter("start"))
+    return spans
+
+
+def readings(view: View, spans: Sequence[Span]) -> list[_Partial]:
+    """The best readings, best first. The spans are in the order of their starts."""
+    against_order = _weights(view.entry.usage.examples)["out_of_order"]
+    beam: list[_Partial] = [(0.0, 0, ())]
+    waiting: dict[int, list[_Partial]] = {}
+    position = 0
+    for span in spans:
+        if span.start > position:
+            position = span.start
+            beam = _best(beam, [waiting.pop(stop) for stop in list(waiting) if stop <= position])
+        slot, grown = span.slot, waiting.setdefault(span.stop, [])
+        for score, used, earlier in beam:
+            if not used & slot.bits:
+                penalty = against_order if earlier and is_out_of_order(earlier[-1], span) else 0.0
+                grown.append((score + span.score + penalty, used | slot.bits, (*earlier, span)))
+    return _best(beam, list(waiting.values()))
+
+
+def is_out_of_order(previous: Span, span: Span) -> bool:
+    """Values that nothing else tells apart come in the schema's order, as in "mv a b"."""
+    if previous.slot.bits < span.slot.bits or previous.slot.type is not span.slot.type or not previous.slot.required:
+        return False
+    return _NAMING.isdisjoint(span.clues) and _NAMING.isdisjoint(previous.clues)
+
+
+def _best(beam: list[_Partial], others: list[list[_Partial]]) -> list[_Partial]:
+    merged = sorted(beam + [partial for partials in others for partial in partials], key=itemgetter(0), reverse=True)
+    floor = merged[0][0] - NEGLIGIBLE
+    return [partial for partial in merged[:BEAM] if partial[0] > floor]

@@ -1,0 +1,52 @@
+"""What stands around a value: the word before it, the word after it, and the relation that they give it."""
+
+from kernel_host.routing.catalogue.slot import HIGH_END, LOW_END, Slot, Type
+from kernel_host.routing.parse.sentence import Sentence
+from kernel_host.routing.parse.words import NOT, Kind
+
+_TRANSPARENT = frozenset({"article", "possessive", "polite"})
+_STRICT = frozenset({"above", "below", "since", "until", "by", "without", "first", "last"})
+"""Relations that change what a value means, so that a slot has to be made for them."""
+
+
+def cue_at(sentence: Sentence, start: int) -> int:
+    """The place of the word that introduces the value at `start`, or -1. Articles and currency signs do not count."""
+    words, at = sentence.words, start - 1
+    while at >= 0 and (not _TRANSPARENT.isdisjoint(words[at].classes) or words[at].key in "$€£("):
+        at -= 1
+    return at
+
+
+def before(sentence: Sentence, start: int) -> str:
+    at = cue_at(sentence, start)
+    return sentence.words[at].key if at >= 0 else ""
+
+
+def after(sentence: Sentence, stop: int) -> str:
+    words = sentence.words
+    return words[stop].key if stop < len(words) and "polite" not in words[stop].classes else ""
+
+
+def relation(sentence: Sentence, start: int, slot: Slot) -> str:
+    """As `from` in "from line 10", where the slot's own name stands between. Empty if there is none."""
+    words, at = sentence.words, cue_at(sentence, start)
+    while at >= 0:
+        word = words[at]
+        if found := "without" if word.key == NOT else sentence.language.relations.get(word.lower.lstrip("-")):
+            return found if found != "by" or slot.type is Type.NUMBER or "preposition" in word.classes else ""
+        if not ("link" in word.classes or word.key in slot.labels or word.key[0] == NOT) or word.kind is Kind.NUMBER:
+            break
+        at = cue_at(sentence, at)
+    return ""
+
+
+def agreement(said: str, slot: Slot) -> int:
+    """1 if a relation is one that a slot asks for, -1 if it gives the value another meaning, else 0."""
+    meant = slot.relations
+    if said in meant:
+        return 1
+    if any(said in end and meant & end for end in (LOW_END, HIGH_END)):
+        return int(said not in ("from", "to") or slot.type is not Type.NUMBER or meant.isdisjoint(("above", "below")))
+    is_opposite = (said in LOW_END and meant & HIGH_END) or (said in HIGH_END and meant & LOW_END)
+    is_measured = slot.type in (Type.NUMBER, Type.DATE, Type.TIME) or said == "without"
+    return -1 if is_opposite or (said in _STRICT and is_measured) or "without" in meant else 0

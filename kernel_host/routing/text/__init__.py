@@ -1,1 +1,0 @@
-"""English in, typed atoms out. Nothing here knows about any tool."""

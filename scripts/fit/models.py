@@ -1,0 +1,71 @@
+"""The two small models that the constants belong to. Each is pulled towards its start, so rare evidence stays sane."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from kernel_host.routing.judge.evidence import Doubt
+from scripts.fit.observe import Choice, Evidence
+
+Weights = dict[str, dict[str, float]]
+PULL = 0.6
+FLOORS = {("word", "other_action"): 4.5, ("word", "unused_value"): 2.0, ("value", "strange_cue"): 3.0, ("value", "indefinite"): 3.0}
+"""The least that some evidence weighs. The suites hold few of the requests that it guards against."""
+
+
+def _matrix(rows: Sequence[Mapping], names: Sequence) -> sparse.csr_array:
+    column = {name: at for at, name in enumerate(names)}
+    cells = [(amount, row, column[name]) for row, one in enumerate(rows) for name, amount in one.items() if name in column]
+    amounts, at_row, at_column = zip(*cells, strict=True)
+    return sparse.csr_array((amounts, (at_row, at_column)), shape=(len(rows), len(names)))
+
+
+def _solve(loss: Callable, start: Sequence[float], pull: float, floors: Sequence[float | None] = ()) -> list[float]:
+    origin = np.array(start, dtype=float)
+
+    def pulled(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        value, slope = loss(weights)
+        return value + pull * ((weights - origin) ** 2).sum(), slope + 2 * pull * (weights - origin)
+
+    return minimize(pulled, origin, jac=True, method="L-BFGS-B", bounds=[(floor, None) for floor in floors] or None).x.round(2).tolist()
+
+
+def fit_choices(choices: Sequence[tuple[Choice, float]], start: Evidence, pull: float = PULL) -> Evidence:
+    """A softmax over each choice's alternatives."""
+    choices = [(one, weight) for one, weight in choices if len({right for _, right in one}) == 2]
+    evidence = _matrix([found for one, _ in choices for found, _ in one], list(start))
+    is_right = np.array([right for one, _ in choices for _, right in one])
+    owner = np.repeat(np.arange(len(choices)), [len(one) for one, _ in choices])
+    weights, firsts = np.array([weight for _, weight in choices]), np.flatnonzero(np.diff(owner, prepend=-1))
+
+    def loss(constants: np.ndarray) -> tuple[float, np.ndarray]:
+        scores = evidence @ constants
+        odds = np.exp(scores - np.maximum.reduceat(scores, firsts)[owner]) + 1e-30
+        total, right = np.bincount(owner, odds), np.bincount(owner, odds * is_right)
+        slope = weights[owner] * odds * (1 / total[owner] - is_right / right[owner])
+        return weights @ np.log(total / right), evidence.T @ slope
+
+    return dict(zip(start, _solve(loss, list(start.values()), pull), strict=True))
+
+
+def fit_doubts(calls: Sequence[tuple[Sequence[Doubt], bool, float]], start: Weights, pull: float = PULL) -> Weights:
+    """A call is right if none of its doubts comes true, and each doubt is a logistic function of its evidence."""
+    names = [(part, name) for part in start for name in start[part]]
+    rows = [{(one.part, name): amount for name, amount in one.evidence.items()} for doubts, _, _ in calls for one in doubts]
+    evidence, owner = _matrix(rows, names), np.repeat(np.arange(len(calls)), [len(doubts) for doubts, _, _ in calls])
+    is_right, weights = np.array([right for _, right, _ in calls]), np.array([weight for _, _, weight in calls])
+
+    def loss(constants: np.ndarray) -> tuple[float, np.ndarray]:
+        scores = evidence @ constants
+        surprise = np.bincount(owner, np.logaddexp(0, scores)) + 1e-9
+        wrong = -np.expm1(-surprise)
+        slope = weights * np.where(is_right, 1, -np.exp(-surprise) / wrong)
+        return weights @ np.where(is_right, surprise, -np.log(wrong)), evidence.T @ (slope[owner] * expit(scores))
+
+    fitted: Weights = {part: {} for part in start}
+    for (part, name), weight in zip(names, _solve(loss, [start[part][name] for part, name in names], pull, [FLOORS.get(name) for name in names]), strict=True):
+        fitted[part][name] = weight
+    return fitted

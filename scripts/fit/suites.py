@@ -1,0 +1,79 @@
+"""The cases that the constants are fitted to: the suites in a folder, and model-written ones under `data/`."""
+
+import json
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from kernel_host.evaluation import Suite, load_cases, load_suite
+from kernel_host.evaluation.suite import Json
+
+DATA = Path(__file__).with_name("data")
+FEW_EXAMPLES = 3
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    family: str
+    """Sources that share tools or cases are left out together."""
+    suite: Suite
+    weight: float = 1.0
+    """What one of its cases counts for, so that no large suite outweighs the rest."""
+    learns: bool = False
+
+
+def sources(shared: Path) -> Iterator[Source]:
+    everyday = load_suite(shared / "everyday-taught")
+    yield from _variants("everyday", "everyday", everyday)
+    yield from _variants("everyday-b", "everyday", replace(everyday, cases=load_cases(DATA / "everyday-b/cases.jsonl")), False)
+    for name in ("followups", "several"):
+        yield Source(name, "everyday", load_suite(shared / name))
+    real = {tool["name"]: tool for tool in json.loads((shared / "mcp-catalog/catalogue.json").read_bytes())}
+    for name in ("servers-a", "servers-b", "servers-c"):
+        taught = map(json.loads, (DATA / name / "tools.jsonl").read_text("utf-8").splitlines())
+        suite = Suite([real[tool["name"]] | tool for tool in taught], load_cases(DATA / name / "cases.jsonl"))
+        yield from _variants(name, name, suite)
+    for name in ("followups-c", "several-c"):
+        yield Source(name, "servers-c", replace(suite, cases=load_cases(DATA / name / "cases.jsonl")))
+    for folder in sorted(DATA.glob("business-*")):
+        suite = load_suite(folder)
+        yield Source(folder.name, folder.name, suite, 1.5)
+        yield Source(f"{folder.name}-bare", folder.name, _with_examples(suite, 0), 0.7)
+    for folder in sorted((shared / "traps").iterdir()):
+        yield Source(f"traps/{folder.name}", "traps", load_suite(folder), 2.0)
+    for code in ("de", "fr", "it", "es"):
+        yield Source(f"native-{code}", "native", load_suite(shared / f"native-{code}"), 1.5)
+    for code in ("de", "fr"):
+        yield Source(f"home-{code}", "home", replace(load_suite(shared / f"home-{code}"), language=code, exact=False), 0.6)
+    yield Source("snips-stream", "snips", load_suite(shared / "snips-stream"), 0.2, learns=True)
+    weights = {"snips": 0.6, "clinc150": 0.3, "toole": 0.04, "sgd": 0.1, "sgd-followups": 0.3}
+    for name, weight in (weights | {"bfcl": 0.2, "bfcl-live": 0.2, "bfcl-parallel": 0.2}).items():
+        yield Source(name, name.partition("-")[0], replace(load_suite(shared / name), exact=False), weight)
+
+
+def _variants(name: str, family: str, taught: Suite, examples_as_cases: bool = True) -> Iterator[Source]:
+    """A suite with all, a few and none of its examples. The examples that are left out serve as more cases."""
+    yield Source(f"{name}-taught", family, taught)
+    yield Source(name, family, _with_examples(taught, 0))
+    yield Source(f"{name}-few", family, _with_examples(taught, FEW_EXAMPLES), 0.5)
+    if examples_as_cases:
+        cases = [case for tool in taught.tools for case in _as_cases(tool)]
+        yield Source(f"{name}-examples", family, replace(_with_examples(taught, 0), cases=cases), 0.15)
+
+
+def _with_examples(suite: Suite, count: int) -> Suite:
+    def cut(tool: Json) -> Json:
+        examples = tool.get("examples") or []
+        return {**tool, "examples": random.Random(tool["name"]).sample(examples, min(count, len(examples))), "counterexamples": []}
+
+    return replace(suite, tools=[cut(tool) for tool in suite.tools])
+
+
+def _as_cases(tool: Json) -> Iterator[Json]:
+    for example in tool["examples"]:
+        arguments = example.get("arguments") or {}
+        missing = [name for name in tool["inputSchema"].get("required") or () if name not in arguments]
+        accepted = {name: [value, "UTC"] if value == "Etc/UTC" else [value] for name, value in arguments.items()}
+        yield {"text": example["text"], "tool": tool["name"], "arguments": accepted, "missing": missing}
