@@ -1,4 +1,4 @@
-"""Plots local share against wrong calls as the gate's certainty threshold moves, and prints the points."""
+"""Plots local share against wrong calls as the cut on certainty moves, and prints the points."""
 
 import argparse
 import sys
@@ -11,16 +11,17 @@ from matplotlib.figure import Figure
 
 from benchmarks.measure import DEFAULT_SUITES, Skipped, load_suite
 from kernel_host.evaluation import evaluate_suite
-from kernel_host.routing.calls import gate
-from kernel_host.routing.encoder import DEFAULT_MODEL, load_encoder
+from kernel_host.routing.judge import verdict
+from kernel_host.routing.rank.encoder import load_encoder
+from kernel_host.routing.rank.model_files import DEFAULT_MODEL
 
 Point = tuple[float, float]
 
-DEFAULT = gate.MIN_CERTAINTY
-THRESHOLDS = sorted({0.0, 0.5, 0.7, 0.95, 0.99, 0.999, DEFAULT})
-SUITES = ("everyday-taught", "everyday", "snips", "snips-stream", "sgd", "bfcl", "bfcl-live")
+DEFAULT = verdict.CUT
+CUTS = sorted({0.5, 0.7, 0.8, 0.95, 0.98, DEFAULT})
+SUITES = ("everyday-taught", "everyday", "snips", "snips-stream", "clinc150", "sgd")
 LEARNING = "snips-stream"
-COLOURS = ("#0072b2", "#56b4e9", "#d55e00", "#e69f00", "#009e73", "#cc79a7", "#555555")
+COLOURS = ("#0072b2", "#56b4e9", "#d55e00", "#e69f00", "#009e73", "#cc79a7")
 
 
 def main() -> None:
@@ -35,8 +36,8 @@ def main() -> None:
         sys.exit(f"Nothing to plot: {why}.")
     with ProcessPoolExecutor() as pool:
         curves = dict(zip(SUITES, pool.map(sweep, [options.suites / suite for suite in SUITES]), strict=True))
-    print(f"| `local` / `wrong` at | {' | '.join(f'{threshold:g}' for threshold in THRESHOLDS)} |")
-    print("|---" * (len(THRESHOLDS) + 1) + "|")
+    print(f"| `local` / `wrong` at | {' | '.join(f'{cut:g}' for cut in CUTS)} |")
+    print("|---" * (len(CUTS) + 1) + "|")
     for suite, points in curves.items():
         print(f"| {suite} | {' | '.join(f'{local:.1f} / {wrong:.1f}' for local, wrong in points)} |")
     draw(curves, options.output)
@@ -44,10 +45,10 @@ def main() -> None:
 
 def sweep(suite: Path) -> list[Point]:
     encoder = load_encoder(DEFAULT_MODEL)
-    encoder.encode = cache(encoder.encode)  # type: ignore[method-assign]  # each threshold meets the same texts
+    encoder.encode = encoder.recall = cache(encoder.encode)  # type: ignore[method-assign]  # each cut meets the same texts
     points = []
-    for threshold in THRESHOLDS:
-        gate.MIN_CERTAINTY = threshold
+    for cut in CUTS:
+        verdict.CUT = cut
         figures = evaluate_suite(suite, learn=suite.name == LEARNING).figures
         points.append((figures["local"] or 0.0, figures["wrong"] or 0.0))
     return points
@@ -59,9 +60,9 @@ def draw(curves: dict[str, list[Point]], output: Path) -> None:
     for (suite, points), colour in zip(curves.items(), COLOURS, strict=True):
         label = f"{suite}, learning" if suite == LEARNING else suite
         axes.plot(*zip(*points, strict=True), marker=".", color=colour, label=label, clip_on=False)
-        axes.plot(*points[THRESHOLDS.index(DEFAULT)], "o", color=colour, mec="black", ms=9, clip_on=False, zorder=3)
+        axes.plot(*points[CUTS.index(DEFAULT)], "o", color=colour, mec="black", ms=9, clip_on=False, zorder=3)
     axes.plot([], [], "o", color="white", mec="black", ms=9, label=f"the default, {DEFAULT:g}")
-    axes.set_title(f"Certainty threshold from {THRESHOLDS[-1]:g} (left) to {THRESHOLDS[0]:g} (right)", loc="left")
+    axes.set_title(f"The cut on certainty, from {CUTS[-1]:g} (left) to {CUTS[0]:g} (right)", loc="left")
     axes.set(xlabel="Served locally and right (% of requests that a tool can serve)", xlim=(0, 100))
     axes.set(ylabel="Wrong (% of local calls)", ylim=(0, None))
     axes.grid(alpha=0.25)

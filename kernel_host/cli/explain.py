@@ -11,6 +11,9 @@ EXAMPLE_CHARS = 100
 def explain(out: Output, decision: Decision) -> None:
     out.line(_headline(decision), Style.STRONG)
     out.line(one_line(decision.reason))
+    if decision.best:
+        guess = "" if decision.tool else f", for {signature(decision.best.tool, decision.best.arguments)}"
+        out.line(f"Certainty: {decision.certainty:.2f}{guess}")
     if decision.reply:
         out.line(f"Says: {one_line(decision.reply)}")
     if decision.stopped_by:

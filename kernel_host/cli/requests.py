@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import TextIO
 
 from kernel_host.errors import ConfigError
-from kernel_host.routing.rules import MAX_REQUEST_CHARS
+from kernel_host.routing.limits import MAX_REQUEST_CHARS
 
 # Room for a line ending, and one character more to show that the limit was passed.
 _READ_CHARS = MAX_REQUEST_CHARS + 2

@@ -36,7 +36,11 @@ class Result:
 
     def to_json(self) -> dict[str, Any]:
         shown = ("action", "tool", "arguments", "missing", "certainty", "reason")
-        return {"text": self.case["text"], "expected": self.case.get("tool"), **{name: getattr(self.decision, name) for name in shown}}
+        return {
+            "text": self.case["text"],
+            "expected": self.case.get("tool"),
+            **{name: getattr(self.decision, name) for name in shown},
+        }
 
 
 @dataclass(slots=True)

@@ -23,9 +23,13 @@ def evaluate_suite(folder: Path, learn: bool = False) -> Report:
     return _report(list(results(suite.router(suite.tools), suite, learn=learn)), learn)
 
 
-def evaluate(router: Router, tools: Sequence[Json], cases: Sequence[Json], learn: bool = False, *, exact: bool = True) -> Report:
+def evaluate(
+    router: Router, tools: Sequence[Json], cases: Sequence[Json], learn: bool = False, *, exact: bool = True
+) -> Report:
     """With `learn`, each case that is not served locally is taught, and only the last third is scored."""
-    return _report(list(results(router, Suite(tools, cases, language=router.language, exact=exact), learn=learn)), learn)
+    return _report(
+        list(results(router, Suite(tools, cases, language=router.language, exact=exact), learn=learn)), learn
+    )
 
 
 def _report(found: list[Result], learn: bool) -> Report:
@@ -44,10 +48,18 @@ def results(router: Router, suite: Suite, *, learn: bool = False, decide: Decide
             for lesson in case["lessons"]:
                 judge.learn(lesson["text"], lesson["tool"], lesson.get("arguments"))
         text, history = case["text"], case.get("history") or ()
-        decisions = decide(judge, case) if decide else judge.plan(text, history) if is_planned else [judge.decide(text, history)]
+        decisions = (
+            decide(judge, case)
+            if decide
+            else judge.plan(text, history)
+            if is_planned
+            else [judge.decide(text, history)]
+        )
         wanted = case.get("calls") or [case]
         writes = sum(one.action is Action.RUN and not _is_read_only(catalogue[str(one.tool)]) for one in decisions)
-        yield Result(case, decisions, _accepted(wanted[0]), _are_right(wanted, decisions, catalogue, suite.exact), writes)
+        yield Result(
+            case, decisions, _accepted(wanted[0]), _are_right(wanted, decisions, catalogue, suite.exact), writes
+        )
         if learn and decisions[0].action in (Action.ESCALATE, Action.ASK) and not case.get("missing"):
             with suppress(KernelHostError):  # a chat model's call that fails its schema teaches nothing either
                 judge.learn(text, case.get("tool"), first_values(case))
@@ -83,10 +95,15 @@ def _with_full_names(case: Json, catalogue: Mapping[str, Json]) -> Json:
         names = [full(str(name)) for name in _accepted(call)]
         return {**call, "tool": names[0] if names else None, "also": names[1:]}
 
-    return {**renamed(case), **{name: [renamed(one) for one in case[name]] for name in ("calls", "history", "lessons") if case.get(name)}}
+    return {
+        **renamed(case),
+        **{name: [renamed(one) for one in case[name]] for name in ("calls", "history", "lessons") if case.get(name)},
+    }
 
 
-def _are_right(wanted: Sequence[Json], decisions: Sequence[Decision], catalogue: Mapping[str, Json], exact: bool) -> bool:
+def _are_right(
+    wanted: Sequence[Json], decisions: Sequence[Decision], catalogue: Mapping[str, Json], exact: bool
+) -> bool:
     """Calls that only read may come in any order."""
     calls = [decision.best for decision in decisions if decision.best]
     if len(calls) != len(wanted) or (len(calls) > 1 and any(one.action not in CALLS for one in decisions)):
@@ -94,7 +111,14 @@ def _are_right(wanted: Sequence[Json], decisions: Sequence[Decision], catalogue:
     is_ordered = exact and not all(_is_read_only(catalogue[call.tool]) for call in calls)
     unmatched = list(wanted)
     for call in calls:
-        match = next((one for one in (unmatched[:1] if is_ordered else unmatched) if _is_right(one, call, catalogue[call.tool], exact)), None)
+        match = next(
+            (
+                one
+                for one in (unmatched[:1] if is_ordered else unmatched)
+                if _is_right(one, call, catalogue[call.tool], exact)
+            ),
+            None,
+        )
         if match is None:
             return False
         unmatched.remove(match)
@@ -120,5 +144,7 @@ def _equal(value: Any, accepted: Any, *, exact: bool) -> bool:
     if isinstance(value, str) and isinstance(accepted, str) and not exact:
         return _IGNORED.sub("", value).lower() == _IGNORED.sub("", accepted).lower()
     if isinstance(value, list) and isinstance(accepted, list):
-        return len(value) == len(accepted) and all(_equal(a, b, exact=exact) for a, b in zip(value, accepted, strict=True))
+        return len(value) == len(accepted) and all(
+            _equal(a, b, exact=exact) for a, b in zip(value, accepted, strict=True)
+        )
     return bool(value == accepted) and isinstance(value, bool) == isinstance(accepted, bool)

@@ -27,7 +27,9 @@ class Suite:
 
     def router(self, tools: Sequence[Json]) -> Router:
         now = self.now
-        return Router.from_tools(tools, timezone=self.timezone, clock=(lambda: now) if now else None, language=self.language)
+        return Router.from_tools(
+            tools, timezone=self.timezone, clock=(lambda: now) if now else None, language=self.language
+        )
 
 
 def load_suite(folder: Path) -> Suite:
@@ -40,7 +42,9 @@ def load_suite(folder: Path) -> Suite:
     try:
         now = datetime.fromisoformat(settings["now"]) if settings.get("now") else None
     except (AttributeError, TypeError, ValueError) as error:
-        raise ConfigError(f'{path} must hold an object, and its "now" a time such as 2027-03-10T09:00:00+01:00.') from error
+        raise ConfigError(
+            f'{path} must hold an object, and its "now" a time such as 2027-03-10T09:00:00+01:00.'
+        ) from error
     # Labels that were converted from other data sets are loose about case and punctuation, and mostly have no `kind`.
     exact = bool(settings.get("exact", any("kind" in case for case in cases)))
     return Suite(tools, cases, settings.get("timezone") or "UTC", now, str(settings.get("language") or "en"), exact)
@@ -65,7 +69,10 @@ def _mistake(case: Any) -> str | None:
     for name in _LISTS_OF_OBJECTS:
         if not isinstance(case.get(name) or [], list) or not all(isinstance(one, dict) for one in case.get(name) or ()):
             return f'"{name}" must be a list of objects'
-    if not all(isinstance(lesson.get("text"), str) and isinstance(lesson.get("arguments") or {}, dict) for lesson in case.get("lessons") or ()):
+    if not all(
+        isinstance(lesson.get("text"), str) and isinstance(lesson.get("arguments") or {}, dict)
+        for lesson in case.get("lessons") or ()
+    ):
         return 'each lesson has a "text", a "tool" and an object of "arguments"'
     for call in (case, *(case.get("calls") or ())):
         if wrong := next((name for name, kind in _FIELDS.items() if not isinstance(call.get(name), kind | None)), None):

@@ -27,6 +27,8 @@ HIGH_CONFIDENCE = 0.995
 MEDIUM_CONFIDENCE = 0.85
 _RUNNER_UP, _RUNNERS_UP = 0.35, 20
 _STEER, _GROUP_EXAMPLE = 0.25, 0.65
+_NO_TOOL = 0.9
+"""With this much doubt about the tool, that is the reason to give, whatever else is wrong."""
 _UNSERVED = 0.999
 _SCORE_SCALE = 25
 """It brings the vote's log-odds to about 0 to 1, for display."""
@@ -79,6 +81,8 @@ class Pipeline:
             self.stopped(decision, Stopped(Stop.UNCLEAR_SERVER, " and ".join(servers)))
         else:
             self.judge(decision, found.tried, doubts, names)
+            if found.tool_doubt.risk > _NO_TOOL and decision.cause not in (Cause.NEGATION, Cause.CONDITION):
+                decision.cause, decision.reason, decision.stopped_by = Cause.NO_TOOL, "No tool fits the request.", None
         return Outcome(decision, request, found.tried, doubts, servers or (), found.evidence)
 
     def parse(self, text: str) -> Request:
@@ -168,7 +172,13 @@ class Pipeline:
         catalogue, candidates = self.catalogue, tally.candidates
         names, first = catalogue.names, candidates[0].position
         confidence = found.confidence if found else 0.0
-        tier = Tier.HIGH if confidence >= HIGH_CONFIDENCE else Tier.MEDIUM if confidence >= MEDIUM_CONFIDENCE or steered else Tier.LOW
+        tier = (
+            Tier.HIGH
+            if confidence >= HIGH_CONFIDENCE
+            else Tier.MEDIUM
+            if confidence >= MEDIUM_CONFIDENCE or steered
+            else Tier.LOW
+        )
         scored = [(name, one.score / _SCORE_SCALE) for one in candidates for name in names[one.position]]
         if servers:
             scored.sort(key=lambda pair: (-pair[1], catalogue.tools[pair[0]].group not in servers))

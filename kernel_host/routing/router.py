@@ -119,7 +119,11 @@ class Router:
 
     def answer(self, asked: Decision, text: str) -> Decision | None:
         """Go on from an `ask` with the user's reply. None means that the reply is no answer to it."""
-        if asked.tool not in self._catalogue.tools or refusal(text) or small_talk(text, [], self._catalogue.setup.language):
+        if (
+            asked.tool not in self._catalogue.tools
+            or refusal(text)
+            or small_talk(text, [], self._catalogue.setup.language)
+        ):
             return None
         outcome = self._dialogue().answer(asked, text)
         return outcome.decision if outcome else None

@@ -12,25 +12,28 @@ from scripts.fit.observe import Choice, Evidence
 
 Weights = dict[str, dict[str, float]]
 PULL = 0.6
-FLOORS = {("word", "other_action"): 4.5, ("word", "unused_value"): 2.0, ("value", "strange_cue"): 3.0, ("value", "indefinite"): 3.0}
+BOUNDS = {"other_action": (4.5, None), "unused_value": (2, None), "strange_cue": (3, None), "indefinite": (3, None)}
+BOUNDS |= {"out_of_order": (None, -3)}
 """The least that some evidence weighs. The suites hold few of the requests that it guards against."""
 
 
 def _matrix(rows: Sequence[Mapping], names: Sequence) -> sparse.csr_array:
     column = {name: at for at, name in enumerate(names)}
-    cells = [(amount, row, column[name]) for row, one in enumerate(rows) for name, amount in one.items() if name in column]
+    cells = [
+        (amount, row, column[name]) for row, one in enumerate(rows) for name, amount in one.items() if name in column
+    ]
     amounts, at_row, at_column = zip(*cells, strict=True)
     return sparse.csr_array((amounts, (at_row, at_column)), shape=(len(rows), len(names)))
 
 
-def _solve(loss: Callable, start: Sequence[float], pull: float, floors: Sequence[float | None] = ()) -> list[float]:
+def _solve(loss: Callable, start: Sequence[float], pull: float, bounds: Sequence[tuple]) -> list[float]:
     origin = np.array(start, dtype=float)
 
     def pulled(weights: np.ndarray) -> tuple[float, np.ndarray]:
         value, slope = loss(weights)
         return value + pull * ((weights - origin) ** 2).sum(), slope + 2 * pull * (weights - origin)
 
-    return minimize(pulled, origin, jac=True, method="L-BFGS-B", bounds=[(floor, None) for floor in floors] or None).x.round(2).tolist()
+    return minimize(pulled, origin, jac=True, method="L-BFGS-B", bounds=bounds).x.round(2).tolist()
 
 
 def fit_choices(choices: Sequence[tuple[Choice, float]], start: Evidence, pull: float = PULL) -> Evidence:
@@ -48,13 +51,21 @@ def fit_choices(choices: Sequence[tuple[Choice, float]], start: Evidence, pull: 
         slope = weights[owner] * odds * (1 / total[owner] - is_right / right[owner])
         return weights @ np.log(total / right), evidence.T @ slope
 
-    return dict(zip(start, _solve(loss, list(start.values()), pull), strict=True))
+    return dict(
+        zip(
+            start,
+            _solve(loss, list(start.values()), pull, [BOUNDS.get(name, (None, None)) for name in start]),
+            strict=True,
+        )
+    )
 
 
 def fit_doubts(calls: Sequence[tuple[Sequence[Doubt], bool, float]], start: Weights, pull: float = PULL) -> Weights:
     """A call is right if none of its doubts comes true, and each doubt is a logistic function of its evidence."""
     names = [(part, name) for part in start for name in start[part]]
-    rows = [{(one.part, name): amount for name, amount in one.evidence.items()} for doubts, _, _ in calls for one in doubts]
+    rows = [
+        {(one.part, name): amount for name, amount in one.evidence.items()} for doubts, _, _ in calls for one in doubts
+    ]
     evidence, owner = _matrix(rows, names), np.repeat(np.arange(len(calls)), [len(doubts) for doubts, _, _ in calls])
     is_right, weights = np.array([right for _, right, _ in calls]), np.array([weight for _, _, weight in calls])
 
@@ -66,6 +77,15 @@ def fit_doubts(calls: Sequence[tuple[Sequence[Doubt], bool, float]], start: Weig
         return weights @ np.where(is_right, surprise, -np.log(wrong)), evidence.T @ (slope[owner] * expit(scores))
 
     fitted: Weights = {part: {} for part in start}
-    for (part, name), weight in zip(names, _solve(loss, [start[part][name] for part, name in names], pull, [FLOORS.get(name) for name in names]), strict=True):
+    for (part, name), weight in zip(
+        names,
+        _solve(
+            loss,
+            [start[part][name] for part, name in names],
+            pull,
+            [BOUNDS.get(name, (None, None)) for _, name in names],
+        ),
+        strict=True,
+    ):
         fitted[part][name] = weight
     return fitted

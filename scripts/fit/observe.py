@@ -69,7 +69,9 @@ def _note_choices(seen: Observed, pipeline: Pipeline, outcome: Outcome, case: Js
     with patch.object(verdict, "OUT_OF_REACH", 8.0):
         verdict.verdict(pipeline.knowledge.entries, candidates, request, pipeline.knowledge.unserved)
     candidates = [one for one in candidates if "misfit" in one.evidence]
-    seen.votes.append([(one.evidence, not accepted.isdisjoint(pipeline.catalogue.names[one.position])) for one in candidates])
+    seen.votes.append(
+        [(one.evidence, not accepted.isdisjoint(pipeline.catalogue.names[one.position])) for one in candidates]
+    )
     entry = pipeline.entry_of(case["tool"])
     if "arguments" not in case or not entry.slots:
         return
@@ -89,7 +91,9 @@ def _note_choices(seen: Observed, pipeline: Pipeline, outcome: Outcome, case: Js
 
     parts = [span for span in spans if places([span]) <= right]
     found |= {tuple(span for span in parts if not any(places([span]) < places([other]) for other in parts))}
-    choice = [(_clues(view, one), {place for place in places(one) if place[0] not in optional} == right) for one in found]
+    choice = [
+        (_clues(view, one), {place for place in places(one) if place[0] not in optional} == right) for one in found
+    ]
     seen.readings.append(choice)
     seen.sizes.append(entry.usage.examples)
 

@@ -27,7 +27,9 @@ class Source:
 def sources(shared: Path) -> Iterator[Source]:
     everyday = load_suite(shared / "everyday-taught")
     yield from _variants("everyday", "everyday", everyday)
-    yield from _variants("everyday-b", "everyday", replace(everyday, cases=load_cases(DATA / "everyday-b/cases.jsonl")), False)
+    yield from _variants(
+        "everyday-b", "everyday", replace(everyday, cases=load_cases(DATA / "everyday-b/cases.jsonl")), False
+    )
     for name in ("followups", "several"):
         yield Source(name, "everyday", load_suite(shared / name))
     real = {tool["name"]: tool for tool in json.loads((shared / "mcp-catalog/catalogue.json").read_bytes())}
@@ -46,7 +48,9 @@ def sources(shared: Path) -> Iterator[Source]:
     for code in ("de", "fr", "it", "es"):
         yield Source(f"native-{code}", "native", load_suite(shared / f"native-{code}"), 1.5)
     for code in ("de", "fr"):
-        yield Source(f"home-{code}", "home", replace(load_suite(shared / f"home-{code}"), language=code, exact=False), 0.6)
+        yield Source(
+            f"home-{code}", "home", replace(load_suite(shared / f"home-{code}"), language=code, exact=False), 0.6
+        )
     yield Source("snips-stream", "snips", load_suite(shared / "snips-stream"), 0.2, learns=True)
     weights = {"snips": 0.6, "clinc150": 0.3, "toole": 0.04, "sgd": 0.1, "sgd-followups": 0.3}
     for name, weight in (weights | {"bfcl": 0.2, "bfcl-live": 0.2, "bfcl-parallel": 0.2}).items():
@@ -66,7 +70,11 @@ def _variants(name: str, family: str, taught: Suite, examples_as_cases: bool = T
 def _with_examples(suite: Suite, count: int) -> Suite:
     def cut(tool: Json) -> Json:
         examples = tool.get("examples") or []
-        return {**tool, "examples": random.Random(tool["name"]).sample(examples, min(count, len(examples))), "counterexamples": []}
+        return {
+            **tool,
+            "examples": random.Random(tool["name"]).sample(examples, min(count, len(examples))),
+            "counterexamples": [],
+        }
 
     return replace(suite, tools=[cut(tool) for tool in suite.tools])
 

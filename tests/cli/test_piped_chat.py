@@ -10,7 +10,7 @@ import sys
 import psutil
 import pytest
 
-from kernel_host.routing.rules import MAX_REQUEST_CHARS
+from kernel_host.routing.limits import MAX_REQUEST_CHARS
 from tests.chat_server import ChatServer
 from tests.cli.conftest import NO_CLOCK, TIME_SERVER, configure, turns
 from tests.conftest import COMMAND

@@ -10,8 +10,8 @@ PAGE = (Path(__file__).parents[2] / "docs" / "safety.md").read_text(encoding="ut
 ROWS = dict(re.findall(r"^\| (.+?) \| (.+?) \|", PAGE, re.MULTILINE)[1:])
 UNITS = {"": 1, " KB": 2**10, " MB": 2**20}
 CONSTANTS = {
-    "A request": "routing.rules.MAX_REQUEST_CHARS",
-    "A request that may run locally": "routing.rules.MAX_LOCAL_CHARS MAX_LOCAL_WORDS",
+    "A request": "routing.limits.MAX_REQUEST_CHARS",
+    "A request that may run locally": "routing.limits.MAX_LOCAL_CHARS MAX_LOCAL_WORDS",
     "A result": "tools.results.MAX_RESULT_CHARS",
     "An error from a tool": "tools.results.MAX_ERROR_CHARS",
     "What a plugin yields": "tools.plugins.plugin.MAX_YIELDS MAX_YIELDED_CHARS",
@@ -24,11 +24,11 @@ CONSTANTS = {
     "A server's list of tools": "tools.servers.listing.MAX_TOOLS MAX_PAGES MAX_MESSAGE_BYTES",
     "A server's tool": "tools.servers.listing.MAX_NAME_CHARS MAX_SCHEMA_CHARS MAX_SCHEMA_NESTING",
     "A tool's description": "tools.servers.listing.MAX_DESCRIPTION_CHARS tools.provider.MAX_DESCRIPTION_CHARS "
-    "routing.tool.MAX_DESCRIPTION_CHARS",
+    "routing.limits.MAX_DESCRIPTION_CHARS",
     "The part of a schema that is checked": "schema.MAX_SCHEMA_DEPTH MAX_SCHEMA_NODES _MAX_PATTERNS",
     "Text checked by a pattern that needs backtracking": "schema.MAX_BACKTRACKED_CHARS",
     "A server's log": "tools.servers.log.MAX_LOG_BYTES",
-    "Tools offered to the chat model": "routing.groups.MAX_OFFERED",
+    "Tools offered to the chat model": "routing.catalogue.groups.MAX_OFFERED",
     "Tool calls by the chat model": "escalation.loop.MAX_ROUNDS MAX_CALLS_PER_ROUND",
     "History sent to the chat model": "escalation.history.MAX_HISTORY_CHARS MAX_TURNS MAX_EARLIER_RESULT_CHARS",
     "A reply of the chat model": "escalation.provider.MAX_REPLY_CHARS",

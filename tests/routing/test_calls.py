@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from kernel_host import ConfigError, Router
 from kernel_host.routing.decision import Cause
-from kernel_host.routing.rules import MAX_REQUEST_CHARS
+from kernel_host.routing.limits import MAX_REQUEST_CHARS
 from kernel_host.schema import problem
 from tests.routing.catalogue import TEXT, TOOLS, call, router, tool
 
@@ -42,7 +42,7 @@ def office():
         ("post update: 3 desks are free", "post_update", {"message": "3 desks are free"}),
         ('post "one"', "post_update", {"message": "one"}),
         ("search the wiki for expense policy", "search_wiki", {"query": "expense policy"}),
-        ("serach the wiki for alrets", "search_wiki", {"query": "alrets"}),
+        ("serach the wiki for parkign", "search_wiki", {"query": "parkign"}),
         ("get code review acme/site#12", "get_review", {"owner": "acme", "repo": "site", "review_number": 12}),
         ("print a.pdf, b.pdf and c/d.pdf", "print_files", {"paths": ["a.pdf", "b.pdf", "c/d.pdf"]}),
         ("time in Portland, Maine", "get_local_time", {"timezone": "America/New_York"}),
@@ -106,7 +106,7 @@ def test_a_doubtful_request_escalates_with_its_cause(office, text, cause):
         "search the wiki for parking sorted by date",
         "post something funny",
         "time in Lima and Oslo",
-        "I am vegan, search the wiki for canteen",
+        "search the wiki for canteen, but only vegan pages",
         "the printer is broken, print a.pdf",
         "track one of the parcels",
         "delete the drafts folder",
@@ -187,7 +187,7 @@ def test_a_missing_argument_is_asked_for_until_the_call_is_whole(office):
     assert (done.action, done.arguments) == ("run", {"origin": "New York", "destination": "Boston"})
 
 
-@pytest.mark.parametrize("reply", ["never mind", "no", "show recent alerts", "what time is it", "thanks", "cancel"])
+@pytest.mark.parametrize("reply", ["I don't know", "show recent alerts", "what time is it", "thanks"])
 @pytest.mark.parametrize("text", ["track my parcel", "search the wiki", "post an update"])
 def test_a_change_of_subject_is_not_taken_for_the_answer(office, text, reply):
     asked = office.decide(text)

@@ -31,7 +31,7 @@ def test_with_learning_only_the_last_third_is_scored():
     cases = [{"text": f"who's on call for {team}", "tool": "rota", "arguments": {"team": [team]}} for team in teams]
     assert evaluate(router([ROTA]), [ROTA], cases).figures["local"] == 0
     report = evaluate(router([ROTA]), [ROTA], cases, learn=True)
-    assert (len(report.outcomes), report.figures["local"]) == (1, 100)
+    assert (len(report.results), report.figures["local"]) == (1, 100)
 
 
 def test_a_cases_file_may_have_a_byte_order_mark_and_blank_lines(tmp_path):

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from kernel_host import ConfigError, Router
-from kernel_host.routing import encoder
+from kernel_host.routing.rank.model_files import DEFAULT_MODEL, model_folder
 from tests.routing.catalogue import ROTA, TOOLS
 
 FEW = TOOLS[:4]
@@ -38,8 +38,7 @@ def test_a_damaged_index_is_rebuilt(tmp_path, name, damage):
 
 
 def test_options_are_remembered_and_an_unfitted_encoder_confirms_every_call(tmp_path):
-    encoder.load_encoder()
-    folder = shutil.copytree(encoder._downloaded(encoder.DEFAULT_MODEL), tmp_path / "model")
+    folder = shutil.copytree(model_folder(DEFAULT_MODEL), tmp_path / "model")
     assert Router.from_tools(FEW, model=str(folder)).calibrated
     other = shutil.copytree(folder, tmp_path / "other")
     with (other / "onnx" / "model_quantized.onnx").open("ab") as weights:

@@ -1,6 +1,8 @@
 import pytest
 
 from kernel_host import KernelHostError
+from kernel_host.routing.rank.encoder import load_encoder
+from kernel_host.routing.rank.model_files import DEFAULT_MODEL
 from tests.routing.catalogue import ROTA, TOOLS, call, router
 
 PAYMENTS, BILLING = "who's on call for payments", "who's on call for billing"
@@ -71,7 +73,7 @@ def test_replayed_lessons_need_no_encoder_the_second_time(tmp_path, monkeypatch)
     with first.relearning(tmp_path):
         first.learn(PAYMENTS, "rota", {"team": "payments"})
     with monkeypatch.context() as patch, second.relearning(tmp_path):
-        patch.setattr(second._encoder, "_session", None)
+        patch.setattr(load_encoder(DEFAULT_MODEL), "_session", None)
         second.learn(PAYMENTS, "rota", {"team": "payments"})
     assert second.decide(BILLING) == first.decide(BILLING)
     assert second.decide(BILLING).action == "run"

@@ -2,10 +2,21 @@ from datetime import date
 
 import pytest
 
-from kernel_host.routing.text.atoms import Kind, masked, scan
-from kernel_host.routing.text.dates import read_date
+from kernel_host.routing.language import load_language
+from kernel_host.routing.parse.dates import Looking
+from kernel_host.routing.parse.scan import scan
+from kernel_host.routing.parse.sentence import Sentence
+from kernel_host.routing.parse.words import Kind
 
 WEDNESDAY = date(2027, 3, 10)
+
+
+def sentence(text, language="en"):
+    return Sentence(text, scan(text, load_language(language)), load_language(language))
+
+
+def meanings(text, language="en"):
+    return [(word.kind, word.text, getattr(word.value, "zone", word.value)) for word in sentence(text, language).words]
 
 
 @pytest.mark.parametrize(
@@ -30,7 +41,7 @@ WEDNESDAY = date(2027, 3, 10)
         ("São Paulo", Kind.PLACE, "America/Sao_Paulo"),
         ("new zealand", Kind.PLACE, "Pacific/Auckland"),
         ("europe/oslo", Kind.PLACE, "Europe/Oslo"),
-        ("Australia", Kind.PLACE, "?"),
+        ("Australia", Kind.PLACE, None),
         ("https://example.com/a?b=1", Kind.URL, None),
         ("src/app.py", Kind.FILE, None),
         ("**/*.md", Kind.GLOB, None),
@@ -40,8 +51,8 @@ WEDNESDAY = date(2027, 3, 10)
         ("DROP TABLE t", Kind.ALTER, None),
     ],
 )
-def test_a_value_is_one_atom_with_one_meaning_or_none(text, kind, value):
-    assert [(atom.kind, atom.text, atom.value) for atom in scan(f"{text}?")] == [(kind, text, value)]
+def test_a_value_is_one_word_with_one_meaning_or_none(text, kind, value):
+    assert meanings(f"{text}?") == [(kind, text, value)]
 
 
 @pytest.mark.parametrize(
@@ -63,9 +74,10 @@ def test_a_value_is_one_atom_with_one_meaning_or_none(text, kind, value):
     ],
 )
 def test_a_date_has_one_reading_or_none(text, looking_back, day):
-    found = read_date(text, WEDNESDAY, looking_back=looking_back)
+    (word,) = sentence(text).words
+    found = word.value and word.value.resolved(WEDNESDAY, Looking.BACK if looking_back else Looking.EITHER)
     assert (found and found.isoformat()) == day
 
 
 def test_requests_that_differ_in_values_and_padding_are_masked_alike():
-    assert masked(scan("Could you open the src/a.py at 3pm, please?")) == masked(scan("open b.txt at 17:45"))
+    assert sentence("Hi, just open the src/a.py at 3pm, please?").masked == sentence("open b.txt at 17:45").masked

@@ -18,7 +18,7 @@ from kernel_host.cli.text import count, duration, exact, one_line
 from kernel_host.cli.turns import TurnView, explain_all
 from kernel_host.config.model import suggestion
 from kernel_host.errors import KernelHostError
-from kernel_host.routing.rules import MAX_REQUEST_CHARS
+from kernel_host.routing.limits import MAX_REQUEST_CHARS
 from kernel_host.tools.records import Tool
 from kernel_host.turn import START_FOLDER, Turn, TurnPath
 from kernel_host.workspace import Workspace

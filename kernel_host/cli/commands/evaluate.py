@@ -21,6 +21,7 @@ _MEANINGS = {
     "offered_size": "tools that it would see, on average",
     "local": "% of in-scope cases decided rightly without a model",
     "wrong": "% of local calls that were wrong",
+    "certain_right": "% of local calls with a certainty of 0.95 or more that were right",
     "misfires": "% of all cases that made a wrong call",
     "bad_asks": "% of all cases that asked a wrong question",
     "unasked_writes": "writes that would run unconfirmed",
@@ -66,11 +67,12 @@ def _show_escalations(out: Output, report: "Report") -> None:
 def _show_wrong_calls(out: Output, report: "Report") -> None:
     out.line(f"Wrong calls: {len(report.wrong_calls):,}", Style.STRONG)
     for outcome in report.wrong_calls:
-        case, made = outcome.case, outcome.decision
-        accepted = {name: each[0] if len(each) == 1 else each for name, each in (case.get("arguments") or {}).items()}
-        out.line(f"  {one_line(case['text'])}")
-        out.line(f"    made      {_call(made.tool, made.arguments, made.missing)}", Style.ERROR)
-        out.line(f"    expected  {_call(case['tool'], accepted, case.get('missing'))}", Style.QUIET)
+        out.line(f"  {one_line(outcome.case['text'])}")
+        for made in outcome.decisions:
+            out.line(f"    made      {_call(made.tool, made.arguments, made.missing)}", Style.ERROR)
+        for call in outcome.case.get("calls") or [outcome.case]:
+            accepted = {name: one[0] if len(one) == 1 else one for name, one in (call.get("arguments") or {}).items()}
+            out.line(f"    expected  {_call(call['tool'], accepted, call.get('missing'))}", Style.QUIET)
     out.line()
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from kernel_host.routing.catalogue.slot import DIVISIBLE, PART, Slot, Type, joint
+from kernel_host.routing.catalogue.slot import DIVISIBLE, PART, WHOLE, Slot, Type, joint
 from kernel_host.routing.parse.dates import ISO_DATE, Looking
 from kernel_host.routing.parse.places import region
 from kernel_host.routing.parse.sentence import Sentence
@@ -48,7 +48,11 @@ def flattened(arguments: Mapping[str, Any], slots: Mapping[str, Slot]) -> dict[s
 
 def align(sentence: Sentence, arguments: Mapping[str, Any], slots: Mapping[str, Slot], moment: Moment) -> Alignment:
     alignment, taken = Alignment(), set[int]()
-    typed_json = {name for name, value in arguments.items() if any(word.value == value and word.kind is Kind.JSON for word in sentence.words)}
+    typed_json = {
+        name
+        for name, value in arguments.items()
+        if any(word.value == value and word.kind is Kind.JSON for word in sentence.words)
+    }
     stated = flattened({name: arguments[name] for name in arguments if name not in typed_json}, slots)
     stated |= {name: arguments[name] for name in typed_json}
     for name, value in sorted(stated.items(), key=lambda item: -len(str(item[1])) * isinstance(item[1], str | list)):
@@ -60,11 +64,19 @@ def align(sentence: Sentence, arguments: Mapping[str, Any], slots: Mapping[str, 
             alignment.unspelled[name] = value
     for at, word in enumerate(sentence.words):
         if at not in taken and word.kind in DIVISIBLE and alignment.unspelled:
-            names, layout = _layout(word.text, {name: one for name, one in alignment.unspelled.items() if name in slots})
+            names, layout = _layout(
+                word.text, {name: one for name, one in alignment.unspelled.items() if name in slots}
+            )
             if len(names) > 1 or (names and word.kind is Kind.URL):
                 slot = joint(tuple(slots[name] for name in names), layout)
                 alignment.spellings.append(Spelling(slots.get(slot.name, slot), at, at + 1, []))
                 alignment.unspelled = {name: one for name, one in alignment.unspelled.items() if name not in names}
+    for one in alignment.spellings:
+        said = sentence.words[one.start].text
+        for name in [name for name, value in alignment.unspelled.items() if value == said and name in slots][:1]:
+            if one.stop == one.start + 1 and not one.slot.parts:
+                one.slot = joint((one.slot, slots[name]), WHOLE)
+                del alignment.unspelled[name]
     alignment.spellings.sort(key=lambda one: one.start)
     return alignment
 
@@ -73,7 +85,7 @@ def _find(sentence: Sentence, taken: set[int], slot: Slot, value: Any, moment: M
     """Claim the words that spell a value. Quoted ones come first; of equals, the first."""
     words = sentence.words
     if slot.type in (Type.CHOICE, Type.BOOLEAN):
-        found = [Spelling(slot, *place, []) for *place, one in closed.spelled(slot, sentence) if one == value]
+        found = [Spelling(slot, start, stop, []) for start, stop, one in closed.spelled(slot, sentence) if one == value]
     else:
         places = dict.fromkeys(_places(sentence, slot, value))
         found = [Spelling(slot, *at, forms) for at in places if (forms := _forms(sentence, *at, slot, value, moment))]
@@ -81,7 +93,15 @@ def _find(sentence: Sentence, taken: set[int], slot: Slot, value: Any, moment: M
     if not found:
         return None
     said = str(value).lower()
-    best = min(found, key=lambda one: (not words[one.start].quoted, one.forms[:1], one.start - one.stop, words[one.start].lower != said))
+    best = min(
+        found,
+        key=lambda one: (
+            not words[one.start].quoted,
+            one.forms[:1],
+            one.start - one.stop,
+            words[one.start].lower != said,
+        ),
+    )
     taken.update(range(best.start, best.stop))
     return best
 
@@ -92,7 +112,11 @@ def _places(sentence: Sentence, slot: Slot, value: Any) -> Iterator[tuple[int, i
         if word.kind not in UNTYPED or word.value or "here" in word.classes or "one" in word.classes:
             yield start, start + 1
         if slot.type is Type.ZONE:
-            yield from ((start, end + 1) for end in range(start + 1, min(start + 3, len(words))) if word.value and region(words[end]))
+            yield from (
+                (start, end + 1)
+                for end in range(start + 1, min(start + 3, len(words)))
+                if word.value and region(words[end])
+            )
         if wanted and sentence.text[word.start : word.start + len(wanted)].lower() == wanted:
             yield from ((start, at + 1) for at in range(start, len(words)) if words[at].end == word.start + len(wanted))
 

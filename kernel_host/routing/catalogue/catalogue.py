@@ -62,25 +62,39 @@ class Catalogue:
         self.names = [[tool.name for tool in family] for family in found]
         """For each entry, the tools that it stands for: one, or several twins."""
         self.position = {name: at for at, names in enumerate(self.names) for name in names}
-        self.mentions = {tuple(tool.group for tool in one): Mentions(one, setup.language) for one in found if len(one) > 1}
+        self.mentions = {
+            tuple(tool.group for tool in one): Mentions(one, setup.language) for one in found if len(one) > 1
+        }
         self._vectors: dict[str, Vector] = {}
         self.embedded = 0
         self.save_error: OSError | None = None
         self._by_hash: dict[bytes, Entry] = {}
         self.entries = self._entries([merged(family) for family in found], moment, previous, progress)
         self.vote = Vote([(one.neighbours, one.centroid, one.terms) for one in self.entries], setup.encoder.dimensions)
-        wording = (term[1:] for term, counts in self.vote.counts.items() if term[0] == "=" and max(counts.values()) >= _WORDING)
+        wording = (
+            term[1:] for term, counts in self.vote.counts.items() if term[0] == "=" and max(counts.values()) >= _WORDING
+        )
         self.speller = Speller(wording, setup.language)
 
     def sentence(self, text: str) -> Sentence:
         return Sentence(text, scan(text, self.setup.language) or scan('""', self.setup.language), self.setup.language)
 
-    def _entries(self, tools: list[Tool], moment: Moment, previous: "Catalogue | None", progress: Progress | None) -> list[Entry]:
+    def _entries(
+        self, tools: list[Tool], moment: Moment, previous: "Catalogue | None", progress: Progress | None
+    ) -> list[Entry]:
         setup, kept = self.setup, previous._by_hash if previous else {}
         ceiling = max(1, min(setup.max_templates, max(4, MAX_TEMPLATES // max(len(tools), 1))))
         hashes = [blake2b(f"{tool!r}".encode(errors="replace")).digest() for tool in tools]
-        new = {key: Profile(tool, setup.language, ceiling) for key, tool in zip(hashes, tools, strict=True) if key not in kept}
-        written = {text for one in new.values() for text in (*(example.text for example in one.tool.examples), *one.tool.counterexamples)}
+        new = {
+            key: Profile(tool, setup.language, ceiling)
+            for key, tool in zip(hashes, tools, strict=True)
+            if key not in kept
+        }
+        written = {
+            text
+            for one in new.values()
+            for text in (*(example.text for example in one.tool.examples), *one.tool.counterexamples)
+        }
         sentences = {text: self.sentence(text) for text in written}
         steering = {self.sentence(text).masked: group for text, group in self.groups.examples}
         wanted = [*steering]
@@ -90,19 +104,26 @@ class Catalogue:
             else:
                 texts = [*(example.text for example in new[key].tool.examples), *new[key].tool.counterexamples]
                 wanted += [*new[key].templates, *(sentences[text].masked for text in texts)]
-        encoded = self._embed(list(dict.fromkeys(wanted)), {one.masked for one in sentences.values()}, previous, progress)
+        encoded = self._embed(
+            list(dict.fromkeys(wanted)), {one.masked for one in sentences.values()}, previous, progress
+        )
         self.steering = Neighbours({text: self._vectors[text] for text in steering}), steering
         """The groups' examples, and the group of each."""
         for key in hashes:
             self._by_hash[key] = kept.get(key) or self._entry(new[key], sentences, encoded, moment)
         return [self._by_hash[key] for key in hashes]
 
-    def _embed(self, texts: list[str], with_words: set[str], previous: "Catalogue | None", progress: Progress | None) -> dict[str, Vector]:
+    def _embed(
+        self, texts: list[str], with_words: set[str], previous: "Catalogue | None", progress: Progress | None
+    ) -> dict[str, Vector]:
         """Get a vector for each text, and return the words' vectors of those that had to be embedded."""
         encoder, cache = self.setup.encoder, self.setup.cache
         stored = previous._vectors if previous else load_vectors(cache, encoder) if cache else {}
         vectors, encoded = embed(encoder, [text for text in texts if text not in stored], with_words, progress)
-        self._vectors, self.embedded = {text: vectors[text] if text in vectors else stored[text] for text in texts}, len(vectors)
+        self._vectors, self.embedded = (
+            {text: vectors[text] if text in vectors else stored[text] for text in texts},
+            len(vectors),
+        )
         if cache and (vectors or len(stored) != len(texts) or (previous and previous.save_error)):
             try:
                 save_vectors(cache, encoder, self._vectors)
@@ -110,7 +131,9 @@ class Catalogue:
                 self.save_error = error
         return encoded
 
-    def _entry(self, profile: Profile, sentences: Mapping[str, Sentence], encoded: Mapping[str, Vector], moment: Moment) -> Entry:
+    def _entry(
+        self, profile: Profile, sentences: Mapping[str, Sentence], encoded: Mapping[str, Vector], moment: Moment
+    ) -> Entry:
         def sample(text: str, **more: Any) -> Sample:
             masked = sentences[text].masked
             return Sample(text, sentences[text], self._vectors[masked], encoded.get(masked), **more)

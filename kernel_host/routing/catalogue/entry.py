@@ -97,7 +97,11 @@ class Entry:
 
     def has_wording(self, sentence: Sentence) -> bool:
         """Whether an example has these very words, padding and spelling included. Typed values may differ."""
-        alike = [sample for sample in self.samples if sample.sentence.masked == sentence.masked] if sentence.masked in self.precedents else []
+        alike = (
+            [sample for sample in self.samples if sample.sentence.masked == sentence.masked]
+            if sentence.masked in self.precedents
+            else []
+        )
         return any(not sample.is_counterexample and sample.sentence.verbatim == sentence.verbatim for sample in alike)
 
     def _count(self, sample: Sample) -> bool:
@@ -113,8 +117,10 @@ class Entry:
         covered = alignment.covered() if alignment else set()
         for at, word in enumerate(sentence.words):
             for term in terms_of([word]):
-                self.terms[term] = self.terms.get(term, 0.0) + (_IN_VALUE if at in covered and word.kind in UNTYPED else 1)
-        composed = alignment and self.usage.composed(alignment, sentence, self.slots, learned=sample.learned)
+                self.terms[term] = self.terms.get(term, 0.0) + (
+                    _IN_VALUE if at in covered and word.kind in UNTYPED else 1
+                )
+        composed = self.usage.composed(alignment, sentence, self.slots, learned=sample.learned) if alignment else None
         if alignment is None or composed:
             self.unusable[masked] = sample, composed
             if alignment:
@@ -128,7 +134,9 @@ class Entry:
     @cached_property
     def _words(self) -> tuple[WordVotes, Vector]:
         described = self.profile.described
-        is_content = [word.isalpha() and not self.profile.language.classes(word) for word in described.replace(":", "").split(" ")]
+        is_content = [
+            word.isalpha() and not self.profile.language.classes(word) for word in described.replace(":", "").split(" ")
+        ]
         known = self._encoder.encode(described).words[is_content]
         usable = [sample for sample in self.samples if sample.alignment and sample.sentence.masked in self.precedents]
         room, latest = MAX_VOTERS * 3 // 2, []
@@ -146,7 +154,11 @@ class Entry:
                 vectors, own = word_vectors(sentence, self.encoded(sample)), [WORDING] * len(sentence.words)
                 for one in sample.alignment.spellings if sample.alignment else ():
                     own[one.start : one.stop] = [columns[one.slot.name]] * (one.stop - one.start)
-                wording += [vectors[at] for at, word in enumerate(sentence.words) if own[at] == WORDING and not word.is_glue and self.usage.content[word.key] < 4]
+                wording += [
+                    vectors[at]
+                    for at, word in enumerate(sentence.words)
+                    if own[at] == WORDING and not word.is_glue and self.usage.content[word.key] < 4
+                ]
                 rows.append(features(sentence, vectors))
                 labels += own
             known = np.vstack([known, *wording])[-MAX_VOTERS // 4 :]

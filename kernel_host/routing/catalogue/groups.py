@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from kernel_host.routing.decision import Tier
 from kernel_host.routing.catalogue.tool import Tool
+from kernel_host.routing.decision import Tier
 
 MAX_OFFERED = 32
 RESOLUTION = "resolution"

@@ -1,7 +1,7 @@
 """One router's lessons, as a layer over a catalogue that it may share with others."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import RLock
@@ -18,8 +18,6 @@ from kernel_host.routing.rank.vectors import load_vectors, save_vectors
 from kernel_host.routing.rank.vote import Vote
 from kernel_host.routing.read.values import Moment
 from kernel_host.schema import problem
-
-from contextlib import suppress
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +61,9 @@ class Lessons:
                 self.repeated |= {} if position is None else {wording(known.sentence.text): (position, known)}
             elif text.strip() and len(text) <= MAX_EXAMPLE_CHARS:
                 sample = replace(self._sample(text, position), arguments=dict(arguments))
-                self._put(position, sample if position is None else aligned(self._knowledge.entries[position], sample, moment))
+                self._put(
+                    position, sample if position is None else aligned(self._knowledge.entries[position], sample, moment)
+                )
             self.knowledge()
 
     def reject(self, text: str, tool: str) -> None:
@@ -100,7 +100,9 @@ class Lessons:
         entries, places = catalogue.entries.copy(), dict[Sample, tuple[int, Sample]]()
         lessons._taught[None] = taught.pop(None, {})
         for before, samples in taught.items():
-            position = next((catalogue.position[name] for name in old.names[before or 0] if name in catalogue.position), None)
+            position = next(
+                (catalogue.position[name] for name in old.names[before or 0] if name in catalogue.position), None
+            )
             if position is None or before is None:
                 continue
             if catalogue.entries[position] is old.entries[before]:
@@ -109,12 +111,19 @@ class Lessons:
                 continue
             for sample in samples.values():
                 if sample.arguments is None or not problem(entries[position].profile.tool.schema, sample.arguments):
-                    places[sample] = position, sample if sample.is_counterexample else aligned(entries[position], replace(sample), moment)
+                    places[sample] = (
+                        position,
+                        sample if sample.is_counterexample else aligned(entries[position], replace(sample), moment),
+                    )
                     lessons._put(*places[sample])
         lessons.repeated = {text: places[sample] for text, (_, sample) in repeated.items() if sample in places}
         vote = catalogue.vote
         for position, (base, entry) in enumerate(zip(catalogue.entries, entries, strict=True)):
-            vote = vote if entry is base else vote.updated(position, entry.neighbours, entry.centroid, base.terms, entry.terms)
+            vote = (
+                vote
+                if entry is base
+                else vote.updated(position, entry.neighbours, entry.centroid, base.terms, entry.terms)
+            )
         lessons._knowledge = Knowledge(catalogue, entries, vote, knowledge.unserved)
         lessons.knowledge()
         return lessons

@@ -25,7 +25,11 @@ class Profile:
         english = load_language("en")
         summary, details = (_content(" ".join(part)) for part in (tool.sentences[:1], tool.sentences[1:]))
         named = _content(" ".join(tool.words))
-        known = (word for word in (*named, *summary[:1]) if word in english.verbs or english.key(word) in schema_keys("reading"))
+        known = (
+            word
+            for word in (*named, *summary[:1])
+            if word in english.verbs or english.key(word) in schema_keys("reading")
+        )
         verb = next(known, "")
         verbs = [verb] * bool(verb) + [word for word in summary[:1] if "action" in english.classes(word) or not verb]
         self._synonyms = {one: english.data["schema_verbs"].get(one.removesuffix("s"), "").split() for one in verbs}
@@ -34,6 +38,9 @@ class Profile:
         """Whether it is about what has happened, so that "Monday" is the last one."""
         self.name = self._keys(named)
         self.verbs = self._keys([*verbs, *(same for others in self._synonyms.values() for same in others)])
+        pairs = [(one, other) for one, others in english.data["opposites"].items() for other in others.split()]
+        pairs += [(other, one) for one, other in pairs]
+        self.opposites = self._keys(other for one, other in pairs if one in tool.words and other not in tool.words)
         self.topic = self._keys(_content(" ".join([*tool.capabilities, tool.group * tool.has_group])))
         self.nouns = self.name - self.verbs - self.topic or self.name - self.verbs
         """What it acts on."""
@@ -55,7 +62,9 @@ class Profile:
 
     def _terms(self, named: list[str], summary: list[str], details: list[str]) -> dict[str, float]:
         slots = self.slots.values()
-        options = [word for slot in slots for word in _content(" ".join([*slot.words, *map(str, slot.choices.values())]))]
+        options = [
+            word for slot in slots for word in _content(" ".join([*slot.words, *map(str, slot.choices.values())]))
+        ]
         topic = _content(" ".join([self.tool.group, *self.tool.capabilities]))
         terms = dict.fromkeys(self.verbs, 1.0)
         for words, weight in ((details, _IN_DETAILS), (options, _IN_ARGUMENT), (topic + summary, 1), (named, _IN_NAME)):
@@ -92,7 +101,11 @@ class Profile:
 
 def _content(text: str) -> list[str]:
     english = load_language("en")
-    return [word for word in name_words(text) if GLUE.isdisjoint(classes := english.classes(word)) or classes & {"yes", "no", "asking"}]
+    return [
+        word
+        for word in name_words(text)
+        if GLUE.isdisjoint(classes := english.classes(word)) or classes & {"yes", "no", "asking"}
+    ]
 
 
 def _phrase(slot: Slot, *, cued: bool) -> str:

@@ -30,7 +30,11 @@ def aligned(entry: Entry, sample: Sample, moment: Moment) -> Sample:
 def _drop_own_zone(entry: Entry, unspelled: dict[str, Any], own: set[str]) -> None:
     """The user's zone goes without saying. Authors, who cannot know it, write UTC in its place."""
     for name, value in list(unspelled.items()):
-        if name in entry.slots and entry.slots[name].type is Type.ZONE and str(value).removeprefix("Etc/") in {zone.removeprefix("Etc/") for zone in own}:
+        if (
+            name in entry.slots
+            and entry.slots[name].type is Type.ZONE
+            and str(value).removeprefix("Etc/") in {zone.removeprefix("Etc/") for zone in own}
+        ):
             del unspelled[name]
 
 
@@ -43,14 +47,20 @@ def _guessed(view: View) -> Alignment | None:
     spans = [span for span in read(view).spans if "typed" in span.clues or "quoted" in span.clues or span.score > 4]
     for span in spans:
         use = entry.usage.slots.get(span.slot.name, UNSEEN)
-        alignment.spellings += [Spelling(span.slot, start, stop, [use.form(span.slot, view.words[start])]) for start, stop, _ in span.items]
+        alignment.spellings += [
+            Spelling(span.slot, start, stop, [use.form(span.slot, view.words[start])]) for start, stop, _ in span.items
+        ]
     covered, used = alignment.covered(), sum(span.slot.bits for span in spans)
     unfilled = [slot for slot in entry.slots.values() if not slot.bits & used]
     takes_words = any(slot.type in TEXTS and Kind.WORD in slot.kinds for slot in unfilled)
     for at, (word, role) in enumerate(zip(view.words, view.roles, strict=True)):
         follows_preposition = (cue := cue_at(view.sentence, at)) >= 0 and "preposition" in view.words[cue].classes
-        is_option = "constraint" in word.classes or any(word.key in slot.described for slot in unfilled if not slot.required)
-        may_be_value = role in ("value", "name") or (role == "unknown" and (is_option or (takes_words and follows_preposition)))
+        is_option = "constraint" in word.classes or any(
+            word.key in slot.described for slot in unfilled if not slot.required
+        )
+        may_be_value = role in ("value", "name") or (
+            role == "unknown" and (is_option or (takes_words and follows_preposition))
+        )
         if at not in covered and may_be_value and (unfilled or role == "value"):
             return None
     return alignment

@@ -40,7 +40,9 @@ _RELATIONS_OF_ROLE = {"count": {"first", "last", "below"}, "phrase": {"about"}, 
 _DATED = re.compile(r"YYYY-MM-DD|(?:date|time).{0,40}(?:ISO|RFC)|(?:ISO|RFC).{0,20}(?:date|time)")
 _SAMPLE = re.compile(r"""(?:e\.g\.?|example|such as|like)[,: ]+['"`]?([^\s'"`,)]+)""", re.IGNORECASE)
 _QUOTED_WORD = re.compile(r"""['"`]([a-z][\w-]{0,30})['"`]""")
-_WITH_REGION = re.compile(r"""['"(][A-Z][\w ]{1,30}, [A-Z][\w ()]{1,30}['")]|\w, [A-Z]{2}\b|city(?: and|,) (?:state|country)""")
+_WITH_REGION = re.compile(
+    r"""['"(][A-Z][\w ]{1,30}, [A-Z][\w ()]{1,30}['")]|\w, [A-Z]{2}\b|city(?: and|,) (?:state|country)"""
+)
 _PLACED = re.compile(r"\b(first|last) [Nn]\b")
 _MAX_DESCRIPTION_CHARS = 400
 
@@ -86,7 +88,16 @@ def _fields(schema: Mapping[str, Any], parent: Slot | None, documented: Mapping[
         inner = _one_type(outer.get("items")) if many else outer
         said = str(outer.get("description") or inner.get("description") or documented.get(name, ""))
         path, needed = (*parent.path, name) if parent else (name,), name in required and (not parent or parent.required)
-        yield Slot(".".join(path), path, inner, said[:_MAX_DESCRIPTION_CHARS], name_words(name), needed, many, outer.get("default"))
+        yield Slot(
+            ".".join(path),
+            path,
+            inner,
+            said[:_MAX_DESCRIPTION_CHARS],
+            name_words(name),
+            needed,
+            many,
+            outer.get("default"),
+        )
 
 
 def _one_type(node: Any) -> Mapping[str, Any]:
@@ -179,7 +190,9 @@ def _type(slot: Slot, members: list[Any]) -> Type:
         return Type.JSON
     if members:
         return Type.CHOICE
-    if re.search(r"time ?zone$|\btz$", " ".join(slot.words)) or re.search(r"\bIANA\b|^(\w+ ){0,3}time ?zone", slot.description, re.I):
+    if re.search(r"time ?zone$|\btz$", " ".join(slot.words)) or re.search(
+        r"\bIANA\b|^(\w+ ){0,3}time ?zone", slot.description, re.I
+    ):
         return Type.ZONE
     if form in ("date", "date-time") or "date" in slot.roles or _DATED.search(slot.description):
         return Type.DATE
@@ -201,14 +214,20 @@ def _kinds(slot: Slot, about: str) -> Iterable[Kind]:
         return _KINDS_OF_TYPE.get(slot.type, ())
     sample = _SAMPLE.search(slot.description)
     shown = {word.kind for word in scan(f"as {sample[1]}", load_language("en"))[1:2]} - {Kind.MARK} if sample else set()
-    if slot.schema.get("format") == "email" or slot.words[-1:] == ["email"] or "email address" in slot.description.lower():
+    if (
+        slot.schema.get("format") == "email"
+        or slot.words[-1:] == ["email"]
+        or "email address" in slot.description.lower()
+    ):
         return {Kind.EMAIL}
     if slot.schema.get("format") in ("uri", "url"):
         return _KINDS_OF_ROLE["url"]
     role = next((role for role in _KINDS_OF_ROLE if _last_word_is(slot, role)), None)
     english = load_language("en")
     topic = frozenset(english.name_keys(about))
-    if role is None and ("path" in slot.roles or (slot.words in (["source"], ["destination"]) and topic & schema_keys("path"))):
+    if role is None and (
+        "path" in slot.roles or (slot.words in (["source"], ["destination"]) and topic & schema_keys("path"))
+    ):
         if english.key("directory") in {*topic, *english.name_keys(slot.name)} and "file" not in about.split()[:3]:
             return NAMES | {Kind.PATH}
         is_media = topic & english.keys("image media audio video")

@@ -11,6 +11,8 @@ NAMES = PLAIN | {Kind.CODE, Kind.PLACE}
 DIVISIBLE = frozenset({Kind.PATH, Kind.FILE, Kind.SUM, Kind.LOCATOR, Kind.URL, Kind.HOST, Kind.CODE, Kind.COMPOUND})
 """Kinds whose parts can fill several arguments."""
 PART = "[^/#:@,]+"
+WHOLE = "(?=(.+))(.+)"
+"""The layout of a word that is two arguments at once, as a year is for `since` and `until`."""
 LOW_END, HIGH_END = frozenset({"from", "above", "since"}), frozenset({"to", "below", "until"})
 """The relations that mean one end of a range or a journey, and those that mean the other."""
 
@@ -74,6 +76,11 @@ class Slot:
 
 def joint(parts: tuple[Slot, ...], layout: str) -> Slot:
     """The slot of a word that fills several arguments."""
-    name, labels = f"{' '.join(part.name for part in parts)} {layout}", frozenset().union(*(one.labels for one in parts))
+    name, labels = (
+        f"{' '.join(part.name for part in parts)} {layout}",
+        frozenset().union(*(one.labels for one in parts)),
+    )
     slot = replace(parts[0], name=name, pool=name, type=Type.NAME, many=False, parts=parts, layout=layout)
+    if layout == WHOLE:
+        return replace(slot, labels=frozenset(), relations=frozenset(), bits=sum(part.bits for part in parts))
     return replace(slot, labels=labels, kinds=DIVISIBLE, bits=sum(part.bits for part in parts), roles=frozenset())

@@ -59,7 +59,10 @@ class Mentions:
         self.groups = [tool.group for tool in family]
         shared = _shared(family)
         noun = "(?:{})".format("|".join(map(re.escape, sorted({*shared, *language.data["twins"]["sources"].split()}))))
-        listed = (language.data["twins"]["leads"], *(language.data["words"][name] for name in ("article", "possessive", "polite")))
+        listed = (
+            language.data["twins"]["leads"],
+            *(language.data["words"][name] for name in ("article", "possessive", "polite")),
+        )
         leads, articles, owners, polite = ("(?:{})".format("|".join(map(re.escape, words.split()))) for words in listed)
         the = f"(?:(?:{articles}|{owners}) )?"
         self._names: list[re.Pattern[str]] = []

@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from copy import copy
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, TypeVar
 
@@ -72,6 +73,7 @@ class Usage:
     wording: Counter[str] = field(default_factory=Counter)
     """In how many examples each key is wording, and no part of a value."""
     spellings: Counter[str] = field(default_factory=Counter)
+    frames: Counter[tuple[str, ...]] = field(default_factory=Counter)
     heads: Counter[str] = field(default_factory=Counter)
     moods: Counter[str] = field(default_factory=Counter)
     phrases: Counter[str] = field(default_factory=Counter)
@@ -90,17 +92,30 @@ class Usage:
         once = Counter(self.sorts[key] for key, count in self.content.items() if count == 1)
         return {sort: count / (self.examples + _CAUTION) for sort, count in once.items()}
 
-    def composed(self, alignment: Alignment, sentence: Sentence, slots: Mapping[str, Slot], *, learned: bool) -> str | None:
+    def composed(
+        self, alignment: Alignment, sentence: Sentence, slots: Mapping[str, Slot], *, learned: bool
+    ) -> str | None:
         """The first slot whose value a chat model made up, so that no wording can stand for it."""
         covered = alignment.covered()
-        is_stray = any(at not in covered and word.kind not in UNTYPED | {Kind.PLACE} for at, word in enumerate(sentence.words))
+        is_stray = any(
+            at not in covered and word.kind not in UNTYPED | {Kind.PLACE} for at, word in enumerate(sentence.words)
+        )
         for name, value in alignment.unspelled.items():
             slot, item = slots.get(name), value[0] if isinstance(value, list) and len(value) == 1 else value
             if slot is None or is_stray or sum(other.pool == slot.pool for other in slots.values()) > 1:
                 return name  # with two directions, a word would stand for a value but not say which of them it is
             is_short = isinstance(item, str) and len(item) < _SHORT_CHARS and item.count(" ") < _SHORT_WORDS
-            is_constant = (is_short and slot.type in (Type.NAME, Type.CHOICE)) or (slot.type is Type.NUMBER and item in (0, 1))
-            if is_short and any(len(part) > 2 and part in sentence.text.lower() and part != item.lower() for part in re.findall(r"\w+", item.lower())) and "enum" not in slot.schema:
+            is_constant = (is_short and slot.type in (Type.NAME, Type.CHOICE)) or (
+                slot.type is Type.NUMBER and item in (0, 1)
+            )
+            if (
+                is_short
+                and any(
+                    len(part) > 2 and part in sentence.text.lower() and part != item.lower()
+                    for part in re.findall(r"\w+", item.lower())
+                )
+                and "enum" not in slot.schema
+            ):
                 return name  # it was built from a word, as `**/*.pdf` is from "pdf", and another word needs another
             is_vouched = not learned or as_json(value) in self.slots.get(name, UNSEEN).unspelled
             if not (slot.type is Type.BOOLEAN or "enum" in slot.schema or (is_constant and is_vouched)):
@@ -123,6 +138,7 @@ class Usage:
         self.sorts |= {word.key: sort_of(word) for word in wording}
         self.spellings.update(spelling for word in wording for spelling in (word.lower, word.text))
         self.heads.update(sentence.words[at].lower for at in sentence.heads)
+        self.frames[frame(sentence, [(one.slot, one.start, one.stop) for one in alignment.spellings])] += 1
         self.moods[sentence.mood] += 1
         self.phrases.update(one for found in stop_phrases(sentence, covered) for one in found)
         for spelling in alignment.spellings:
@@ -147,7 +163,13 @@ class Usage:
         use.after[after(sentence, spelling.stop)] += 1
         use.relations[relation(sentence, spelling.start, slot)] += 1
         said = words[0].lower.split() if words[0].quoted else [word.lower for word in words]
-        use.sentences += slot.type in TEXTS and words[0].kind in UNTYPED | {Kind.TEXT} and len(said) > _SENTENCE_WORDS and not said[0].istitle() and sum(word.kind is Kind.NAME for word in words) < 2
+        use.sentences += (
+            slot.type in TEXTS
+            and words[0].kind in UNTYPED | {Kind.TEXT}
+            and len(said) > _SENTENCE_WORDS
+            and not said[0].istitle()
+            and sum(word.kind is Kind.NAME for word in words) < 2
+        )
         for name in {slot.name, *(other.name for other in slots.values() if other.pool == slot.pool)}:
             pooled = self.slots.setdefault(name, SlotUsage())
             pooled.values[" ".join(said)] += 1
@@ -163,6 +185,14 @@ def telling_keys(words: Iterable[Word]) -> frozenset[str]:
     return frozenset(word.key for word in words if not word.is_glue or not word.classes.isdisjoint(("yes", "no")))
 
 
+def frame(sentence: Sentence, places: Iterable[tuple[Slot, int, int]]) -> tuple[str, ...]:
+    """A text's words without padding, and with each value as its slot's name."""
+    words = list(sentence.masks)
+    for slot, start, stop in places:
+        words[start:stop] = [f"<{slot.name}>", *[""] * (stop - start - 1)]
+    return tuple(filter(None, words))
+
+
 def outline(code: str) -> str:
     """`INV-2041` as `INV-0`."""
     return re.sub(r"\d+", "0", code)
@@ -170,7 +200,15 @@ def outline(code: str) -> str:
 
 def sort_of(word: Word) -> str:
     """Words of one sort are alike in how much it matters if a call leaves them out."""
-    return "value" if word.kind not in PLAIN else "constraint" if "constraint" in word.classes else "name" if word.kind is not Kind.WORD else "plain"
+    return (
+        "value"
+        if word.kind not in PLAIN
+        else "constraint"
+        if "constraint" in word.classes
+        else "name"
+        if word.kind is not Kind.WORD
+        else "plain"
+    )
 
 
 def as_json(value: Any) -> str:
@@ -178,5 +216,7 @@ def as_json(value: Any) -> str:
 
 
 def _copied(counts: _T) -> _T:
-    members = ((one.name, getattr(counts, one.name)) for one in fields(counts))
-    return replace(counts, **{name: member.copy() for name, member in members if isinstance(member, dict)})
+    twin = copy(counts)
+    for name in (one.name for one in fields(counts)):
+        setattr(twin, name, copy(getattr(counts, name)))
+    return twin

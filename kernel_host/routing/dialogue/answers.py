@@ -31,20 +31,32 @@ def answered(pipeline: Pipeline, asked: Decision, text: str, decide_alone: Calla
         return _chosen_twin(pipeline, asked, text, alone)
     is_talk = patterns["hesitation"].match(said) and not takes_yes and not words[0].quoted
     is_new_request = stands_alone(alone) and len(words) > 1 and (alone.decision.tool != tool or alone.is_complete)
-    calls_off = "negator" in words[0].classes and len(words) > 1 and words[1].key.lstrip(NOT) in entry.profile.verbs | entry.profile.name
+    calls_off = (
+        "negator" in words[0].classes
+        and len(words) > 1
+        and words[1].key.lstrip(NOT) in entry.profile.verbs | entry.profile.name
+    )
     if slot is None or calls_off or is_talk or is_new_request or alone.decision.stop == "too_long":
         return None
     values = flattened(asked.arguments, entry.slots)
     is_text = slot.type is Type.PHRASE or entry.usage.slots.get(slot.name, UNSEEN).is_prose(slot)
-    is_correction = len(words) > 1 and (words[1].key == "," or "correction" in words[1].classes) and not words[0].classes.isdisjoint(("correction", "polite", "me"))
-    asks = request.sentence.mood is Mood.QUESTION or ("asking" in words[0].classes and len(words) > 1 and words[1].is_glue)
+    is_correction = (
+        len(words) > 1
+        and (words[1].key == "," or "correction" in words[1].classes)
+        and not words[0].classes.isdisjoint(("correction", "polite", "me"))
+    )
+    asks = request.sentence.mood is Mood.QUESTION or (
+        "asking" in words[0].classes and len(words) > 1 and words[1].is_glue
+    )
     if is_text and asks and not words[0].quoted:
         return None
     base = replace(alone.decision, filled_from=asked.filled_from)
     if is_text and is_correction:
         found = edited(pipeline, replace(alone, decision=base), tool, Context(values))
         return found if found.is_local and found.tried and slot.name not in found.tried.values else None
-    tried = attempt(View(entry, request, Context(values, slot.name, verbatim=is_text and words[0].kind is not Kind.MARK)))
+    tried = attempt(
+        View(entry, request, Context(values, slot.name, verbatim=is_text and words[0].kind is not Kind.MARK))
+    )
     if not tried.call.reading.spans:
         return None
     outcome = Outcome(pipeline.judge(base, tried, tried.doubts, [tool]), request, tried, tried.doubts)
@@ -56,7 +68,11 @@ def _chosen_twin(pipeline: Pipeline, asked: Decision, text: str, alone: Outcome)
     catalogue = pipeline.catalogue
     mentions = catalogue.mentions_of(catalogue.position[str(asked.tool)])
     group = mentions and mentions.answer(text)
-    names = [name for name in asked.choices if name in catalogue.tools and (text.strip() == name or catalogue.tools[name].group == group)]
+    names = [
+        name
+        for name in asked.choices
+        if name in catalogue.tools and (text.strip() == name or catalogue.tools[name].group == group)
+    ]
     if not names:
         return None
     decision = replace(asked, certainty=min(asked.certainty * len(asked.choices), 1.0))

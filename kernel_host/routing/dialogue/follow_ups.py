@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 from kernel_host.routing.catalogue.slot import Slot, Type
 from kernel_host.routing.catalogue.usage import UNSEEN, as_json
-from kernel_host.routing.decision import Cause
 from kernel_host.routing.dialogue.history import Earlier
 from kernel_host.routing.dialogue.twin_names import named_servers
 from kernel_host.routing.judge.attempt import Attempt, attempt
@@ -27,11 +27,16 @@ _PLAUSIBLE = 0.5
 
 def leans_on_history(outcome: Outcome) -> bool:
     """Whether the text may mean something else in another conversation."""
-    sentence, values = outcome.request.sentence, outcome.tried.call.covered if outcome.tried and outcome.is_local else ()
+    sentence, values = (
+        outcome.request.sentence,
+        outcome.tried.call.covered if outcome.tried and outcome.is_local else (),
+    )
     if not sentence.words[0].classes.isdisjoint(("resuming", "operator")):
         return True
     wording = (at for at in range(len(sentence.words)) if at not in values)
-    return not sentence.classes.isdisjoint(_LEANING | {"pronoun"}) and any(not _LEANING.isdisjoint(sentence.words[at].classes) or _points(sentence, at) for at in wording)
+    return not sentence.classes.isdisjoint(_LEANING | {"pronoun"}) and any(
+        not _LEANING.isdisjoint(sentence.words[at].classes) or _points(sentence, at) for at in wording
+    )
 
 
 def stands_alone(outcome: Outcome) -> bool:
@@ -40,8 +45,23 @@ def stands_alone(outcome: Outcome) -> bool:
         return outcome.is_local
     call = outcome.tried.call
     view = call.view
-    is_whole_value = any(view.words[span.start].kind in (Kind.SELECT, Kind.MODIFY, Kind.DEFINE) or span.slot.type is Type.EXPRESSION for span in call.reading.spans)
-    return is_whole_value or any(at not in call.covered and (role == "own" or (role == "known" and view.words[at].lower not in view.sentence.language.relations and view.words[at].key not in view.entry.profile.labels and view.words[at].classes.isdisjoint(("onward", "pronoun", "backward")))) for at, role in enumerate(view.roles))
+    is_whole_value = any(
+        view.words[span.start].kind in (Kind.SELECT, Kind.MODIFY, Kind.DEFINE) or span.slot.type is Type.EXPRESSION
+        for span in call.reading.spans
+    )
+    return is_whole_value or any(
+        at not in call.covered
+        and (
+            role == "own"
+            or (
+                role == "known"
+                and view.words[at].lower not in view.sentence.language.relations
+                and view.words[at].key not in view.entry.profile.labels
+                and view.words[at].classes.isdisjoint(("onward", "pronoun", "backward"))
+            )
+        )
+        for at, role in enumerate(view.roles)
+    )
 
 
 def followed(pipeline: Pipeline, alone: Outcome, earlier: Sequence[Earlier], decide_alone: Decide) -> Outcome:
@@ -57,11 +77,24 @@ def followed(pipeline: Pipeline, alone: Outcome, earlier: Sequence[Earlier], dec
     is_marked = not sentence.classes.isdisjoint(_LEANING) or alone.decision.leans_on_history
     if stands_alone(alone) and alone.is_complete and sentence.classes.isdisjoint(_LEANING):
         return alone
-    if alone.tried and not (is_marked or alone.tried.call.missing) and sentence.classes.isdisjoint(("onward", "correction")) and alone.tried.call.view.names_tool:
+    if (
+        alone.tried
+        and not (is_marked or alone.tried.call.missing)
+        and sentence.classes.isdisjoint(("onward", "correction"))
+        and alone.tried.call.view.names_tool
+    ):
         return alone  # complete, though doubtful
     turn = [call for call in earlier if call.text == last.text] if last.text else [last]
     referred = [found for text, value in _without_pronoun(sentence, turn) if _takes(found := decide_alone(text), value)]
-    if len({as_json([one.decision.best and one.decision.best.tool, one.tried and one.tried.values]) for one in referred}) > 1:
+    if (
+        len(
+            {
+                as_json([one.decision.best and one.decision.best.tool, one.tried and one.tried.values])
+                for one in referred
+            }
+        )
+        > 1
+    ):
         return _escalated(pipeline, alone)
     if certain := next((one for one in referred if one.is_complete and stands_alone(one)), None):
         return _leaning(certain)
@@ -74,12 +107,19 @@ def followed(pipeline: Pipeline, alone: Outcome, earlier: Sequence[Earlier], dec
     carried = {name: value for name, value in last.values.items() if name in lacking}
     if carried and alone.tried and "one" not in sentence.classes:  # "with sizes", "any comments on it?"
         tool = str(alone.decision.best and alone.decision.best.tool)
-        if stands_alone(alone) and tool != last.tool and len(carried) == len(lacking) and len(alone.decision.choices) < 2:
+        if (
+            stands_alone(alone)
+            and tool != last.tool
+            and len(carried) == len(lacking)
+            and len(alone.decision.choices) < 2
+        ):
             found = edited(pipeline, alone, tool, Context(carried), moved=True)
-        return _leaning(found)
+        if found.is_local or is_marked or (alone.is_local and alone.tried.call.reading.spans):
+            return _leaning(found)
     if alone.is_local and not alone.is_complete and is_marked:
         return _escalated(pipeline, alone)
-    keeps = stands_alone(alone) if alone.is_local else not is_marked and found.decision.certainty <= alone.decision.certainty
+    is_likelier = found.decision.certainty > max(alone.decision.certainty, _PLAUSIBLE)
+    keeps = stands_alone(alone) if alone.is_local else not (is_marked or is_likelier)
     return alone if keeps else _leaning(found)
 
 
@@ -99,7 +139,7 @@ def _changed(pipeline: Pipeline, alone: Outcome, last: Earlier) -> Outcome:
     named = [name for name in twins if pipeline.catalogue.tools[name].group in servers]
     if len(named) == 1:
         tool, alone = named[0], replace(alone, request=pipeline.parse(rest or "?"))
-    for word, following in zip(sentence.words, sentence.words[1:], strict=False):  # "not Toronto, Vancouver"
+    for word, following in pairwise(sentence.words):  # "not Toronto, Vancouver"
         name = next((name for name, value in last.values.items() if _spells(following, value)), None)
         if word.key == NOT and name and not named:
             rest = f"{sentence.text[: word.start]} {sentence.text[following.end :].lstrip(', ')}".strip()
@@ -112,24 +152,47 @@ def _follow_up_doubt(tried: Attempt, alone: Outcome, context: Context, moved: bo
     view, sentence = call.view, call.view.sentence
     changed = [name for name, value in call.values.items() if context.values.get(name) != value]
     wording = [at for at, role in enumerate(view.roles) if at not in call.covered and role != "glue"]
-    is_marked = context.asked is not None or not sentence.classes.isdisjoint(("onward", "again", "backward", "correction"))
+    is_marked = context.asked is not None or not sentence.classes.isdisjoint(
+        ("onward", "again", "backward", "correction")
+    )
     evidence = {"bias": 1.0, "unmarked": float(not is_marked)}
     if not (changed or moved or "again" in sentence.classes) or (call.missing and not context.asked):
         evidence["changes_nothing"] = 1.0
-    if (rival := alone.tried) and rival.call.view.entry is not view.entry and len(rival.call.view.words) == len(view.words):
-        names_rival = any(rival.call.view.roles[at] == "own" and view.roles[at] != "own" and "asking" not in view.words[at].classes for at in range(len(view.words)))
+    if (
+        (rival := alone.tried)
+        and rival.call.view.entry is not view.entry
+        and len(rival.call.view.words) == len(view.words)
+    ):
+        names_rival = any(
+            rival.call.view.roles[at] == "own" and view.roles[at] != "own" and "asking" not in view.words[at].classes
+            for at in range(len(view.words))
+        )
         evidence["other_tool"] = float(names_rival)
     has_verb = any(view.words[at].key in view.entry.profile.verbs | view.entry.profile.name for at in wording)
     if has_verb and not is_marked and "pronoun" not in sentence.classes and not view.entry.profile.reads:
         evidence["changes_nothing"] = 1.0  # it is a new order, and what it lacks is asked for
-    if sentence.mood is not Mood.ORDER and len(view.words) - len(call.covered) > 1 and "correction" not in sentence.classes and (sentence.mood is Mood.STATEMENT or not view.entry.profile.reads or "copula" in _opening(sentence).classes):
+    if (
+        sentence.mood is not Mood.ORDER
+        and len(view.words) - len(call.covered) > 1
+        and "correction" not in sentence.classes
+        and (sentence.mood is Mood.STATEMENT or not view.entry.profile.reads or "copula" in _opening(sentence).classes)
+    ):
         evidence["remark"] = 1.0
     for span in call.reading.spans:
         first, old = view.words[span.start], context.values.get(span.slot.name)
         is_cued = not span.clues.keys().isdisjoint(("relation_fits", "label_before", "label_after"))
         is_directed = "relation_fits" in span.clues or context.asked
-        rivals = [name for name in context.values if name != span.slot.name and name not in call.values and name in view.entry.slots and _fits(view.entry.slots[name], context.values[name], span.slot, first, sentence)]
-        if rivals and not (is_directed or (is_cued and not any(view.entry.slots[name].pool == span.slot.pool for name in rivals))):
+        rivals = [
+            name
+            for name in context.values
+            if name != span.slot.name
+            and name not in call.values
+            and name in view.entry.slots
+            and _fits(view.entry.slots[name], context.values[name], span.slot, first, sentence)
+        ]
+        if rivals and not (
+            is_directed or (is_cued and not any(view.entry.slots[name].pool == span.slot.pool for name in rivals))
+        ):
             evidence["two_would_fit"] = 1.0
         if old is None and not span.slot.parts:
             evidence["adds"] = 1.0 - is_cued / 2
@@ -142,7 +205,12 @@ def _follow_up_doubt(tried: Attempt, alone: Outcome, context: Context, moved: bo
 
 def _fits(slot: Slot, old: Any, taken: Slot, word: Word, sentence: Sentence) -> bool:
     """Whether a word could as well replace this other value."""
-    return slot.type is taken.type and slot.choices == taken.choices and (slot.type is not Type.NAME or _kind(old, sentence) == _family(word.kind)) and slot.type is not Type.BOOLEAN
+    return (
+        slot.type is taken.type
+        and slot.choices == taken.choices
+        and (slot.type is not Type.NAME or _kind(old, sentence) == _family(word.kind))
+        and slot.type is not Type.BOOLEAN
+    )
 
 
 def _family(kind: Kind) -> Kind:
@@ -159,41 +227,77 @@ def _spells(word: Word, value: Any) -> bool:
 
 
 def _opening(sentence: Sentence) -> Word:
-    return next((word for word in sentence.words if word.classes.isdisjoint(("polite", "resuming", "onward", "sequence")) and word.key != ","), sentence.words[0])
+    return next(
+        (
+            word
+            for word in sentence.words
+            if word.classes.isdisjoint(("polite", "resuming", "onward", "sequence")) and word.key != ","
+        ),
+        sentence.words[0],
+    )
 
 
 def _on_result(sentence: Sentence, last: Earlier) -> str | None:
     """The request with the last result written out, if it calculates with that: "plus 9", "half of it"."""
     found = _NUMBER.fullmatch(str(last.result).strip()[:100])
-    sums = [value for name, value in last.values.items() if name in last.entry.slots and last.entry.slots[name].type is Type.EXPRESSION]
-    result = (f"({found[1]})" if found[1][0] == "-" else found[1]) if found else f"({sums[0]})" if sums and last.result is None else None
+    sums = [
+        value
+        for name, value in last.values.items()
+        if name in last.entry.slots and last.entry.slots[name].type is Type.EXPRESSION
+    ]
+    result = (
+        (f"({found[1]})" if found[1][0] == "-" else found[1])
+        if found
+        else f"({sums[0]})"
+        if sums and last.result is None
+        else None
+    )
     first = _opening(sentence)
     if result is None:
         return "?" if "operator" in first.classes and sums else None
-    pointing = next((word for word in sentence.words if "pronoun" in word.classes and "plural" not in word.classes), None)
+    pointing = next(
+        (word for word in sentence.words if "pronoun" in word.classes and "plural" not in word.classes), None
+    )
     if pointing:
         return f"{sentence.text[first.start : pointing.start]}{result}{sentence.text[pointing.end :]}"
-    is_one_number = sum(word.kind in (Kind.NUMBER, Kind.SUM) for word in sentence.words) <= 1 and not any(word.kind is Kind.SUM for word in sentence.words)
-    goes_on = "operator" in first.classes or first.text[:1] in "+*/^" or (sums and is_one_number and "step" in first.classes)
+    is_one_number = sum(word.kind in (Kind.NUMBER, Kind.SUM) for word in sentence.words) <= 1 and not any(
+        word.kind is Kind.SUM for word in sentence.words
+    )
+    goes_on = (
+        "operator" in first.classes or first.text[:1] in "+*/^" or (sums and is_one_number and "step" in first.classes)
+    )
     return f"{result} {sentence.text[first.start :]}" if goes_on else None
 
 
 def _points(sentence: Sentence, at: int) -> bool:
     """Whether a word is a pronoun that stands for something, unlike "it" in "what time is it"."""
     words, word = sentence.words, sentence.words[at]
-    if "pronoun" not in word.classes or "near" in word.classes and at + 1 < len(words) and not words[at + 1].is_glue:
+    if "pronoun" not in word.classes or ("near" in word.classes and at + 1 < len(words) and not words[at + 1].is_glue):
         return False
     beside = words[max(at - 1, 0) : at + 2]
-    return "pointer" in word.classes or "plural" in word.classes or not any("copula" in other.classes for other in beside)
+    return (
+        "pointer" in word.classes or "plural" in word.classes or not any("copula" in other.classes for other in beside)
+    )
 
 
 def _without_pronoun(sentence: Sentence, turn: Sequence[Earlier]) -> Iterator[tuple[str, Any]]:
     """The request with each value of the last turn in a pronoun's place, and that value."""
     words, language = sentence.words, sentence.language
-    places = [at for at, word in enumerate(words) if "pronoun" in word.classes and "picks" not in word.classes and not (at + 1 < len(words) and "picks" in words[at + 1].classes)]
+    places = [
+        at
+        for at, word in enumerate(words)
+        if "pronoun" in word.classes
+        and "picks" not in word.classes
+        and not (at + 1 < len(words) and "picks" in words[at + 1].classes)
+    ]
     for at in [at for at in places if _points(sentence, at)][-1:] or places[-1:]:
         word = words[at]
-        has_noun = "pointer" in word.classes and at + 1 < len(words) and words[at + 1].kind is Kind.WORD and not words[at + 1].is_glue
+        has_noun = (
+            "pointer" in word.classes
+            and at + 1 < len(words)
+            and words[at + 1].kind is Kind.WORD
+            and not words[at + 1].is_glue
+        )
         opening = sentence.text[_opening(sentence).start : word.start]
         for value, label in (one for call in turn for one in _referents(call)):
             items = value if isinstance(value, list) else [value]
@@ -213,7 +317,13 @@ def _without_pronoun(sentence: Sentence, turn: Sequence[Earlier]) -> Iterator[tu
 def _referents(call: Earlier) -> Iterator[tuple[Any, str]]:
     """The things that a call named, each with the noun that an id needs. Its required ones hide the others."""
     slots = [call.entry.slots[name] for name in call.values if name in call.entry.slots]
-    things = [slot for slot in slots if slot.type in (Type.NAME, Type.ZONE) or (slot.type is Type.NUMBER and "id" in slot.roles) or (slot.type is Type.CHOICE and not slot.required)]
+    things = [
+        slot
+        for slot in slots
+        if slot.type in (Type.NAME, Type.ZONE)
+        or (slot.type is Type.NUMBER and "id" in slot.roles)
+        or (slot.type is Type.CHOICE and not slot.required)
+    ]
     things = [slot for slot in things if not call.entry.usage.slots.get(slot.name, UNSEEN).is_prose(slot)]
     for slot in [slot for slot in things if slot.required] or things:
         is_number = str(call.values[slot.name]).isdigit() and len(slot.words) > 1

@@ -13,20 +13,33 @@ from kernel_host.routing.parse.words import Kind
 from kernel_host.routing.pipeline import Outcome, Pipeline
 
 CERTAINTY = 0.98
-_MOMENT = re.compile(r"(?<!\d)(?:\d{4}-\d\d(?:-\d\d)?|\d\d?[./]\d\d?[./]\d{2,4}|\d\d?:\d\d|20\d\d|1\d{9}(?:\d{3})?)(?!\d)")
+_MOMENT = re.compile(
+    r"(?<!\d)(?:\d{4}-\d\d(?:-\d\d)?|\d\d?[./]\d\d?[./]\d{2,4}|\d\d?:\d\d|20\d\d|1\d{9}(?:\d{3})?)(?!\d)"
+)
 """A date, a time, a year, or seconds since 1970."""
 
 
 def replayed(pipeline: Pipeline, outcome: Outcome, repeated: Mapping[str, tuple[int, Sample]]) -> Outcome:
     decision, text = outcome.decision, outcome.request.sentence.text
     position, lesson = repeated.get(wording(text), (0, None))
-    if lesson is None or lesson.arguments is None or lesson.alignment is None or decision.stop in ("too_long", "unclear_server"):
+    if (
+        lesson is None
+        or lesson.arguments is None
+        or lesson.alignment is None
+        or decision.stop in ("too_long", "unclear_server")
+    ):
         return outcome
     slots = pipeline.knowledge.entries[position].slots
     is_dated = any(name in slots and slots[name].type in (Type.DATE, Type.TIME) for name in lesson.alignment.unspelled)
     is_dated |= any(moment not in text for moment in _MOMENT.findall(as_json(lesson.arguments)))
-    is_dated |= bool(lesson.alignment.unspelled) and any(word.kind is Kind.DATE and not word.text[0].isdigit() for word in lesson.sentence.words) and any(isinstance(value, int) and not isinstance(value, bool) for value in lesson.alignment.unspelled.values())
-    is_respelled = lesson.sentence.text.split() != text.split() and bool(lesson.alignment.spellings)  # its case may matter
+    is_dated |= (
+        bool(lesson.alignment.unspelled)
+        and any(word.kind is Kind.DATE and not word.text[0].isdigit() for word in lesson.sentence.words)
+        and any(isinstance(value, int) and not isinstance(value, bool) for value in lesson.alignment.unspelled.values())
+    )
+    is_respelled = lesson.sentence.text.split() != text.split() and bool(
+        lesson.alignment.spellings
+    )  # its case may matter
     if is_dated or is_respelled:
         return outcome
     names = pipeline.catalogue.names[position]

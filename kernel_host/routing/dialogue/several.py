@@ -22,7 +22,11 @@ _MAX_PIECES, _MAX_IN_PART = 12, 5
 def parts_of(whole: Outcome, earlier: Sequence[Earlier], decide: DecideAfter) -> list[Outcome] | None:
     """None unless the request is several calls, each of them certain."""
     sentence = whole.request.sentence
-    if _CONNECTORS.isdisjoint(sentence.classes) or whole.decision.stop in _SPOILS_ALL or (whole.is_complete and not _has_loose_connector(whole)):
+    if (
+        _CONNECTORS.isdisjoint(sentence.classes)
+        or whole.decision.stop in _SPOILS_ALL
+        or (whole.is_complete and not _has_loose_connector(whole))
+    ):
         return None
     pieces = _pieces(sentence)
     if not 1 < len(pieces) <= _MAX_PIECES or whole.servers:
@@ -35,10 +39,18 @@ def parts_of(whole: Outcome, earlier: Sequence[Earlier], decide: DecideAfter) ->
 
 def _has_loose_connector(part: Outcome) -> bool:
     call = part.tried and part.tried.call
-    return bool(call and any(at not in call.covered and not _CONNECTORS.isdisjoint(word.classes) for at, word in enumerate(call.view.words)))
+    return bool(
+        call
+        and any(
+            at not in call.covered and not _CONNECTORS.isdisjoint(word.classes)
+            for at, word in enumerate(call.view.words)
+        )
+    )
 
 
-def _in_turn(sentence: Sentence, pieces: list[tuple[int, int]], earlier: Sequence[Earlier], decide: DecideAfter) -> list[Outcome] | None:
+def _in_turn(
+    sentence: Sentence, pieces: list[tuple[int, int]], earlier: Sequence[Earlier], decide: DecideAfter
+) -> list[Outcome] | None:
     """Each part is read after those before it, so that it can say "it", or give only another value."""
     parts: list[Outcome] = []
     calls, at = list(earlier), 0
@@ -48,7 +60,14 @@ def _in_turn(sentence: Sentence, pieces: list[tuple[int, int]], earlier: Sequenc
             part = decide(sentence.text[pieces[at][0] : pieces[end - 1][1]], calls)
             # A longer part takes the place of a shorter one if it has more values, as a list or a further option gives.
             if part.is_complete and part.tried and (not parts or _may_follow(parts[-1], part)):
-                if found is None or (part.decision.tool == found[1].decision.tool and part.decision.arguments != found[1].decision.arguments) or not _has_loose_connector(part):
+                if (
+                    found is None
+                    or (
+                        part.decision.tool == found[1].decision.tool
+                        and part.decision.arguments != found[1].decision.arguments
+                    )
+                    or not _has_loose_connector(part)
+                ):
                     found = end, part
             elif found:
                 break
@@ -57,7 +76,11 @@ def _in_turn(sentence: Sentence, pieces: list[tuple[int, int]], earlier: Sequenc
         at, part = found
         parts.append(part)
         if part.tried:
-            calls.append(Earlier(f"{len(calls)} {part.text}", str(part.decision.tool), part.tried.call.view.entry, part.tried.values))
+            calls.append(
+                Earlier(
+                    f"{len(calls)} {part.text}", str(part.decision.tool), part.tried.call.view.entry, part.tried.values
+                )
+            )
     return parts
 
 
@@ -71,8 +94,17 @@ def _each_item(sentence: Sentence, earlier: Sequence[Earlier], decide: DecideAft
     for word in (words[at] for at in items):
         part = decide(f"{before}{sentence.text[word.start : word.end]}{after}", earlier)
         call = part.tried.call if part.tried and part.is_complete else None
-        span = next((span for span in call.reading.spans if call.view.words[span.start].text == word.text), None) if call else None
-        if span is None or span.stop - span.start > 1 or span.slot.many or (span.slot.type in (Type.PHRASE, Type.PROSE) and not word.quoted):
+        span = (
+            next((span for span in call.reading.spans if call.view.words[span.start].text == word.text), None)
+            if call
+            else None
+        )
+        if (
+            span is None
+            or span.stop - span.start > 1
+            or span.slot.many
+            or (span.slot.type in (Type.PHRASE, Type.PROSE) and not word.quoted)
+        ):
             return None
         parts.append(part)
     rest = {as_json([part.decision.tool, sorted(part.decision.arguments)]) for part in parts}
@@ -86,12 +118,25 @@ def _listed(words: Sequence[Word]) -> list[int]:
         if word.key == ":" or "sequence" in word.classes:
             return []
         if "joiner" in word.classes and at and "joiner" not in words[at - 1].classes:
-            following = next((one for one in range(at + 1, len(words)) if words[one].classes.isdisjoint(("joiner", "article", "preposition"))), None)
-            if following is None or (items and items[-1] != at - 1) or (words[following].is_glue or words[at - 1].is_glue):
+            following = next(
+                (
+                    one
+                    for one in range(at + 1, len(words))
+                    if words[one].classes.isdisjoint(("joiner", "article", "preposition"))
+                ),
+                None,
+            )
+            if (
+                following is None
+                or (items and items[-1] != at - 1)
+                or (words[following].is_glue or words[at - 1].is_glue)
+            ):
                 return []
             items += [at - 1, following][bool(items) :]
     kinds = {words[at].kind for at in items}
-    is_region = len(items) == 2 and words[items[0] + 1].key == "," and region(words[items[1]]) and not region(words[items[0]])
+    is_region = (
+        len(items) == 2 and words[items[0] + 1].key == "," and region(words[items[1]]) and not region(words[items[0]])
+    )
     return items if (len(kinds) == 1 or kinds <= PLAIN | {Kind.PLACE, Kind.CODE, Kind.PATH}) and not is_region else []
 
 
@@ -119,15 +164,21 @@ def _may_follow(previous: Outcome, part: Outcome) -> bool:
     if (previous.decision.tool, previous.tried.values) == (part.decision.tool, part.tried.values):
         return False
     for span in before.reading.spans[-1:]:
-        is_free = span.slot.type is Type.PHRASE or before.view.entry.usage.slots.get(span.slot.name, UNSEEN).is_prose(span.slot)
+        is_free = span.slot.type is Type.PHRASE or before.view.entry.usage.slots.get(span.slot.name, UNSEEN).is_prose(
+            span.slot
+        )
         is_open = span.stop == len(before.view.words) and before.view.words[span.stop - 1].kind in UNTYPED
         if is_free and is_open and (span.slot.type is not Type.PHRASE or call.view.context):
             return False
     if call.view.context is None:  # a filter at the end may be meant for both parts
-        has_verb = any(not call.view.words[at].classes.isdisjoint(("action", "asking")) for at in call.view.sentence.heads)
+        has_verb = any(
+            not call.view.words[at].classes.isdisjoint(("action", "asking")) for at in call.view.sentence.heads
+        )
         shared = [name for name in call.values if name in before.view.entry.slots and name not in previous.tried.values]
         return (stands_alone(part) or part.decision.leans_on_history) and (has_verb or not shared)
-    is_region = len(call.view.words) == 1 and region(call.view.words[0]) and not any(region(word) for word in before.view.words)
+    is_region = (
+        len(call.view.words) == 1 and region(call.view.words[0]) and not any(region(word) for word in before.view.words)
+    )
     is_swap = call.values.keys() <= previous.tried.values.keys() and "correction" not in call.view.sentence.classes
     # In "a and b to c" the last value may belong to both, unless the first part has its own.
     return is_swap and not is_region

@@ -29,7 +29,9 @@ def plain(text: str) -> str:
 def small_talk(text: str, topics: Sequence[str], language: Language) -> str | None:
     said = plain(text) if len(text) < _MAX_TALK_CHARS else ""
     known = dict.fromkeys((language, load_language("en")))
-    rule = next((name for one in known for name in ("greeting", "thanks", "help") if one.patterns[name].fullmatch(said)), None)
+    rule = next(
+        (name for one in known for name in ("greeting", "thanks", "help") if one.patterns[name].fullmatch(said)), None
+    )
     if rule is None:
         return None
     if rule == "thanks":

@@ -1,7 +1,5 @@
 """Take a server's name out of a request, where several servers have the tool, and decide on the rest."""
 
-from os.path import commonprefix
-
 from kernel_host.routing.catalogue.slot import Type
 from kernel_host.routing.catalogue.usage import UNSEEN
 from kernel_host.routing.judge.stops import Stop, Stopped
@@ -16,10 +14,13 @@ def with_twin_names(pipeline: Pipeline, text: str) -> Outcome:
     outcome = pipeline.decide(rest, servers)
     if pipeline.catalogue.tools[outcome.decision.candidates[0][0]].group not in servers or not outcome.tried:
         return pipeline.decide(text)  # those words are part of a request for another tool
-    call, cut = outcome.tried.call, len(commonprefix([text.strip(), rest]))
+    call = outcome.tried.call
+    cut = next((at for at, pair in enumerate(zip(text.strip(), rest, strict=False)) if pair[0] != pair[1]), len(rest))
     for span in call.reading.spans:
         first, last = call.view.words[span.start], call.view.words[span.stop - 1]
-        is_free = span.slot.type is Type.PHRASE or call.view.entry.usage.slots.get(span.slot.name, UNSEEN).is_prose(span.slot)
+        is_free = span.slot.type is Type.PHRASE or call.view.entry.usage.slots.get(span.slot.name, UNSEEN).is_prose(
+            span.slot
+        )
         if is_free and not first.quoted and first.start - 1 <= cut <= last.end + 1:
             if span.start and call.view.words[span.start - 1].key == ":":
                 return pipeline.decide(text)  # dictated text keeps all its words

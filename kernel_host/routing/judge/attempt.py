@@ -35,7 +35,11 @@ class Attempt:
         # "The last 5" takes the place of "the first 5".
         ends = {frozenset({"first"}), frozenset({"last"})}
         is_placed = any(slots[name].relations in ends for name in new)
-        kept = {name: value for name, value in context.values.items() if not (is_placed and name in slots and slots[name].relations in ends)}
+        kept = {
+            name: value
+            for name, value in context.values.items()
+            if not (is_placed and name in slots and slots[name].relations in ends)
+        }
         return kept | new
 
 
@@ -49,6 +53,8 @@ def _reading_doubt(call: Draft) -> Doubt:
     view, spans = call.view, call.reading.spans
     entry, mood = view.entry, view.sentence.mood
     evidence = {"bias": 1.0, "other_readings": log(max(1 - call.reading.share, 2e-4) / call.reading.share)}
+    if call.has_precedent:
+        evidence["usual_place"] = 1.0
     if call.missing:
         evidence["missing"] = 1.0
     if mood is not Mood.ORDER and not view.context:
@@ -56,7 +62,11 @@ def _reading_doubt(call: Draft) -> Doubt:
         if not entry.profile.reads:
             evidence["not_an_order"] = unseen
     weakest = min(spans, key=lambda span: span.score, default=None)
-    return Doubt("call", as_typed(view.sentence.text, view.words[weakest.start : weakest.stop] if weakest else view.words), evidence)
+    return Doubt(
+        "call",
+        as_typed(view.sentence.text, view.words[weakest.start : weakest.stop] if weakest else view.words),
+        evidence,
+    )
 
 
 def stop_of(tried: Attempt) -> Stopped | None:
@@ -68,9 +78,15 @@ def stop_of(tried: Attempt) -> Stopped | None:
             return Stopped(Stop[name.upper()], phrase.replace(" _", ""))
     if foreign := _other_language(call):
         return foreign
-    if sentence.masked in entry.rejected and (entry.rejected[sentence.masked].learned or sentence.masked not in entry.precedents):
+    if sentence.masked in entry.rejected and (
+        entry.rejected[sentence.masked].learned or sentence.masked not in entry.precedents
+    ):
         return Stopped(Stop.REJECTED, entry.rejected[sentence.masked].text)
-    if sentence.masked in entry.unusable and sentence.masked not in entry.precedents and entry.unusable[sentence.masked][1]:
+    if (
+        sentence.masked in entry.unusable
+        and sentence.masked not in entry.precedents
+        and entry.unusable[sentence.masked][1]
+    ):
         return Stopped(Stop.COMPOSED)
     if call.unreadable is not None:
         return Stopped(Stop.TWO_READINGS, call.unreadable)
@@ -88,7 +104,12 @@ def _is_excused(call: Draft, name: str, phrase: str) -> bool:
     if name == "negation":
         excludes = phrase.endswith("_") and any("without" in span.slot.relations for span in call.reading.spans)
         negated = NOT + view.sentence.language.key(phrase.rpartition(" ")[2])
-        is_correction = view.context is not None and all("correction" in word.classes and (view.words[at + 1 :][:1] or [word])[0].classes & {"mark", "correction", "me"} for at, word in enumerate(view.words) if word.key == NOT)
+        is_correction = view.context is not None and all(
+            "correction" in word.classes
+            and (view.words[at + 1 :][:1] or [word])[0].classes & {"mark", "correction", "me"}
+            for at, word in enumerate(view.words)
+            if word.key == NOT
+        )
         return phrase in phrases or excludes or negated in view.entry.usage.wording or is_correction
     is_its_job = name == "judgement" and view.sentence.language.key(phrase) in view.entry.profile.name
     return phrase in phrases or is_its_job or (name != "condition" and phrases.get(name, 0) > 1)
@@ -104,7 +125,10 @@ def _other_language(call: Draft) -> Stopped | None:
     spoken = likeliest_language((word.lower for word in view.words if not word.quoted), view.sentence.language)
     if spoken is view.sentence.language:
         return None
-    if numeral and any(word.kind in (Kind.NUMBER, Kind.SUM, Kind.DATE) and word.start <= numeral.start() < word.end for word in view.words):
+    if numeral and any(
+        word.kind in (Kind.NUMBER, Kind.SUM, Kind.DATE) and word.start <= numeral.start() < word.end
+        for word in view.words
+    ):
         return Stopped(Stop.OTHER_LANGUAGE, numeral[0])
     negators = (word for word in strange if "negator" in spoken.classes(word.lower) or spoken.stops.match(word.lower))
     return next((Stopped(Stop.OTHER_LANGUAGE, word.text) for word in negators), None)

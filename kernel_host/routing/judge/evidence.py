@@ -34,7 +34,10 @@ _MEANINGS = {
     "call": (Cause.AMBIGUOUS, "It is not clear which argument “{word}” is, or where it ends; quote it."),
     "not_an_order": (Cause.NO_PRECEDENT, "The request asks or states something, and {tool} would change it."),
     "value": (Cause.NO_PRECEDENT, "{tool} has no example of a value like “{word}” in that place; quote it."),
-    "relation_clashes": (Cause.UNUSED_VALUE, "The word before “{word}” gives it a meaning that {tool} has no argument for."),
+    "relation_clashes": (
+        Cause.UNUSED_VALUE,
+        "The word before “{word}” gives it a meaning that {tool} has no argument for.",
+    ),
     "goes_on": (Cause.SEVERAL, "“{word}” may hold a further request; quote it if it is all one text."),
     "word": (Cause.UNKNOWN_WORD, "“{word}” is neither a value nor known wording for {tool}."),
     "unused_value": (Cause.UNUSED_VALUE, "“{word}” fits no argument of {tool}."),

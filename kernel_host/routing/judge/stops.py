@@ -38,8 +38,11 @@ def stop_phrases(sentence: Sentence, values: Container[int]) -> Iterator[tuple[s
     """Each phrase of the wording that no call can carry, after the name of its stop."""
     for at, word in enumerate(sentence.words):
         if word.key == NOT and at not in values:
-            later = (one for one in range(at + 1, len(sentence.words)) if one in values or not sentence.words[one].is_glue)
+            later = (
+                one for one in range(at + 1, len(sentence.words)) if one in values or not sentence.words[one].is_glue
+            )
             negated = next(later, None)
-            yield "negation", f"{word.lower} {'' if negated is None else '_' if negated in values else sentence.words[negated].lower}".strip()
+            what = "" if negated is None else " _" if negated in values else f" {sentence.words[negated].lower}"
+            yield "negation", word.lower + what
     for found in sentence.language.stops.finditer(sentence.skeleton(values)):
         yield str(found.lastgroup), found[0]

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from math import exp, inf, log
 
 from kernel_host.routing.catalogue.entry import Entry
+from kernel_host.routing.catalogue.slot import NAMES
 from kernel_host.routing.catalogue.usage import UNSEEN
-from kernel_host.routing.parse.sentence import Mood
 from kernel_host.routing.judge.attempt import Attempt, attempt
 from kernel_host.routing.judge.constants import WEIGHTS, probability, weighed
 from kernel_host.routing.judge.evidence import Doubt
+from kernel_host.routing.parse.words import Kind
 from kernel_host.routing.rank.neighbours import Neighbours
 from kernel_host.routing.rank.vote import Candidate
 from kernel_host.routing.read.view import View
@@ -25,6 +26,7 @@ OUT_OF_REACH = 3.0
 """A candidate is not read if it would stay this far behind even with a perfect reading."""
 _WIDE_MARGIN = 9.0
 _NEAR = 3.0
+_LIKE = 0.6
 _STAND_IN_FIT = 0.8
 
 
@@ -88,7 +90,9 @@ def _give_way(entries: Sequence[Entry], candidates: list[Candidate], attempts: d
     for one in candidates if fallbacks else ():
         tried, first = attempts.get(one.position), attempts[candidates[0].position]
         if tried and one not in fallbacks and tried.fit > _STAND_IN_FIT and _named(tried) > 0:
-            if (one is candidates[0] or candidates[0] in fallbacks) and len(tried.call.missing) <= len(first.call.missing):
+            if (one is candidates[0] or candidates[0] in fallbacks) and len(tried.call.missing) <= len(
+                first.call.missing
+            ):
                 one.score = candidates[0].score
                 for other in fallbacks:
                     other.score -= _WIDE_MARGIN
@@ -99,32 +103,43 @@ def _give_way(entries: Sequence[Entry], candidates: list[Candidate], attempts: d
 def _named(tried: Attempt) -> float:
     """The share of the tool's nouns that the request has."""
     view = tried.call.view
-    nouns = view.entry.profile.nouns or view.entry.profile.name
+    nouns = view.entry.profile.nouns or view.entry.profile.topic or view.entry.profile.name
     return len(nouns.intersection([word.key for word in view.words])) / max(len(nouns), 1)
 
 
-def _tool_doubt(tried: Attempt, first: Candidate, rivals: list[Candidate], margin: float, unserved: Neighbours) -> Doubt:
+def _tool_doubt(
+    tried: Attempt, first: Candidate, rivals: list[Candidate], margin: float, unserved: Neighbours
+) -> Doubt:
     view = tried.call.view
     entry, query, nearest = view.entry, view.request.vector[None], first.similarity
     wording = [at for at in range(len(view.words)) if at not in tried.call.covered and view.roles[at] != "glue"]
     misfit = first.evidence["misfit"]
     # A rival that cannot explain the request is less of one than its score says.
-    leads = [first.score - one.score + max(one.evidence.get("misfit", misfit) - misfit, 0) + one.evidence.get("lacks_arguments", 0) for one in rivals]
+    leads = [
+        first.score
+        - one.score
+        + max(one.evidence.get("misfit", misfit) - misfit, 0)
+        + one.evidence.get("lacks_arguments", 0)
+        for one in rivals
+    ]
     evidence = {
         "bias": 1.0,
         "score": first.score / 10,
         "close_rival": log(1 + exp(_NEAR - min(leads, default=_WIDE_MARGIN))),
         "lead": margin**0.5,
         "trust": entry.trust,
-        "unnamed": (1 - _named(tried)) * (not entry.profile.reads),
+        "bare_value": float(
+            not (wording or tried.call.has_precedent)
+            and all(word.kind in NAMES or word.kind is Kind.NUMBER for word in view.words)
+        ),
         "values": min(len(tried.call.reading.spans), 2),
         "explained": sum(view.roles[at] in ("own", "known") for at in wording) / (len(wording) + 0.5),
-        "precedent": float(view.sentence.masked in entry.precedents),
+        "precedent": float(tried.call.has_precedent),
     }
     (similarity, text), against = entry.against.nearest(query), entry.rejected
     similarity, text = max((similarity, against[text].text if text else ""), unserved.nearest(query))
     if first.nearest in entry.unusable and first.nearest not in entry.precedents:
         evidence["like_composed"] = 1.0
-    if similarity > nearest - 0.1:
+    if similarity > max(nearest - 0.1, _LIKE):
         evidence["counterexample"] = min((similarity - nearest + 0.1) * 10, 2)
     return Doubt("tool", text, evidence)

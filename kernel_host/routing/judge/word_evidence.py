@@ -1,4 +1,4 @@
-"""The evidence against a call from each word that is no part of a value. One that nothing explains may be a constraint."""
+"""The evidence from each word that is no part of a value. One that nothing explains may be a constraint."""
 
 from collections.abc import Iterator
 from math import log
@@ -18,13 +18,33 @@ _COMMANDS = frozenset({"action", "asking"})
 def word_doubts(call: Draft) -> Iterator[Doubt]:
     view = call.view
     given = {*call.values, *call.missing, *(view.context.values if view.context else ())}
-    unfilled = [slot for name, slot in view.entry.slots.items() if name not in given and not slot.parts and not any(one.startswith(f"{name}.") for one in given)]
-    cues = {at for span in call.reading.spans if "relation_fits" in span.clues for at in range(max(span.start - 3, 0), span.start) if view.words[at].lower in view.sentence.language.relations or view.words[at].key == NOT}
+    unfilled = [
+        slot
+        for name, slot in view.entry.slots.items()
+        if name not in given and not slot.parts and not any(one.startswith(f"{name}.") for one in given)
+    ]
+    cues = {
+        at
+        for span in call.reading.spans
+        if "relation_fits" in span.clues
+        for at in range(max(span.start - 3, 0), span.start)
+        if view.words[at].lower in view.sentence.language.relations or view.words[at].key == NOT
+    }
     for at, word in enumerate(view.words):
         role = view.roles[at]
+        if (
+            word.key in view.entry.profile.opposites
+            and at not in call.covered
+            and not view.entry.profile.name <= {one.key for one in view.words}
+        ):
+            yield Doubt("word", word.text, {"bias": 1.0, "other_action": 2.0})
         if at in call.covered or at in cues or (role == "glue" and _MEANINGFUL_GLUE.isdisjoint(word.classes)):
             continue
-        if not _MEANINGFUL_GLUE.isdisjoint(word.classes) and role != "own" and (role == "glue" or "no" not in word.classes):
+        if (
+            not _MEANINGFUL_GLUE.isdisjoint(word.classes)
+            and role != "own"
+            and (role == "glue" or "no" not in word.classes)
+        ):
             evidence = _function_word(call, at, unfilled)
         elif role in ("own", "known") or _belongs_to_value(call, word):
             evidence = _known(call, at, unfilled)
@@ -50,7 +70,9 @@ def _known(call: Draft, at: int, unfilled: list[Slot]) -> dict[str, float]:
         evidence["points_at_argument"] = pointing
     if word.lower not in usage.spellings and word.lower not in profile.spellings and word.key in profile.name:
         # "tickets" is not one ticket, and "closed" is not "close".
-        is_inflected = word.lower.startswith(tuple(profile.tool.words)) and word.lower not in view.sentence.language.verbs
+        is_inflected = (
+            word.lower.startswith(tuple(profile.tool.words)) and word.lower not in view.sentence.language.verbs
+        )
         evidence |= {"other_form": 1.0} if is_inflected else {}
     if at in view.sentence.heads and _is_other_action(call, word):
         evidence["other_action"] = 1.0 if profile.reads else 0.4
@@ -63,7 +85,14 @@ def _pointing(call: Draft, word: Word, unfilled: list[Slot]) -> float:
     seen = usage.wording.get(word.key, 0)
     if word.key in profile.name or any(word.key in found.triggers for found in call.implied.values()):
         return 0.0
-    explained = max((usage.slots.get(name, UNSEEN).beside.get(word.key, 0) for name in call.values if not call.view.entry.slots[name].required), default=0)
+    explained = max(
+        (
+            usage.slots.get(name, UNSEEN).beside.get(word.key, 0)
+            for name in call.values
+            if not call.view.entry.slots[name].required
+        ),
+        default=0,
+    )
     is_label = any(word.key in call.view.entry.slots[name].labels for name in (*call.values, *call.missing))
     surest, said = 0.0, None if word.is_glue else call.view.sentence.language.relations.get(word.lower)
     words = call.view.words
@@ -74,9 +103,15 @@ def _pointing(call: Draft, word: Word, unfilled: list[Slot]) -> float:
         said = None
     for slot in unfilled:
         use = usage.slots.get(slot.name, UNSEEN)
-        named = (word.key in slot.labels or (word.key,) in slot.choices or said in slot.relations) and not is_label and word.key not in profile.own
+        named = (
+            (word.key in slot.labels or (word.key,) in slot.choices or said in slot.relations)
+            and not is_label
+            and word.key not in profile.own
+        )
         beside, usual = use.beside.get(word.key, 0), use.stated / (usage.examples + 1)
-        surest = max(surest, (beside - explained + (1.0 if named else usual * 0.5) * 1.0) / (seen + 1) - (0 if named else usual))
+        surest = max(
+            surest, (beside - explained + (1.0 if named else usual * 0.5) * 1.0) / (seen + 1) - (0 if named else usual)
+        )
     return surest if surest > 0.25 else 0.0
 
 
@@ -91,16 +126,23 @@ def _is_other_action(call: Draft, word: Word) -> bool:
 
 def _unknown(call: Draft, at: int, unfilled: list[Slot]) -> dict[str, float]:
     view, word = call.view, call.view.words[at]
-    entry, role = view.entry, view.roles[at]
+    entry = view.entry
     if "light" in word.classes and at in view.sentence.heads:
         return {"other_action": 0.25}
     sort = sort_of(word)
-    is_arithmetic = "arithmetic" in word.classes and any(entry.slots[name].type is Type.EXPRESSION for name in call.values)
+    is_arithmetic = "arithmetic" in word.classes and any(
+        entry.slots[name].type is Type.EXPRESSION for name in call.values
+    )
     novelty = entry.novelty.get(sort, 0.0)
     evidence = {"unknown": 1.0, "novelty": log(1 + 10 * novelty)}
+    if not word.classes.isdisjoint(("backward", "again")):
+        evidence["points_back"] = 0.6
     if sort != "plain" or is_arithmetic:
         evidence["unused_value" if is_arithmetic else _SORTS[sort]] = 1.0
-    undoes = any(view.sentence.language.key(word.lower.removeprefix(one)) in entry.profile.name for one in view.sentence.language.data["undoing"].split())
+    undoes = any(
+        view.sentence.language.key(word.lower.removeprefix(one)) in entry.profile.name
+        for one in view.sentence.language.data["undoing"].split()
+    )
     is_command = undoes or (_is_other_action(call, word) and at in view.sentence.heads)
     if len(entry.known_words) and word.kind in PLAIN and not (is_command and (undoes or entry.profile.reads)):
         evidence["like_known_word"] = float((entry.known_words @ view.request.word_vectors[at]).max())
@@ -113,8 +155,15 @@ def _unknown(call: Draft, at: int, unfilled: list[Slot]) -> dict[str, float]:
     if entry.slots and not view.context and not view.names_tool:
         evidence["instead_of_name"] = 1.0
     clause = next((clause for clause in view.sentence.clauses if at in clause), [])
-    if len(view.sentence.clauses) > 1 and clause and clause is not view.sentence.clauses[-1] and call.covered.isdisjoint(clause) and "value" not in (view.roles[place] for place in clause):
-        evidence["aside"] = 1.0
+    if (
+        len(view.sentence.clauses) > 1
+        and clause
+        and clause is not view.sentence.clauses[-1]
+        and call.covered.isdisjoint(clause)
+        and "value" not in (view.roles[place] for place in clause)
+    ):
+        is_trait = "me" in view.words[clause[0]].classes and "past" not in view.sentence.classes
+        evidence["aside"] = 0.3 if is_trait else 1.0
     if (cue := cue_at(view.sentence, at)) >= 0 and "preposition" in view.words[cue].classes:
         evidence["after_preposition"] = 1.0
     if not entry.slots and not is_command:
@@ -137,22 +186,31 @@ def _function_word(call: Draft, at: int, unfilled: list[Slot]) -> dict[str, floa
     if "me" in word.classes:
         is_addressee = at > 0 and not words[at - 1].classes.isdisjoint(_COMMANDS | {"filler"}) and word.key == "me"
         asks_for_self = at < min(view.sentence.heads, default=0) or is_addressee
-        people = [slot for slot in (*unfilled, *(view.entry.slots[name] for name in call.missing)) if "person" in slot.roles]
+        people = [
+            slot for slot in (*unfilled, *(view.entry.slots[name] for name in call.missing)) if "person" in slot.roles
+        ]
         return {"person": unseen} if people and not asks_for_self else {}
     if "past" in word.classes:
         is_fixed = any(words[span.start].kind in (Kind.DATE, Kind.HASH, Kind.CODE) for span in call.reading.spans)
         return {} if is_fixed or view.entry.profile.looks_back else {"past_tense": unseen}
     if "pronoun" in word.classes:
-        is_empty = any("copula" in one.classes for one in words[max(at - 1, 0) : at + 2]) and "plural" not in word.classes
+        is_empty = (
+            any("copula" in one.classes for one in words[max(at - 1, 0) : at + 2]) and "plural" not in word.classes
+        )
         is_empty |= "picks" in word.classes and bool(at) and view.roles[at - 1] in ("own", "known")  # "the open ones"
-        is_open = call.missing or call.takes_own_zone or call.implied or any(slot.type in TEXTS or "elsewhere" in word.classes for slot in unfilled)
+        is_open = (
+            call.missing
+            or call.takes_own_zone
+            or call.implied
+            or any(slot.type in TEXTS or "elsewhere" in word.classes for slot in unfilled)
+        )
         if view.context or (is_empty and "pointer" not in word.classes and not call.missing):
             return {}
         is_determiner = "near" in word.classes and rest[:1] == [at + 1]
         has_antecedent = any(span.stop <= at for span in call.reading.spans) and "elsewhere" not in word.classes
         if not call.missing and (is_determiner or has_antecedent or (call.reading.spans and not is_open)):
             return {}
-        return {"points_back": 1.0 if call.missing else unseen if is_open else (1 + unseen) / 2}
+        return {"points_back": 1.5 if call.missing else unseen if is_open else (1 + unseen) / 2}
     if "no" in word.classes:
         return {} if view.context else {"constraint": unseen, "unknown": unseen}
     if not at and not view.context and "resuming" in word.classes and not view.has_noun:
@@ -165,5 +223,5 @@ def _function_word(call: Draft, at: int, unfilled: list[Slot]) -> dict[str, floa
     if rest[0] in call.covered or (following.key in view.entry.profile.labels and rest[0] + 1 in call.covered):
         return {"joins_requests": unseen / 4}
     is_command = not _COMMANDS.isdisjoint(following.classes) and any(role != "glue" for role in view.roles[:at])
-    weight = 1.0 if is_command or "sequence" in word.classes else 0.5 * unseen ** 0.5
+    weight = 1.0 if is_command or "sequence" in word.classes else 0.5 * unseen**0.5
     return {"joins_requests": weight}

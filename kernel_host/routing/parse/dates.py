@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from enum import Enum
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from kernel_host.routing.language import Language
 from kernel_host.routing.parse.numbers import in_digits
@@ -108,7 +108,7 @@ class Calendar:
     def join(self, words: list[Word], text: str) -> None:
         """Make one word of each date and time."""
         spelled = [self._spelled(word) for word in words]
-        gaps = [" " * (word.end < after.start) for word, after in zip(words, words[1:], strict=False)] + [""]
+        gaps = [" " * (word.end < after.start) for word, after in pairwise(words)] + [""]
         line = "".join(word + gap for word, gap in zip(spelled, gaps, strict=True))
         starts = list(accumulate((len(word + gap) for word, gap in zip(spelled, gaps, strict=True)), initial=0))
         for found in reversed(list(self._any.finditer(line))):

@@ -15,7 +15,19 @@ AMBIGUOUS = "?"
 ORDINARY_WORD = "~"
 OWN_ZONE = "own_zone"
 _OFFSET = re.compile(r"(?:utc|gmt)([+-])0?(\d|1[0-2])(?::?00)?", re.IGNORECASE)
-_AREAS = ("africa", "america", "antarctica", "asia", "atlantic", "australia", "europe", "indian", "pacific", "etc", "us")
+_AREAS = (
+    "africa",
+    "america",
+    "antarctica",
+    "asia",
+    "atlantic",
+    "australia",
+    "europe",
+    "indian",
+    "pacific",
+    "etc",
+    "us",
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,5 +105,10 @@ def join_places(words: list[Word], text: str) -> None:
         else:
             whole = as_typed(text, words[at:stop])
             words[at:stop] = [typed_word(Kind.PLACE, whole, first.start, words[stop - 1].end, _place(entry))]
-            if at + 2 < len(words) and words[at + 1].key == "," and words[at + 2].text.isupper() and region(words[at + 2]):
+            if (
+                at + 2 < len(words)
+                and words[at + 1].key == ","
+                and words[at + 2].text.isupper()
+                and region(words[at + 2])
+            ):
                 words[at + 2].classes = frozenset()  # Ohio, and no exclamation

@@ -19,7 +19,7 @@ _ENCLOSED = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _MAY_ENCLOSE = re.compile(r"""["“„`«'‘{\[]|select|into| set |from|table|with""")
-_CHUNK = re.compile(r"\S+")
+_CHUNK = re.compile(r"[^\s\ufeff\u200b]+")
 _LONGEST_IDIOM = 6
 _MAX_TYPED_QUOTE = 300
 
@@ -36,7 +36,9 @@ def scan(text: str, language: Language) -> list[Word]:
     present = {name for word in words for name in word.classes}
     if "idiom" in present:
         _join_idioms(words, text, language)
-    if sum(word.kind is Kind.NUMBER for word in words) > 1 or any("numeral" in word.classes or word.lower == HALF for word in words):
+    if sum(word.kind is Kind.NUMBER for word in words) > 1 or any(
+        "numeral" in word.classes or word.lower == HALF for word in words
+    ):
         join_numbers(words, text, language)
     if "calendar" in present:
         calendar_of(language).join(words, text)
@@ -44,6 +46,8 @@ def scan(text: str, language: Language) -> list[Word]:
         if words[-1].text == "!" and len(words) > 1 and words[-2].kind is Kind.NUMBER:
             break
         words.pop()
+    if len(words) > 1 and "article" in words[-1].classes:
+        words[-1].classes -= {"article", "one"}  # it is a particle, as in "schalte das Licht ein"
     if "greeting" in present:
         _keep_inner_greetings(words)
     if "place" in present:
@@ -109,7 +113,9 @@ def _join_idioms(words: list[Word], text: str, language: Language) -> None:
 def _keep_inner_greetings(words: list[Word]) -> None:
     """In "add hello to the file", the greeting is a word like any other."""
     for before, word, after in zip(words, words[1:], words[2:], strict=False):
-        if "greeting" in word.classes and all(one.classes.isdisjoint(("polite", "mark", "article")) for one in (before, after)):
+        if "greeting" in word.classes and all(
+            one.classes.isdisjoint(("polite", "mark", "article")) for one in (before, after)
+        ):
             word.classes -= {"polite"}
 
 

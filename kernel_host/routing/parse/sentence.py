@@ -8,6 +8,8 @@ from kernel_host.routing.language import Language
 from kernel_host.routing.parse.words import UNTYPED, Kind, Word
 
 _PADDING = frozenset({"polite", "article"})
+_SKIPPED = frozenset({"polite", "mark"})
+_SKIPPED_AT_START = _SKIPPED | {"resuming", "correction"}
 _ENDS_CLAUSE = frozenset(",.;!?")
 
 
@@ -66,7 +68,11 @@ class Sentence:
             return Mood.ORDER
         if patterns["question"].search(line):
             return Mood.QUESTION
-        if patterns["statement"].search(line) and "asking" not in head.classes and head.lower not in self.language.verbs:
+        if (
+            patterns["statement"].search(line)
+            and "asking" not in head.classes
+            and head.lower not in self.language.verbs
+        ):
             return Mood.STATEMENT
         return Mood.ORDER if head.lower in self.language.verbs else None
 
@@ -88,9 +94,8 @@ def _clauses(words: Sequence[Word]) -> list[list[int]]:
             break
         if word.key in _ENDS_CLAUSE or "sequence" in word.classes:
             clauses.append([])
-        elif "polite" not in word.classes and word.kind is not Kind.MARK:
-            if clauses[-1] or word.classes.isdisjoint(("resuming", "correction")):
-                clauses[-1].append(at)
+        elif word.classes.isdisjoint(_SKIPPED if clauses[-1] else _SKIPPED_AT_START):
+            clauses[-1].append(at)
     return [clause for clause in clauses if clause]
 
 

@@ -24,7 +24,12 @@ class Speller:
 
     def correct(self, words: Sequence[Word], is_known: Callable[[Word], bool]) -> None:
         for word in words:
-            if word.kind is Kind.WORD and not word.classes and not is_known(word) and (meant := self._meant(word.lower)):
+            if (
+                word.kind is Kind.WORD
+                and not word.classes
+                and not is_known(word)
+                and (meant := self._meant(word.lower))
+            ):
                 word.lower, word.classes = meant, self._language.classes(meant) | {"typo"}
                 word.key = NOT if "negator" in word.classes else NOT * (word.key[0] == NOT) + self._language.key(meant)
 

@@ -45,7 +45,7 @@ class Kind(StrEnum):
 PLAIN = frozenset({Kind.WORD, Kind.NAME, Kind.UPPER, Kind.COMPOUND})
 UNTYPED = PLAIN | {Kind.MARK, Kind.FLAG}
 SQL = frozenset({Kind.SELECT, Kind.MODIFY, Kind.DEFINE, Kind.ALTER})
-GLUE = frozenset({"polite", "article", "possessive", "filler", "preposition", "mark", "introducer"})
+GLUE = frozenset({"polite", "article", "possessive", "filler", "preposition", "mark", "introducer", "joiner"})
 """The classes of words that say nothing of their own."""
 
 

@@ -32,7 +32,9 @@ def weights_in(folder: Path, names: tuple[str, ...] = WEIGHTS) -> Path | None:
 def _downloaded(model: str, names: tuple[str, ...], revision: str | None) -> Path | None:
     """Look in the documented layout of Hugging Face's cache: importing its client costs more than a whole turn."""
     home = os.environ.get("HF_HOME") or Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "huggingface")
-    cached = Path(os.environ.get("HF_HUB_CACHE") or Path(home, "hub")).expanduser() / f"models--{model.replace('/', '--')}"
+    cached = (
+        Path(os.environ.get("HF_HUB_CACHE") or Path(home, "hub")).expanduser() / f"models--{model.replace('/', '--')}"
+    )
     try:
         folder = cached / "snapshots" / (revision or (cached / "refs" / "main").read_text("utf-8").strip())
     except OSError:

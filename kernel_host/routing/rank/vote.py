@@ -20,7 +20,7 @@ _ROUGH_WORDS = 0.35
 """What shared words count for in the shortlist, beside the centroid's 1."""
 
 Terms = Mapping[str, float]
-_Posting = tuple[NDArray[np.int64], Vector, float]
+_Posting = tuple[NDArray[np.int64], NDArray[np.floating], float]
 
 
 @dataclass(slots=True)

@@ -36,8 +36,15 @@ def _members(slot: Slot, sentence: Sentence) -> Iterator[Found]:
     for start, keys in enumerate(each):
         for stop in range(start + 1, min(start + _LONGEST_MEMBER, len(each)) + 1) if keys[:1] in openings else ():
             keys += each[stop - 1] if stop > start + 1 else ()
-            if keys in slot.choices and keys:
+            if keys in slot.choices and keys and not _is_verb(sentence, start, stop, slot.choices[keys]):
                 yield start, stop, slot.choices[keys]
+
+
+def _is_verb(sentence: Sentence, start: int, stop: int, member: Any) -> bool:
+    """ "Close" is an order and not the status "closed", though their stems agree."""
+    word, spelled = sentence.words[start], str(member).lower()
+    is_verb = word.lower in sentence.language.verbs or "asking" in word.classes
+    return is_verb and stop == start + 1 and len(spelled) > len(word.lower) and not spelled.endswith("s")
 
 
 def _switches(slot: Slot, sentence: Sentence) -> Iterator[Found]:
@@ -48,7 +55,11 @@ def _switches(slot: Slot, sentence: Sentence) -> Iterator[Found]:
     for at, word in enumerate(words):
         if (says := _says(word)) is not None and slot.required:
             is_particle = at - 1 in sentence.heads or at + 1 == len(words) or "preposition" in words[at + 1].classes
-            if is_particle or "preposition" not in word.classes or at + 1 < len(words) and words[at + 1].kind is Kind.MARK:
+            if (
+                is_particle
+                or "preposition" not in word.classes
+                or (at + 1 < len(words) and words[at + 1].kind is Kind.MARK)
+            ):
                 yield at, at + 1, says
         elif word.key in name and (not at or words[at - 1].key not in name):
             stop = next((end for end in range(at, len(words)) if words[end].key not in name), len(words))
@@ -57,11 +68,19 @@ def _switches(slot: Slot, sentence: Sentence) -> Iterator[Found]:
             if says is None and after < len(words) and "no" in words[after].classes:
                 says = False
             before = _says(words[at - 1]) if at else None
-            yield (at, after + 1, says) if says is not None else (at - 1, stop, False) if before is False else (at, stop, True)
+            yield (
+                (at, after + 1, says)
+                if says is not None
+                else (at - 1, stop, False)
+                if before is False
+                else (at, stop, True)
+            )
         elif word.key[1:] in name and word.key[0] == NOT:
             stop = next((end for end in range(at + 1, len(words)) if words[end].key not in name), len(words))
             yield max(other for other in range(at) if words[other].key == NOT), stop, False
-        elif word.lower.startswith(prefixes) and any(language.key(word.lower.removeprefix(one)) in name for one in prefixes):
+        elif word.lower.startswith(prefixes) and any(
+            language.key(word.lower.removeprefix(one)) in name for one in prefixes
+        ):
             yield at, at + 1, False
 
 

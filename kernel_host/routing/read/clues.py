@@ -9,7 +9,9 @@ from kernel_host.routing.read.view import View
 
 Clues = dict[str, float]
 _TAKES = {role: f"takes_{role}" for role in ("own", "known", "glue", "unknown", "name", "value")}
-_VAGUE = frozenset({"vague", "pronoun", "me", "constraint", "asking", "filler", "article", "possessive", "polite", "ordinal"})
+_VAGUE = frozenset(
+    {"vague", "pronoun", "me", "constraint", "asking", "filler", "article", "possessive", "polite", "ordinal"}
+)
 _CAPITALISED = (Kind.NAME, Kind.PLACE)
 _PATTERNED = (Kind.CODE, Kind.COMPOUND)
 _LEAST_VOTE = -0.3
@@ -42,9 +44,19 @@ def opening(view: View, slot: Slot, start: int) -> Clues:
         measure = words[start - 1 - (said == "place" and start > 1)]
         if measure.kind in (Kind.TIME, Kind.NUMBER):
             clues["relation_fits"] = 1.0 if "from" in slot.relations else -1.0
-    if start and words[start - 1].key in "$€£" and ("count" in slot.roles or "id" in slot.roles or (slot.units and view.sentence.language.units[words[start - 1].key] not in slot.units)):
+    if (
+        start
+        and words[start - 1].key in "$€£"
+        and (
+            "count" in slot.roles
+            or "id" in slot.roles
+            or (slot.units and view.sentence.language.units[words[start - 1].key] not in slot.units)
+        )
+    ):
         clues["other_label"] = 1.0
-    if view.context and (slot.name == view.context.asked or (slot.name in view.context.values and not view.context.asked)):
+    if view.context and (
+        slot.name == view.context.asked or (slot.name in view.context.values and not view.context.asked)
+    ):
         clues["expected"] = 1.0
     if (words[at].key if at >= 0 else "") in use.before:
         clues["seen_before"] = 1.0
@@ -52,7 +64,11 @@ def opening(view: View, slot: Slot, start: int) -> Clues:
         return clues
     cue = words[at]
     is_introduced = "introducer" in cue.classes
-    if ("link" in cue.classes or is_introduced or said == "to") and at and (words[at - 1].key in profile.labels or (words[at - 1].key in profile.nouns and said != "to")):
+    if (
+        ("link" in cue.classes or is_introduced or said == "to")
+        and at
+        and (words[at - 1].key in profile.labels or (words[at - 1].key in profile.nouns and said != "to"))
+    ):
         cue = words[at - 1] if said != "to" or words[at - 1].key in slot.labels else cue
     if cue.kind is Kind.FLAG and at and words[at - 1].key in profile.labels:  # "tail -n 5"
         cue = words[at - 1]
@@ -62,12 +78,17 @@ def opening(view: View, slot: Slot, start: int) -> Clues:
         clues["other_label"] = 1.0
     elif cue.key in slot.described:
         clues["described"] = 1.0
-    if is_introduced and slot.type in TEXTS and (slot.type is not Type.NAME or words[at].key != ":") and (slot.type is not Type.PROSE or slot.required or words[at].key == ":"):
+    if (
+        is_introduced
+        and slot.type in TEXTS
+        and (slot.type is not Type.NAME or words[at].key != ":")
+        and (slot.type is not Type.PROSE or slot.required or words[at].key == ":")
+    ):
         clues["introduced"] = 1.0
     if cue.key in profile.own and (slot.required or len(entry.slots) == 1):
         clues["object"] = 1.0
     if slot.type in TEXTS and at == start - 1 and not first.quoted:
-        _cut(view, at, start, clues)
+        _cut(view, slot, at, start, clues)
     return clues
 
 
@@ -76,7 +97,10 @@ def closing(view: View, slot: Slot, stop: int) -> Clues:
     entry, words = view.entry, view.words
     use, profile = entry.usage.slots.get(slot.name, UNSEEN), entry.profile
     if stop == len(words) or (stop + 1 == len(words) and "polite" in words[stop].classes):
-        return {"ends_request": float(slot.type in TEXTS and slot.type is not Type.NAME), "seen_after": float("" in use.after)}
+        return {
+            "ends_request": float(slot.type in TEXTS and slot.type is not Type.NAME),
+            "seen_after": float("" in use.after),
+        }
     word = words[stop]
     clues: Clues = {"seen_after": 1.0} if word.key in use.after else {}
     unit = view.sentence.language.units.get(word.lower) if slot.type is Type.NUMBER else None
@@ -89,16 +113,20 @@ def closing(view: View, slot: Slot, stop: int) -> Clues:
     elif word.key in slot.described:
         clues["described"] = 1.0
     if slot.type in TEXTS and not words[stop - 1].quoted:
-        _cut(view, stop, stop - 1, clues)
+        _cut(view, slot, stop, stop - 1, clues)
     return clues
 
 
-def _cut(view: View, outside: int, edge: int, clues: Clues) -> None:
+def _cut(view: View, slot: Slot, outside: int, edge: int, clues: Clues) -> None:
     """A value seldom ends in the middle of a name, or beside a word that nothing explains."""
-    if view.words[outside].kind in _CAPITALISED and view.words[edge].kind in _CAPITALISED and view.roles[outside] != "own":
+    if (
+        view.words[outside].kind in _CAPITALISED
+        and view.words[edge].kind in _CAPITALISED
+        and view.roles[outside] != "own"
+    ):
         clues["cuts_name"] = 1.0
     elif view.roles[outside] == "unknown" and view.words[edge].kind in PLAIN and not view.words[outside].classes:
-        clues["cuts_phrase"] = 1.0
+        clues["cuts_phrase"] = 3.0 if slot.type is Type.PHRASE else 1.0
 
 
 def inside(view: View, slot: Slot, column: int, items: list[Item]) -> Clues:
@@ -122,10 +150,17 @@ def inside(view: View, slot: Slot, column: int, items: list[Item]) -> Clues:
                 row = view.votes[at]
                 vote = (row[column] if column < len(row) else 0.0) - row[0]
                 lead += max(vote, _LEAST_VOTE) if is_prose and at > start else vote
-        if settled is None and (slot.type in TEXTS or (slot.type in (Type.DATE, Type.TIME) and words[start].kind in PLAIN)):
+        if settled is None and (
+            slot.type in TEXTS or (slot.type in (Type.DATE, Type.TIME) and words[start].kind in PLAIN)
+        ):
             _free(view, use, start, stop, is_prose or slot.type is Type.PHRASE, clues)
     first = words[items[0][0]]
-    if first.kind is Kind.CODE and slot.type is Type.NAME and len(prefix := first.lower.partition("-")[0]) > 2 and any(word.startswith(prefix) for word in slot.words):
+    if (
+        first.kind is Kind.CODE
+        and slot.type is Type.NAME
+        and len(prefix := first.lower.partition("-")[0]) > 2
+        and any(word.startswith(prefix) for word in slot.words)
+    ):
         clues["seen_value"] = 1.0  # "task-7" says itself what it is
     if view.votes:
         clues["votes"] = lead * trust
@@ -138,7 +173,17 @@ def _free(view: View, use: SlotUsage, start: int, stop: int, is_long: bool, clue
         clues["seen_value"] = 1.0
     elif len(words) == 1 and words[0].kind in _PATTERNED and outline(words[0].text) in use.outlines:
         clues["seen_value"] = 0.6
-    elif all((word.kind is Kind.WORD and (not _VAGUE.isdisjoint(word.classes) or (is_long and word.key in view.entry.profile.own))) or {"calendar", "constraint"} <= word.classes or "typo" in word.classes and view.roles[start] == "own" for word in words):
+    elif all(
+        (
+            word.kind is Kind.WORD
+            and (not _VAGUE.isdisjoint(word.classes) or (is_long and word.key in view.entry.profile.own))
+        )
+        or {"calendar", "constraint"} <= word.classes
+        or ("typo" in word.classes and view.roles[start] == "own")
+        for word in words
+    ):
         clues["vague"] = 1.0
     if not is_long and stop - start > max(use.longest, 1):
-        clues["longer_name"] = clues.get("longer_name", 0.0) + sum(word.kind not in _CAPITALISED for word in words[max(use.longest, 1) :])
+        clues["longer_name"] = clues.get("longer_name", 0.0) + sum(
+            word.kind not in _CAPITALISED for word in words[max(use.longest, 1) :]
+        )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from kernel_host.routing.catalogue.slot import Slot, Type
-from kernel_host.routing.catalogue.usage import UNSEEN, telling_keys
+from kernel_host.routing.catalogue.usage import UNSEEN, frame, telling_keys
 from kernel_host.routing.parse.dates import Looking
 from kernel_host.routing.parse.words import Kind, as_typed
 from kernel_host.routing.read.implied import Implied, implied
@@ -30,11 +30,15 @@ class Draft:
     unreadable: str | None = None
     """Words that a slot takes, and that have no single value."""
     takes_own_zone: bool = False
+    has_precedent: bool = False
+    """An example has the same wording, with its values in the same places."""
 
 
 def draft(view: View, reading: Reading) -> Draft:
     entry, covered = view.entry, {at for span in reading.spans for at in range(span.start, span.stop)}
     call = Draft(view, reading, covered)
+    places = [(span.slot, start, stop) for span in reading.spans for start, stop, _ in span.items]
+    call.has_precedent = frame(view.sentence, places) in entry.usage.frames
     for span in reading.spans:
         said, value = as_typed(view.sentence.text, view.words[span.start : span.stop]), _value(view, span)
         call.unreadable = said if value is None else call.unreadable
@@ -102,6 +106,8 @@ def _value(view: View, span: Span) -> Any:
                 value = sentence.text[first.start :].rstrip()  # dictated text keeps its closing marks
         if value is None or not fits_format(slot, value):
             return None
-        found.append(int(value) if slot.schema.get("type") == "integer" and value == int(value) else value) if isinstance(value, float) else found.append(value)
+        found.append(
+            int(value) if slot.schema.get("type") == "integer" and value == int(value) else value
+        ) if isinstance(value, float) else found.append(value)
     is_whole = view.words[span.start].kind is Kind.JSON and isinstance(found[0], list)
     return found if slot.many and not is_whole else found[0]

@@ -30,7 +30,9 @@ def implied(slot: Slot, use: SlotUsage, usage: Usage, keys: frozenset[str]) -> I
     for key in keys:
         for value in use.triggers.get(key, ()):
             best[value] = max(best.get(value, 0.0), _chance(slot, use, usage, key, value))
-    (chance, value), (rival, _), *_ = sorted([(0.0, ""), (0.0, ""), *((one, value) for value, one in best.items())], reverse=True)
+    (chance, value), (rival, _), *_ = sorted(
+        [(0.0, ""), (0.0, ""), *((one, value) for value, one in best.items())], reverse=True
+    )
     if chance <= 0.5:
         return None
 

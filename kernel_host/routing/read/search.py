@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from math import exp, log
+from math import exp
 from operator import attrgetter, itemgetter
 
 from kernel_host.routing.catalogue.slot import Slot
-from kernel_host.routing.catalogue.usage import UNSEEN
 from kernel_host.routing.judge.constants import WEIGHTS, weighed
+from kernel_host.routing.parse.words import Kind
 from kernel_host.routing.read.clues import Clues, closing, inside, opening
 from kernel_host.routing.read.spans import Item, Span, stretches
 from kernel_host.routing.read.view import View
@@ -42,17 +42,20 @@ def read(view: View) -> Reading:
     found = readings(view, spans_of(view))
     (best, _, spans), rivals = found[0], 0.0
     if len(found) > 1:
-        chosen = {_meaning(span, item): _is_evident(view, span, item) for span in spans for item in span.items}
+        chosen = {_meaning(view, span, item): _is_evident(view, span, item) for span in spans for item in span.items}
         evident = {meaning for meaning, is_evident in chosen.items() if is_evident}
         for score, _, others in found[1:]:
             # A reading that only leaves a number or a path over is no rival: it would make no call.
-            if not chosen.keys() ^ {_meaning(span, item) for span in others for item in span.items} <= evident:
+            if not chosen.keys() ^ {_meaning(view, span, item) for span in others for item in span.items} <= evident:
                 rivals += exp(score - best)
     return Reading(spans, 1 / (1 + rivals))
 
 
-def _meaning(span: Span, item: Item) -> tuple[Slot, object]:
-    return span.slot, item[:2] if item[2] is None else str(item[2])
+def _meaning(view: View, span: Span, item: Item) -> tuple[Slot, object]:
+    """Equal for items that give the same value, or free text that differs only in its article."""
+    start, stop, settled = item
+    has_article = "article" in view.words[start].classes and view.words[start].kind is Kind.WORD
+    return span.slot, (start + has_article, stop) if settled is None else str(settled)
 
 
 def _is_evident(view: View, span: Span, item: Item) -> bool:
@@ -111,7 +114,8 @@ def is_out_of_order(previous: Span, span: Span) -> bool:
     """Values that nothing else tells apart come in the schema's order, as in "mv a b"."""
     if previous.slot.bits < span.slot.bits or previous.slot.type is not span.slot.type or not previous.slot.required:
         return False
-    return _NAMING.isdisjoint(span.clues) and _NAMING.isdisjoint(previous.clues)
+    is_next = span.start - previous.stop <= 1
+    return is_next and _NAMING.isdisjoint(span.clues) and _NAMING.isdisjoint(previous.clues)
 
 
 def _best(beam: list[_Partial], others: list[list[_Partial]]) -> list[_Partial]:

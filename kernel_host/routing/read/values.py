@@ -70,7 +70,9 @@ def default_form(slot: Slot, word: Word) -> Form:
     return Form.BARE if word.kind is Kind.NUMBER and slot.type is Type.NAME else Form.TYPED
 
 
-def value_in(form: Form, slot: Slot, sentence: Sentence, start: int, stop: int, moment: Moment, looking: Looking) -> Any:
+def value_in(
+    form: Form, slot: Slot, sentence: Sentence, start: int, stop: int, moment: Moment, looking: Looking
+) -> Any:
     """The value of some words, or None if they have none or several in this form."""
     words = sentence.words[start:stop]
     first, typed = words[0], as_typed(sentence.text, words)

@@ -49,8 +49,14 @@ class View:
         profile, sentence = self.entry.profile, self.sentence
         if profile.reads and (sentence.mood is Mood.QUESTION or "asking" in sentence.classes):
             return True
-        heads = [self.words[at] for at in sentence.heads if self.roles[at] == "known" or self.roles[at] == "own" and self.words[at].key not in profile.topic]
-        return any(word.lower in self.entry.usage.heads for word in heads) or any(word.key in profile.verbs for word in self.words)
+        heads = [
+            self.words[at]
+            for at in sentence.heads
+            if self.roles[at] == "known" or (self.roles[at] == "own" and self.words[at].key not in profile.topic)
+        ]
+        return any(word.lower in self.entry.usage.heads for word in heads) or any(
+            word.key in profile.verbs for word in self.words
+        )
 
     def _role(self, word: Word) -> Role:
         entry, key = self.entry, word.key
@@ -58,7 +64,9 @@ class View:
             return "glue"
         if word.kind not in UNTYPED and word.kind is not Kind.PLACE:
             return "own" if key in entry.profile.own and not word.quoted else "value"
-        if key in entry.profile.own or (word.kind is Kind.COMPOUND and entry.profile.own.issuperset(self.sentence.language.name_keys(key))):
+        if key in entry.profile.own or (
+            word.kind is Kind.COMPOUND and entry.profile.own.issuperset(self.sentence.language.name_keys(key))
+        ):
             return "own"
         if word.kind is not Kind.WORD and word.kind is not Kind.FLAG and word.text not in entry.usage.spellings:
             return "known" if key in entry.profile.labels and word.kind in PLAIN else "name"

@@ -4,7 +4,6 @@ The votes' weights are the closed-form solution of a kernel ridge regression. It
 example costs a few products and no new solution.
 """
 
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -42,7 +41,12 @@ def word_vectors(sentence: Sentence, encoded: Vector) -> Vector:
 def features(sentence: Sentence, vectors: Vector) -> Vector:
     """What makes two words alike: their vectors, spellings and kinds, and in short those of their neighbours."""
     size, width = vectors.shape
-    hashed = np.array([_hashed(word.key * (word.kind in UNTYPED), _shape(word), bool(mask)) for word, mask in zip(sentence.words, sentence.masks, strict=True)])
+    hashed = np.array(
+        [
+            _hashed(word.key * (word.kind in UNTYPED), _shape(word), bool(mask))
+            for word, mask in zip(sentence.words, sentence.masks, strict=True)
+        ]
+    )
     rows = np.empty((size, width + 3 * _HASHED), dtype=np.float32)
     rows[:, :width], rows[:, width : width + _HASHED] = vectors, hashed
     short = (vectors @ _projection(width) + hashed) * _NEIGHBOUR
@@ -77,7 +81,11 @@ class WordVotes:
         rest = _likeness(rows, rows) + _RIDGE * np.eye(new, dtype=np.float32) - explained @ explained.T
         corner = np.linalg.inv(np.linalg.cholesky(rest))
         factor = np.zeros((old + new, old + new), dtype=np.float32)
-        factor[:old, :old], factor[old:, :old], factor[old:, old:] = self.factor, -corner @ explained @ self.factor, corner
+        factor[:old, :old], factor[old:, :old], factor[old:, old:] = (
+            self.factor,
+            -corner @ explained @ self.factor,
+            corner,
+        )
         errors = np.eye(columns, dtype=np.float32)[labels] - likeness @ weights[:old]
         weights += factor[old:].T @ (corner @ errors)
         return WordVotes(np.concatenate([self.voters, rows]), weights, factor)
@@ -87,11 +95,16 @@ def _likeness(rows: Vector, others: Vector) -> Vector:
     products: Vector = (others @ rows.T).T
     products -= 1
     products *= _SHARPNESS
-    return np.exp(products, out=products)
+    np.exp(products, out=products)
+    return products
 
 
 def _shape(word: Word) -> str:
-    return word.value.rank.replace("town", "city") if isinstance(word.value, Place) and word.kind not in UNTYPED else word.kind
+    return (
+        word.value.rank.replace("town", "city")
+        if isinstance(word.value, Place) and word.kind not in UNTYPED
+        else word.kind
+    )
 
 
 @lru_cache(maxsize=10_000)
@@ -102,7 +115,8 @@ def _hashed(key: str, shape: str, is_encoded: bool) -> Vector:
 def _signs(name: str) -> Vector:
     """A unit vector that is nearly orthogonal to any other name's."""
     digest = blake2b(name.encode(errors="replace"), digest_size=_HASHED // 8).digest()
-    return (np.unpackbits(np.frombuffer(digest, dtype=np.uint8)).astype(np.float32) * 2 - 1) * _HASHED**-0.5
+    signs: Vector = (np.unpackbits(np.frombuffer(digest, dtype=np.uint8)).astype(np.float32) * 2 - 1) * _HASHED**-0.5
+    return signs
 
 
 @cache
