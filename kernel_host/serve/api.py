@@ -43,7 +43,6 @@ async def mount(services: Services) -> AsyncIterator[list[BaseRoute]]:
         routers = Routers(services)
         study = Study(services, routers)
         api = _Api(services, provider, Gateway(services, provider, routers, study))
-        following = asyncio.create_task(study.follow_lessons())
         try:
             yield [
                 Route("/v1/chat/completions", _Endpoint(api.chat), methods=["POST"]),
@@ -54,7 +53,6 @@ async def mount(services: Services) -> AsyncIterator[list[BaseRoute]]:
                 Route("/v1/{rest:path}", _Endpoint(api.other)),
             ]
         finally:
-            following.cancel()
             await study.finish(LAST_STUDY_SECONDS)
             routers.close()
 

@@ -8,18 +8,18 @@ from bisect import bisect_right
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import islice
 
 from kernel_host.serve.store.records import Comparison
 
 DOUBT = 0.1
 """The bound is one-sided, and holds with a confidence of one minus this."""
-CUTS = (0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.84, 0.87, 0.9, 0.92, 0.94, 0.96, 0.97, 0.98, 0.99, 0.995, 0.999)
-"""The certainties from which answers may be allowed. They are few, as each is one more chance to be lucky."""
+CUTS = (0.5, 0.55, 0.6, 0.65, 0.7, 0.74, 0.77, 0.8, 0.82, 0.84, 0.86, 0.88, 0.9, 0.92, 0.94, 0.96, 0.98, 0.99, 0.997)
+"""The certainties from which answers may be allowed. From one to the next is a band."""
 SUPPORT = 5
 """Agreements just above a cut, without which a clean record far above it would vouch for certainties never tried."""
-FIRST_CHECKS = 3
+FIRST_CHECKS = 5
 """Agreements that a tool needs of its own, beside the record that all tools share."""
 RECHECKS = 10
 """Agreements in a row that a tool needs after a disagreement, or after it changed."""
@@ -70,9 +70,26 @@ def enough(wrong: int, rate: float) -> int:
     return bisect_right(totals, False, key=lambda total: at_most(wrong, total, rate) <= DOUBT)
 
 
+@lru_cache(maxsize=256)
 def upper_bound(wrong: int, total: int) -> float:
     """Clopper and Pearson's, to a hundredth of a percent."""
     return (bisect_right(range(1, 10_000), False, key=lambda n: at_most(wrong, total, n / 10_000) <= DOUBT) + 1) / 100
+
+
+def _between(wrong: float, figure: Callable[[int], float]) -> float:
+    """A figure that is defined for whole numbers of disagreements, for a fraction."""
+    whole, rest = int(wrong), wrong % 1
+    return figure(whole) + (rest * (figure(whole + 1) - figure(whole)) if rest else 0)
+
+
+@dataclass(slots=True)
+class _Band:
+    compared: int = 0
+    wrong: int = 0
+    requests: int = 0
+    """With those that were answered locally."""
+    unnoted: int = 0
+    """This replica's local answers since its last comparison here. The next one carries them into the record."""
 
 
 class _Pool:
@@ -80,29 +97,49 @@ class _Pool:
 
     def __init__(self, rate: float) -> None:
         self._rate = rate
-        self.totals, self.wrongs = [0] * len(CUTS), [0] * len(CUTS)
+        self.bands: dict[float, _Band] = {}
         self.by_tool: dict[str, deque[Comparison]] = {}
 
-    def count(self, comparison: Comparison, step: int) -> None:
-        if (band := bisect_right(CUTS, comparison.certainty) - 1) >= 0:
-            self.totals[band] += step
-            self.wrongs[band] += step * (not comparison.agreed)
+    def band(self, certainty: float) -> _Band:
+        return self.bands.setdefault(CUTS[bisect_right(CUTS, certainty) - 1], _Band())
 
-    def above(self, cut: float) -> tuple[int, int]:
-        band = CUTS.index(cut)
-        return sum(self.wrongs[band:]), sum(self.totals[band:])
+    def count(self, comparison: Comparison, step: int) -> None:
+        band = self.band(comparison.certainty)
+        band.compared += step
+        band.wrong += step * (not comparison.agreed)
+        band.requests += step * comparison.stands_for
+        vars(self).pop("cut", None)
+
+    def above(self, cut: float) -> tuple[float, float]:
+        """The disagreements and the size of an even sample that would tell as much as the comparisons from `cut` up.
+
+        Requests that are answered are seldom compared, and those just below the cut always. Counted alike, the
+        doubtful ones would seem to be most of the traffic. So each band weighs as much as its share of the requests,
+        and the sample counts for less the more uneven that makes it (Kish's effective size).
+        """
+        bands = [band for start, band in self.bands.items() if start >= cut and band.compared]
+        if not (requests := sum(band.requests for band in bands)):
+            return 0, 0
+        size = requests**2 / sum(band.requests**2 / band.compared for band in bands)
+        return size * sum(band.requests * band.wrong / band.compared for band in bands) / requests, size
 
     def lacking(self, cut: float) -> int:
-        """How many more agreements would allow this cut."""
-        band, (wrong, total) = CUTS.index(cut), self.above(cut)
-        return max(enough(wrong, self._rate) - total, SUPPORT - self.totals[band] + self.wrongs[band], 0)
+        """How many more agreements this cut needs at the least."""
+        band, (wrong, size) = self.bands.get(cut, _Band()), self.above(cut)
+        needed = _between(wrong, lambda whole: enough(whole, self._rate))
+        return max(math.ceil(needed - size), SUPPORT - band.compared + band.wrong, 0)
 
+    @cached_property
     def cut(self) -> float | None:
-        for cut in CUTS:
-            wrong, total = self.above(cut)
-            if wrong <= self._rate * total and not self.lacking(cut):  # the first test spares the costly second
+        for cut in sorted(self.bands):
+            wrong, size = self.above(cut)
+            if wrong <= self._rate * size and not self.lacking(cut):  # the first test spares the costly second
                 return cut
         return None
+
+    def bound(self, cut: float) -> float:
+        wrong, size = self.above(cut)
+        return round(_between(wrong, lambda whole: upper_bound(whole, math.ceil(size))), 2)
 
     def checks_lacking(self, claim: Claim, cut: float) -> int:
         """How many more agreements this tool needs of its own."""
@@ -111,7 +148,7 @@ class _Pool:
         wrong = sum(not one.agreed for one in own)
         streak = next((count for count, one in enumerate(reversed(own)) if not one.agreed), len(own))
         is_rechecked = wrong or (every and every[0].version != claim.version)
-        alike = sum(one.agreed and one.is_later == claim.is_later for one in own)
+        alike = sum(one.agreed and (one.version, one.is_later) == (claim.version, claim.is_later) for one in every)
         lacking = max(RECHECKS - streak if is_rechecked else 0, FIRST_CHECKS - alike, 0)
         # A tool that is plainly worse than the limit must not hide behind the others.
         if wrong > 1 and 1 - at_most(wrong - 1, len(own), self._rate) < DOUBT / 2:
@@ -128,7 +165,18 @@ class Record:
         self._all: deque[Comparison] = deque()
         self._pools: dict[str, _Pool] = {}
 
+    def count_answer(self, claim: Claim) -> None:
+        if pool := self._pools.get(claim.context):
+            pool.band(claim.certainty).unnoted += 1
+
+    def take_answers(self, claim: Claim) -> int:
+        """How many claims like this one were answered here since one was last compared."""
+        band = self._pools[claim.context].band(claim.certainty) if claim.context in self._pools else _Band()
+        answers, band.unnoted = band.unnoted, 0
+        return answers
+
     def add(self, comparison: Comparison) -> None:
+        """Its certainty is at least the lowest cut."""
         if not (pool := self._pools.get(comparison.context)):
             pool = self._pools[comparison.context] = _Pool(self._rate)
         pool.by_tool.setdefault(comparison.tool, deque()).append(comparison)
@@ -139,11 +187,11 @@ class Record:
 
     def has_earned(self, context: str) -> bool:
         """Whether any call could be allowed in this context."""
-        return context in self._pools and self._pools[context].cut() is not None
+        return context in self._pools and self._pools[context].cut is not None
 
     def allows(self, claim: Claim) -> bool:
         pool = self._pools.get(claim.context)
-        cut = pool.cut() if pool else None
+        cut = pool.cut if pool else None
         return bool(pool and cut and claim.certainty >= cut and not pool.checks_lacking(claim, cut))
 
     def usual_cost(self, claim: Claim) -> tuple[int, float]:
@@ -154,16 +202,15 @@ class Record:
 
     def standings(self, is_named: Callable[[str], bool]) -> list[Standing]:
         latest = {(one.tool, one.model): one for one in self._all}
-        bound = lru_cache(upper_bound)
         standings = []
         for (tool, model), last in sorted(latest.items()):
             pool = self._pools[last.context]
-            cut = pool.cut()
+            cut = pool.cut
             nearest = cut or min(CUTS, key=pool.lacking)
             claim = Claim(last.context, tool, last.version, last.is_later, 1.0)
             needs = _needs(pool.lacking(nearest), pool.checks_lacking(claim, nearest))
             own = [one.agreed for one in pool.by_tool[tool] if one.certainty >= (cut or 0)]
-            figures = len(own), sum(own), bound(*pool.above(nearest)), cut
+            figures = len(own), sum(own), pool.bound(nearest), cut
             standings.append(Standing(tool, model, *figures, needs, not needs, is_named(tool)))
         return standings
 

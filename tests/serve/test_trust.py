@@ -22,7 +22,8 @@ seeded = settings(derandomize=True, max_examples=50, deadline=None)
 
 def note(record, times=1, tool="a", certainty=0.95, agreed=True, context="c"):
     for _ in range(times):
-        record.add(Comparison(context, "m", tool, "v", False, certainty, agreed, 100, 1.0))
+        answers = record.take_answers(Claim(context, tool, "v", False, certainty))
+        record.add(Comparison(context, "m", tool, "v", False, certainty, agreed, 100, 1.0, 1 + answers))
 
 
 def allows(record, tool="a", certainty=0.95):
@@ -60,6 +61,18 @@ def test_a_bad_tool_cannot_hide_behind_a_good_one():
     assert allows(record) and not allows(record, tool="b")
 
 
+@pytest.mark.parametrize(("answered", "is_allowed"), [(0, False), (1500, True)])
+def test_a_doubtful_band_weighs_as_much_as_its_share_of_the_requests(answered, is_allowed):
+    record = Record(5)
+    note(record, 199, certainty=0.99)
+    for _ in range(answered):
+        record.count_answer(Claim("c", "a", "v", False, 0.99))
+    note(record, certainty=0.99)
+    note(record, 30, tool="b", certainty=0.8, agreed=False)
+    note(record, 270, tool="b", certainty=0.8)
+    assert allows(record, certainty=0.8) is is_allowed
+
+
 def test_the_oldest_comparisons_make_room():
     note(record := Record(5), 100)
     note(record, record.most, context="other")
@@ -77,6 +90,7 @@ def test_the_limit_holds_even_if_the_router_thinks_too_well_of_itself(max_wrong,
             agreed = chance.random() > overconfidence * (1 - certainty)
             if allows(record, tool, certainty) and chance.random() > 0.05:
                 given_answers.append(agreed)
+                record.count_answer(Claim("c", tool, "v", False, certainty))
             else:
                 note(record, 1, tool, certainty, agreed)
     assert len(given_answers) > 2000

@@ -11,18 +11,17 @@ from starlette.responses import Response
 from starlette.types import Scope, Send
 
 from kernel_host.serve.gateway import repairs
+from kernel_host.serve.gateway.case import Case
 from kernel_host.serve.gateway.provider import Listener, Provider, failure, relay
 from kernel_host.serve.gateway.question import fits_limit, question_of
 from kernel_host.serve.gateway.routers import Routers
-from kernel_host.serve.gateway.study import Case, Study
+from kernel_host.serve.gateway.study import Study
 from kernel_host.serve.replies import call_reply
 from kernel_host.serve.services import Services
 from kernel_host.serve.store import StoreError
 from kernel_host.serve.wire.asked import Asked, ToolCall, new_call_id
 
 AUDITED = 0.05
-LEARNING_PATIENCE_SECONDS = 0.25
-"""How long a request that might be answered waits for a router that is learning. A model takes longer."""
 STORE_PATIENCE_SECONDS = 1.0
 CHARS_PER_TOKEN = 4
 
@@ -40,7 +39,7 @@ class Gateway:
             case = self._open_case(asked)
             return case, await self._answer(asked, case) if case else None
         except (StoreError, TimeoutError):
-            self._services.metrics.failures.labels("waiting").inc()
+            self._services.metrics.failures.labels("store").inc()
             return case, None
         except Exception:
             self._services.metrics.failures.labels("routing").inc()
@@ -49,6 +48,8 @@ class Gateway:
 
     async def pass_on(self, asked: Asked, body: bytes, case: Case | None, scope: Scope, send: Send) -> None:
         self._services.tenants[asked.tenant.name].tally(case.at if case else None).passed += 1
+        if case:
+            await self._study.keep_pace(asked.tenant.name)
         started = time.perf_counter()
         answer, begun = await self._send(asked, body, scope)
         listener = Listener(asked.reader(), answer.content_type) if case and answer.status == 200 else None
@@ -76,10 +77,9 @@ class Gateway:
             return None
         if not memory.record.has_earned(case.question.context):
             return None
-        async with asyncio.timeout(LEARNING_PATIENCE_SECONDS), pupil.lock:
-            attempt = case.attempt = self._study.attempt(case, pupil)
+        case.adopt(attempt := self._study.attempt(case, pupil))
         claim = attempt.claim
-        if not (claim and attempt.is_trusted and services.settings.names(claim.tool)):
+        if not (claim and case.is_trusted and services.settings.names(claim.tool)):
             return None
         case.is_audit = random.random() < AUDITED
         if case.is_audit or not fits_limit(asked, claim.tool, attempt.arguments):
@@ -89,6 +89,7 @@ class Gateway:
         async with asyncio.timeout(STORE_PATIENCE_SECONDS):
             response = await call_reply(asked, call, services)
         if response:
+            memory.record.count_answer(claim)
             tally = memory.tally()
             tally.local += 1
             tally.tokens_saved += tokens

@@ -8,9 +8,9 @@ from collections import OrderedDict
 from typing import TYPE_CHECKING
 
 from kernel_host.serve import limits
+from kernel_host.serve.gateway.pupil import Pupil
 from kernel_host.serve.gateway.tools import Tool, read_tools
 from kernel_host.serve.memory import Memory
-from kernel_host.serve.pupil import Pupil
 from kernel_host.serve.services import Services
 from kernel_host.serve.wire.asked import Json
 
@@ -58,10 +58,14 @@ class Routers:
         desk.building = asyncio.create_task(self._build(desk, key, tools))
         return desk
 
-    def all(self) -> list[Desk]:
-        return list(self._desks.values())
+    async def catch_up(self) -> None:
+        """Hand the routers what was learned and forgotten, here or on another replica."""
+        if behind := [desk.pupil for desk in self._desks.values() if desk.pupil and desk.pupil.is_behind]:
+            for pupil in behind:
+                await pupil.catch_up()
+            self._make_room()
 
-    def make_room(self) -> None:
+    def _make_room(self) -> None:
         """Drop the routers that were used least lately. They are built again when they are next needed."""
         desks, lists, lessons = self._desks, dict[str, int](), 0
         tools: dict[bytes, int] = {}
@@ -91,8 +95,8 @@ class Routers:
                 if not (index := self._indexes.get(key[1])):
                     index = self._indexes[key[1]] = await asyncio.to_thread(self._index, listed)
                 tools = desk.tools = index[0]
-                router = await asyncio.to_thread(index[1].fork)
-            pupil = Pupil(router, desk.memory, "gateway", lambda lesson: lesson.tool is None or lesson.tool in tools)
+                router = index[1].fork()
+            pupil = Pupil(router, desk.memory, tools)
             if self._services.tenants.is_in_step:
                 await self._services.tenants.loaded(desk.memory.name)
             await pupil.catch_up()
@@ -101,7 +105,7 @@ class Routers:
             self._services.metrics.failures.labels("indexing").inc()
             log.warning("A list of tools could not be indexed, so its requests go to the provider: %s", error)
             asyncio.get_running_loop().call_later(RETRY_SECONDS, self._desks.pop, key, None)
-        self.make_room()
+        self._make_room()
 
     def _index(self, listed: list[Json]) -> Index:
         from kernel_host.routing.router import Router

@@ -43,6 +43,8 @@ class Comparison:
     agreed: bool
     tokens: int
     seconds: float
+    stands_for: int = 1
+    """This request, and those of like certainty that were answered locally before it."""
 
 
 @dataclass(frozen=True, slots=True)
