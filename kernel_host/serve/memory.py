@@ -46,7 +46,7 @@ class Memory:
         """Keep a lesson in place of any on the same text, unless it holds a secret or is too large."""
         key = lesson_key(lesson.scope, lesson.text)
         known = self.by_key.get(key)
-        if known and (known.tool, known.arguments, known.rejected) == (lesson.tool, lesson.arguments, lesson.rejected):
+        if known and (known.tool, known.arguments) == (lesson.tool, lesson.arguments):
             if known.times > 1 or not known.tool:
                 return
             lesson = replace(lesson, times=2)

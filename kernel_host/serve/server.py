@@ -1,6 +1,7 @@
 """The port, TLS, and stopping without cutting an answer short."""
 
 import errno
+import logging
 import signal
 import socket
 import ssl
@@ -17,6 +18,8 @@ from kernel_host.serve.settings import Settings
 
 IDLE_SECONDS = 75
 """Longer than clients and load balancers keep an idle connection, so that it is never we who close one under them."""
+
+log = logging.getLogger(__name__)
 
 
 def bind(settings: Settings) -> socket.socket:
@@ -73,6 +76,11 @@ class _Server(uvicorn.Server):
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
         self._on_ready()
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        if count := len(self.server_state.tasks):
+            log.warning("Stopping once the open requests have ended (%d now).", count)
+        await super().shutdown(sockets)
 
     @contextmanager
     def capture_signals(self) -> Iterator[None]:

@@ -132,7 +132,7 @@ def test_another_tenant_inherits_nothing(trusted, served):
 
 def test_a_later_turn_is_checked_before_it_is_answered(served):
     earn(client := served.client(TENANTS["later"]))
-    assert not any(is_local(ask(client, before=TURN)) for _ in range(3))
+    assert not any(is_local(ask(client, before=TURN)) for _ in range(5))
     until_local(lambda: ask(client, before=TURN))
 
 

@@ -16,8 +16,6 @@ class Lesson:
     tool: str | None = None
     """None: no single call serves the text."""
     arguments: dict[str, Any] = field(default_factory=dict)
-    rejected: bool = False
-    """The text is not for `tool`."""
     times: int = 1
     """2 once the same call was seen again."""
     at: float = field(default_factory=time.time)
