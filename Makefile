@@ -19,9 +19,10 @@ test: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/python -m pytest -n auto $(ARGS)
 
-# The agent libraries and Node's clients, which are installed apart and so take too long for every run.
+# Agent libraries, Node's clients and MCP's conformance suite. They are installed apart, and some need Node 22.
 clients: .venv/installed-dev
-	ALL_CLIENTS=1 PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python -m pytest tests/serve/test_clients.py $(ARGS)
+	ALL_CLIENTS=1 PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python -m pytest tests/serve/test_clients.py \
+		tests/mcp_server/test_conformance.py $(ARGS)
 
 fix: .venv/installed-dev
 	$(BIN)/ruff check --fix-only .

@@ -64,9 +64,6 @@ def _row(kept: Lesson) -> Json:
     if kept.scope == SCOPE:
         lesson = unpacked(kept)
         arguments, rejected = lesson.arguments, list(lesson.rejected)
-    elif kept.rejected and tool:
-        rejected = [tool]
-        tool = None
     return {
         "scope": kept.scope,
         "text": kept.text,
