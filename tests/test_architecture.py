@@ -37,7 +37,7 @@ def part_of(file):
 
 def test_the_page_names_every_part_and_only_files_that_exist():
     assert {part_of(file) for file in PACKAGE.rglob("*.py")} == {*DEPTH, "packs"}
-    assert [name for name in re.findall(r"`([\w/]+\.py)`", RULES) if not (PACKAGE / name).exists()] == []
+    assert [name for name in re.findall(r"`((?:\w+/)+\w+\.py)`", RULES) if not (PACKAGE / name).exists()] == []
 
 
 def test_a_part_imports_only_parts_below_it():
