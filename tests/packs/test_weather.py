@@ -71,6 +71,7 @@ async def test_no_other_place_or_day_is_substituted(arguments, cause):
         (3, "weekend", [8, 9]),
         (8, "weekend", [8, 9]),
         (9, "weekend", [9]),
+        (5, "this week", range(5, 12)),
         (3, "next week", range(10, 17)),
         (9, "next week", range(10, 17)),
     ],

@@ -32,6 +32,8 @@ _REQUESTS = """
     {double 38} | what's {twice 64} | {triple 17} | {halve 250} | what is the {remainder of 59 divided by 7}
     {split 96 between 3 people} | {split $210 among 6} | {split 75 three ways} | {share 500 equally between 8}
     {round 2.71828 to 3 decimal places} | {round 18.456 to 1 decimal} | {round 1,267 to the nearest hundred}
+    {one third of 36} | {five eighths of 48} | what is {a sixth of 72} | {three quarters of 1,000} | {four thirds of 6}
+    what's {6% of 820 dollars} | {40 pounds plus 12%} | {split 130 dollars between 4 friends}
     {round 7.5} | what's {22/7 rounded to 2 decimals}
 """
 

@@ -22,6 +22,7 @@ GET_TIME = hints(
         example("what's today's date"),
         example("what is the date today"),
         example("what day is it"),
+        example("what date is it"),
         example("which day of the week is it today"),
         example("show the current date and time"),
         example("what year is it"),
@@ -51,7 +52,6 @@ GET_TIME = hints(
     counterexamples=[
         "what time does the pharmacy close",
         "what's the local time over there",
-        "what is the date there",
         "set an alarm for 7am",
         "what day is Easter this year",
         "how long is the flight to Seoul",
@@ -102,6 +102,9 @@ CONVERT_TIME = hints(
         _conversion("what is 6pm in Lima in local time", "18:00", "America/Lima"),
         _conversion("when it's 7am here, what's the time in Madrid", "07:00", target="Europe/Madrid"),
         _conversion("what time is it in Rome when it's 4pm here", "16:00", target="Europe/Rome"),
+        _conversion("8am CET in EST", "08:00", "Europe/Paris", "America/New_York"),
+        _conversion("5:30pm Lisbon in Chicago", "17:30", "Europe/Lisbon", "America/Chicago"),
+        _conversion("when it is noon here what time is it in Lima", "12:00", target="America/Lima"),
         _conversion("convert a time from Helsinki to Havana", source="Europe/Helsinki", target="America/Havana"),
     ],
     counterexamples=[

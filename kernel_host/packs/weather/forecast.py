@@ -95,7 +95,9 @@ def _start(date: str | None) -> dt.date | int:
 def _days_of(period: str, today: dt.date) -> tuple[int, int]:
     """In how many days the period starts, and how many it has. On a Sunday, the weekend is what is left of it."""
     to_monday = 7 - today.weekday()
-    return (to_monday, 7) if period == "next week" else (max(to_monday - 2, 0), min(to_monday, 2))
+    if period == "weekend":
+        return max(to_monday - 2, 0), min(to_monday, 2)
+    return (to_monday if period == "next week" else 0), 7
 
 
 def _chosen_days(daily: _Days, start: dt.date | int, count: int, degrees: str) -> list[str]:
