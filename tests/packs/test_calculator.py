@@ -48,7 +48,7 @@ FOLLOW_UPS = {
     "80 plus 9": "89", "80 +15%": "92", "80 add 10%": "88", "80 divide by 4": "20", "80 take away 5": "75",
     "80 doubled": "160", "half of 80": "40", "-140 minus 10": "-150", "(-5) squared": "25", "double (-5)": "-10",
     "≈ 0.333333333333333 times 3": "≈ 1", "≈ 1.4142135623731 rounded to 2 decimals": "≈ 1.41", "1e+30 / 1e28": "100",
-    "80 divided by 1/2": "160", "80 split 4 ways": "20", "80 round to the nearest 25": "75",
+    "80 divided by 1/2": "160", "80 split 4 ways": "20", "80 10% off": "72", "80 round to the nearest 25": "75",
 }  # fmt: skip
 RESULTS |= FRACTIONS | SENTENCES | FOLLOW_UPS
 REFUSALS = {
@@ -57,6 +57,7 @@ REFUSALS = {
     "sum of 100,200,300": "cannot take", "5 dollars + 3 euros": "currencies", "3m * 2": "Cannot calc",
     "2 3/2": "operator is missing", "4 and 9": "Cannot calc", "sum of 3 and 4 times 2": "ambiguous",
     "minus 15": "goes on", "+ 10": "goes on", "6/2 (1+2)": "ambiguous",
+    "20 square root of 81": "Cannot calc", "20 double 4": "Cannot calc", "10%": "nothing to", "45": "nothing to",
     "gcd(1.5, 3)": "whole number", "log(8, 1)": "base", "round(1, 1e9)": "too large",
     "9**9**9": "too large", "9^9^9^9": "too large", "100000!": "too large", "1e999999999": "out of range",
     "exp(1e900)": "too large", "0.1^999999": "close to zero", "1e999*1e999": "too large", "sin(1e99)": "too large",
@@ -106,7 +107,7 @@ def test_any_sentence_ends_in_a_number_or_a_tool_error(words):
 )
 def test_a_long_chain_of_sentences_ends(step):
     with suppress(ToolError):
-        assert evaluate(step * (490 // len(step)) + "1")
+        assert evaluate(step * (480 // len(step)) + "1 + 1")
 
 
 def test_every_example_can_be_calculated():

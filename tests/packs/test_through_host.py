@@ -20,6 +20,15 @@ from tests.packs.test_weather import open_meteo
 ROOT = Path(__file__).parents[2]
 REPLIES = {
     "calculate 15 * 23": "345",
+    "add 6 and 18": "24",
+    "what is 7/8 divided by 1/4": "3.5",
+    "40% off 90": "54",
+    "time in GMT+4": "UTC+04:00",
+    "what's the date tomorrow": "(tomorrow)",
+    "how many days until 2199-01-01": "days until Tuesday, 1 January 2199",
+    "weather in Paris, TX": "Paris, Texas",
+    "weather in Paris this weekend": "Paris, France:\n- Sat 1 May",
+    "weather in my area": "?",
     "what time is it in Tokyo": "Asia/Tokyo",
     "what's the weather in Paris?": "Paris, France: 18 °C",
     "what is the status of order 12345?": "shipped",
@@ -42,6 +51,9 @@ async def test_plain_requests_are_served_locally(tmp_path, monkeypatch):
             for request, expected in REPLIES.items():
                 turn = await host.conversation(yes=True).send(request)
                 assert (turn.path, expected in turn.reply) == ("local", True), turn
+            sums = host.conversation()
+            assert [(await sums.send(text)).reply for text in ("what is 20 * 4", "plus 9")] == ["80", "89"]
+            assert (await host.router()).unusable_examples() == []
 
 
 def test_a_killed_build_keeps_its_phases_and_resumes(tmp_path, cli):

@@ -34,6 +34,7 @@ _REQUESTS = """
     {round 2.71828 to 3 decimal places} | {round 18.456 to 1 decimal} | {round 1,267 to the nearest hundred}
     {one third of 36} | {five eighths of 48} | what is {a sixth of 72} | {three quarters of 1,000} | {four thirds of 6}
     what's {6% of 820 dollars} | {40 pounds plus 12%} | {split 130 dollars between 4 friends}
+    what is {5 to the 4th power} | {2 to the 3rd} | {60 plus 7% tax} | how much is {$35 with a 20% tip}
     {round 7.5} | what's {22/7 rounded to 2 decimals}
 """
 

@@ -56,6 +56,7 @@ OF_MANY: dict[str, Callable[..., Number]] = {
     "lcm": lambda *values: calc.multiply(ONE, Fraction(math.lcm(*map(calc.whole, values)))),
 }
 NAMES = tuple(FUNCTIONS | OF_TWO | OF_MANY)
+VERBS = ("double", "triple", "halve")
 PRODUCTS = {"*": calc.multiply, "/": calc.divide, "//": calc.floor_divide, "mod": calc.modulo}
 SCALES = [f"{SCALE_MARK}{power}" for power in (2, 3, 6, 9, 12)]
 END = ""
@@ -129,7 +130,9 @@ class _Parser:
             value, percent = PRODUCTS[symbol or "*"](value, self.portion()), False
 
     def product_is_implied(self) -> bool:
-        return self.next == "(" or self.next in CONSTANTS or self.next in NAMES
+        if self.next in NAMES:  # "2 sqrt(3)" is a product, where "20 square root of 81" lacks an operator
+            return self.words[self.at + 1] != "of" and self.next not in VERBS
+        return self.next == "(" or self.next in CONSTANTS
 
     def portion(self) -> Number:
         """A share of something, as in "2/3 of 90", or a reduction, as in "20% off 80" and "5 off 80"."""
@@ -195,11 +198,9 @@ class _Parser:
                 values.append(self.sum())
             self.expect(")")
             return values
-        value = self.portion() if function in ("double", "triple", "halve") else self.signed()
+        value = self.portion() if function in VERBS else self.signed()
         # A root sign covers one number by convention; "sin pi/2" has no such rule.
-        if self.product_is_implied() or (
-            self.next in PRODUCTS and function not in ("sqrt", "cbrt", "double", "triple", "halve")
-        ):
+        if self.product_is_implied() or (self.next in PRODUCTS and function not in ("sqrt", "cbrt", *VERBS)):
             raise ToolError(f"It is ambiguous how far {function} reaches. Add brackets: {function}(...).")
         return [value]
 

@@ -47,6 +47,7 @@ _FORMS = {
     r"add B (?:on )?to W | add B onto W | increase A by B | B more than W": "A + B",
     r"(?:subtract|deduct|take(?: away)?) B (?:away )?from W | take B off(?: of)? W | B less than W": "A - B",
     r"(?:decrease|reduce|discount|lower) A by B | W with(?: an?)? B (?:off|discount)": "A - B",
+    r"W(?<=[0-9)]) (?=[0-9.]+ ?% off$)B off": "A - B",
     r"W with(?: an?)? (?=.*%)B (?:tip|tax|vat)": "A + B",
     r"multiply A (?:by|with|\*) B": "A * B",
     r"raise A \^ B": "A ^ B",

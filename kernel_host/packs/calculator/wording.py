@@ -61,6 +61,8 @@ def tokens(expression: str) -> list[str]:
     text = FRAME.sub("", _tidy(expression.lower().translate(SYMBOLS).replace("**", "^")))
     text = re.sub("[⁰¹²³⁴⁵⁶⁷⁸⁹⁻]+", lambda raised: f"^({raised[0].translate(SUPERSCRIPTS)})", text)
     text = re.sub(r"√ ?([0-9.]+)(?=/)", r"√(\1)", text).replace("√", " sqrt ")  # √3/2 is half of √3
+    if re.fullmatch("[0-9]+ ?%?", text):
+        raise ToolError(f'There is nothing to calculate in "{text}". Say what to do with it.')
     text = in_digits(text)
     _refuse_ambiguity(text)
     text = re.sub(r"%(?= ?(?:[0-9(]|\.[0-9]))", " mod ", text)

@@ -57,7 +57,8 @@ LIST_AMENDMENTS = """
     modifications du {CPC} entre {since=2017} et {until=2022}
     cosa è cambiato nella {LPD} dal {since=2020}? | modifiche del {CP} | elenca le modifiche al {CC} dal {since=2018}
     il {CO} è stato modificato dopo il {after=2021}? | modifiche della {LAMal} prima del {before=2010}
-    che cosa è stato modificato nel {CPP}? | quali sono le modifiche della RS {101} tra il {since=2014} e il {until=2019}?
+    che cosa è stato modificato nel {CPP}?
+    quali sono le modifiche della RS {101} tra il {since=2014} e il {until=2019}?
 """
 
 BROWSE_TAXONOMY = """

@@ -14,7 +14,10 @@ async def get_weather(
     date: Annotated[str | None, "The date to forecast, as YYYY-MM-DD. Leave out for the weather now."] = None,
     days: Annotated[int | None, "The number of days to forecast, from 1 to 16."] = None,
     units: Annotated[Literal["celsius", "fahrenheit"] | None, "The temperature unit, if the user names one."] = None,
-    period: Annotated[Literal["this week", "weekend", "next week"] | None, "Seven days from today, the coming weekend, or next Monday to Sunday."] = None,
+    period: Annotated[
+        Literal["this week", "weekend", "next week"] | None,
+        "Seven days from today, the coming weekend, or next Monday to Sunday.",
+    ] = None,
 ) -> str:
     from kernel_host.packs.weather.forecast import report
 
