@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from kernel_host.escalation.history import History, PastTurn
+from kernel_host.learning.turns import asks
 from kernel_host.secrets import REDACTED
 from kernel_host.tools.records import Call, Status, Tool
 
@@ -26,6 +27,11 @@ def earlier_calls(history: History, tools: Mapping[str, Tool]) -> list[dict[str,
         entries[:0] = [_entry(turn, call, tools[call.tool]) for call in turn.calls]
         answered = turn.completes
     return entries
+
+
+def may_answer_the_model(text: str, history: History) -> bool:
+    """After a call and then "Which invoice do you mean?", the text "12" is no wish to repeat that call with 12."""
+    return bool(history.turns) and asks(history.turns[-1].reply) and not asks(text)
 
 
 def _can_follow(turn: PastTurn, call: Call, tools: Mapping[str, Tool]) -> bool:

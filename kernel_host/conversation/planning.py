@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from kernel_host.conversation.follow_ups import earlier_calls
+from kernel_host.conversation.follow_ups import earlier_calls, may_answer_the_model
 from kernel_host.conversation.memory import Memory
 from kernel_host.conversation.questions import Question
-from kernel_host.learning.learner import Routing
+from kernel_host.learning.learner import Learner, Routing
 from kernel_host.learning.upkeep import Lessons
 from kernel_host.routing.decision import Action, Decision
 from kernel_host.tools.stand_ins import name_words
@@ -34,7 +34,7 @@ class Plan:
 
 async def plan(text: str, memory: Memory, lessons: Lessons, toolbox: Toolbox, *, has_model: bool) -> Plan:
     routing = await lessons.latest()
-    made = _plan(text, memory, routing)
+    made = _plan(text, memory, routing, lessons.learner)
     if all(_stands(decision, routing, toolbox) for decision in made.decisions):
         return made
     # Without a chat model, only a server that is still starting could serve the request.
@@ -42,10 +42,10 @@ async def plan(text: str, memory: Memory, lessons: Lessons, toolbox: Toolbox, *,
     if topics and (not has_model or name_words(topics) & name_words(text)):
         await toolbox.started()
     current = await lessons.current()
-    return made if current is routing else _plan(text, memory, current)
+    return made if current is routing else _plan(text, memory, current, lessons.learner)
 
 
-def _plan(text: str, memory: Memory, routing: Routing) -> Plan:
+def _plan(text: str, memory: Memory, routing: Routing, learner: Learner) -> Plan:
     router, question = routing.router, memory.question
     if (
         question
@@ -54,7 +54,12 @@ def _plan(text: str, memory: Memory, routing: Routing) -> Plan:
         and (decision := router.answer(question.decision, text))
     ):
         return Plan([decision], router, question)
-    return Plan(router.plan(text, history=earlier_calls(memory.history, routing.tools)), router)
+    history = [] if may_answer_the_model(text, memory.history) else earlier_calls(memory.history, routing.tools)
+    decisions = router.plan(text, history=history)
+    # Each part of a request is judged by itself, so a lesson against the whole of it has to be applied here.
+    if len(decisions) > 1 and (lesson := learner.known(text)) and lesson.tool is None:
+        decisions = [router.decide(text, history=history)]
+    return Plan(decisions, router)
 
 
 def _stands(decision: Decision, routing: Routing, toolbox: Toolbox) -> bool:

@@ -1,7 +1,9 @@
 """Each command as a process without a terminal."""
 
 import json
+import re
 import shlex
+import shutil
 import subprocess
 import sys
 from importlib.metadata import version
@@ -10,7 +12,7 @@ import pytest
 
 from scripts.command_reference import PAGE, reference
 from tests.chat_server import ChatServer, call, say
-from tests.cli.conftest import TIME_SERVER, configure, turns
+from tests.cli.conftest import NO_WEATHER, TIME_SERVER, configure, turns
 from tests.conftest import COMMAND
 from tests.tools.support import Bench
 from tests.tools.web import Web
@@ -211,3 +213,22 @@ def test_call_takes_any_argument_for_a_tool_that_declares_none_but_never_a_pinne
     assert json.loads(turn["reply"])["arguments"] == {"size": 3}
     refused = cli("call", "status", "repo=elsewhere", "--dir", tmp_path)
     assert refused.returncode == 2 and '"defaults"' in refused.stderr
+
+
+def test_f56_index_fails_if_it_cannot_save(cli, workspace):
+    shutil.rmtree(workspace / "index" / "cache")
+    (workspace / "index" / "cache").write_text("in the way")  # A folder's mode would not stop root.
+    process = cli("index", "--offline")
+    assert process.returncode == 1 and "Cannot save the index" in process.stderr
+    assert "Saved in" not in process.stdout
+
+
+def test_index_names_an_example_that_the_router_cannot_use(cli, workspace):
+    example = {
+        "text": "who holds the pager tonight",
+        "arguments": {"team": "whichever team is first in the list of this week"},
+    }
+    configure(workspace, localTools=[NO_WEATHER, {"name": "desk", "examples": {"rota": [example]}}])
+    assert re.search(
+        r'cannot use:\n(.+\n)*  desk\.rota: "who holds the pager tonight": \w', cli("index", "--offline").stdout
+    )
