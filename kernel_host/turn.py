@@ -103,7 +103,7 @@ class Pin:
 
 @dataclass(frozen=True, slots=True)
 class PinOffered:
-    """The user was asked for this argument again, and gave the same value. `Conversation.pin` ends the questions."""
+    """The user's answer for this argument was needed again. `Conversation.pin` ends the questions."""
 
     pin: Pin
 

@@ -102,7 +102,7 @@ class TurnView:
                 offer = (
                     f"To keep it as {exact_name(pin.argument)} for all tools of {exact_name(pin.source)}, type /pin."
                 )
-                self._afterwards.append((f"You gave the same answer last time. {offer}", Style.QUIET))
+                self._afterwards.append((f"That answer was needed again. {offer}", Style.QUIET))
             case Notice(NoticeKind.LEARNED, text):
                 self._afterwards.append((text, Style.GOOD))
             case Notice(NoticeKind.ESCALATED, _, cause):

@@ -13,7 +13,7 @@ from kernel_host.conversation import local, planning, teaching
 from kernel_host.conversation.approvals import Approvals
 from kernel_host.conversation.escalator import Escalator
 from kernel_host.conversation.memory import Memory, Step
-from kernel_host.conversation.questions import Question, RepeatedAnswers, answers_in, checksum, from_folder
+from kernel_host.conversation.questions import Question, RepeatedAnswers, answered_in, checksum, from_folder
 from kernel_host.conversation.shared import Shared
 from kernel_host.errors import KernelHostError
 from kernel_host.escalation.history import PastTurn
@@ -136,7 +136,7 @@ class Conversation:
     async def pin(self) -> Pin:
         """Write the last `PinOffered` to `tools.json`. Raises `KernelHostError` if there is none, or it cannot."""
         if (pin := self._repeats.offer) is None:
-            raise KernelHostError("There is nothing to pin. That is offered once you give the same answer twice.")
+            raise KernelHostError("There is nothing to pin. That is offered when one of your answers is needed again.")
         await self._host.toolbox.pin(pin.source, pin.argument, pin.value)
         self._repeats.offer = None
         return pin
@@ -191,7 +191,11 @@ class Conversation:
         if first.action is Action.ESCALATE or any(decision.tool not in tools for decision in plan.decisions):
             return await self._escalate(PastTurn(text), plan.for_the_model())
 
-        request, answers = (answered.request, self._answers(first, answered)) if answered else (text, {})
+        request, answers = answered.request if answered else text, answered_in(first, answered)
+        is_at_this_machine = self.user is None
+        for decision in plan.decisions:
+            if is_at_this_machine and self._host.toolbox.runs_as_process(decision.tool or ""):
+                decision.arguments = from_folder(decision.arguments, answers, self._host.started_in)
         past = PastTurn(text, completes=request if answered else "", is_follow_up=first.leans_on_history)
         if first.action is Action.ASK:
             memory.history.add(replace(past, reply=first.reply or ""))
@@ -208,16 +212,9 @@ class Conversation:
             steps.append(Step(tool.name, decision.arguments, doubt))
         turn = await self._run(steps, past)
         turn.request, turn.decision, turn.later_decisions = request, first, plan.decisions[1:]
-        if turn.ok and answers and self.user is None and (pin := self._repeats.add(tool.source, answers)):
+        if turn.ok and is_at_this_machine and (pin := self._repeats.add(tool, steps[-1].arguments, answers, tools)):
             self._emit(PinOffered(pin))
         return turn
-
-    def _answers(self, decision: Decision, question: Question) -> dict[str, Any]:
-        """The values given for this request so far. A named user is not at this machine, so has no folder here."""
-        if self.user is None and self._host.toolbox.runs_as_process(decision.tool or ""):
-            for name, value in answers_in(decision, question).items():
-                decision.arguments[name] = from_folder(value, self._host.started_in)
-        return answers_in(decision, question)
 
     async def _run(self, steps: Sequence[Step], past: PastTurn | None) -> Turn:
         """Run local calls, in a new turn of the history or else as more of its last."""

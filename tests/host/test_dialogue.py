@@ -186,6 +186,7 @@ async def test_a_dot_is_where_the_user_started_and_a_repeated_answer_can_be_pinn
             await chat.pin()
         for answer, folder in (("./src", tmp_path / "src"), (".", tmp_path), (".", tmp_path)):
             assert not any(isinstance(event, PinOffered) for event in office.events)
+            chat.reset()
             await chat.send("repository status")
             assert (await chat.send(answer)).reply == str(folder)
         assert office.events[-1] == PinOffered(Pin("repo", "repo_path", "${cwd}"))

@@ -1,5 +1,11 @@
 """Follow-ups, several requests, replayed calls and languages, from the user's words to the call."""
 
+import sys
+
+import git
+
+from kernel_host.conversation.questions import from_folder
+from kernel_host.turn import Pin
 from tests.chat_server import call
 
 EVERYONE = "show the night shift"
@@ -90,3 +96,27 @@ async def test_an_answer_to_the_models_question_is_not_taken_for_a_follow_up(off
         assert (await chat.send("12")).path == "model"
         await chat.escalate("sort out case 41")
         assert made(await chat.send("and 42?")) == [("office.get_ticket", {"number": 42})]
+
+
+async def test_real_git_runs_where_the_user_started_and_offers_the_pin_at_its_second_call(
+    office, tmp_path, monkeypatch
+):
+    repo = tmp_path / "repo"
+    git.Repo.init(repo).close()
+    office.configure(mcpServers={"git": {"command": sys.executable, "args": ["-m", "mcp_server_git"]}})
+    monkeypatch.chdir(repo)
+    async with office.chat() as chat:
+        for _ in range(2):
+            turn = await chat.send("git status")
+            turn = await chat.send(".") if chat.question else turn
+            assert (turn.ok, made(turn)) == (True, [("git.git_status", {"repo_path": str(repo)})])
+        assert await chat.pin() == Pin("git", "repo_path", "${cwd}")
+
+
+def test_only_a_path_that_the_user_means_from_here_is_made_absolute(tmp_path):
+    arguments = {"repo_path": "..", "path": ".", "pattern": ".", "files": ["."]}
+    assert from_folder(arguments, [], tmp_path) == arguments | {"repo_path": str(tmp_path.parent)}
+    assert from_folder(arguments, arguments, tmp_path) == arguments | {
+        "repo_path": str(tmp_path.parent),
+        "path": str(tmp_path),
+    }

@@ -33,7 +33,7 @@ COMMANDS = {
     "/tools": "list the tools; /tools NAME shows a source or a tool in full",
     "/why": "show how the last request was routed; /why TEXT tries one without running it",
     "/wrong": "the last turn chose the wrong tool: unlearn it",
-    "/pin": "keep the answer that you gave twice, so that it is not asked for again",
+    "/pin": "keep the answer that was needed again, so that it is not asked for again",
     "/stats": "show how much ran locally, the time and the tokens",
     "/new": "start a new conversation",
     "/reload": "read tools.json and plugins/ again",
