@@ -17,8 +17,11 @@ DOUBT = 0.1
 """The bound is one-sided, and holds with a confidence of one minus this."""
 CUTS = (0.5, 0.55, 0.6, 0.65, 0.7, 0.74, 0.77, 0.8, 0.82, 0.84, 0.86, 0.88, 0.9, 0.92, 0.94, 0.96, 0.98, 0.99, 0.997)
 """The certainties from which answers may be allowed. From one to the next is a band."""
-SUPPORT = 5
-"""Agreements just above a cut, without which a clean record far above it would vouch for certainties never tried."""
+MIN_SUPPORT, MAX_SUPPORT = 5, 30
+"""Agreements just above a cut, without which a clean record far above it would vouch for certainties never tried.
+
+It takes the more, the further the router's own doubt there is above the limit.
+"""
 FIRST_CHECKS = 5
 """Agreements that a tool needs of its own, beside the record that all tools share."""
 RECHECKS = 10
@@ -127,7 +130,8 @@ class _Pool:
         """How many more agreements this cut needs at the least."""
         band, (wrong, size) = self.bands.get(cut, _Band()), self.above(cut)
         needed = _between(wrong, lambda whole: enough(whole, self._rate))
-        return max(math.ceil(needed - size), SUPPORT - band.compared + band.wrong, 0)
+        support = min(max(round(10 * (1 - cut) / self._rate), MIN_SUPPORT), MAX_SUPPORT)
+        return max(math.ceil(needed - size), support - band.compared + band.wrong, 0)
 
     @cached_property
     def cut(self) -> float | None:
