@@ -26,7 +26,6 @@ from kernel_host.serve.settings import OWN_MODEL, PATH_HEADER
 from kernel_host.serve.wire.asked import Asked, Json, object_of, objects_of
 from kernel_host.serve.wire.chat import ChatAsked
 from kernel_host.serve.wire.responses import ResponsesAsked, turn_key
-from kernel_host.workspace import Workspace
 
 LAST_STUDY_SECONDS = 5
 LISTING_SECONDS = 10
@@ -39,7 +38,7 @@ Handler = Callable[[Request, bytes, Send], Awaitable[Response | None]]
 
 @asynccontextmanager
 async def mount(services: Services) -> AsyncIterator[list[BaseRoute]]:
-    async with Provider.open(chat_settings(Workspace(services.host.workspace).environ())) as provider:
+    async with Provider.open(chat_settings(services.config.environ)) as provider:
         routers = Routers(services)
         study = Study(services, routers)
         api = _Api(services, provider, Gateway(services, provider, routers, study))

@@ -1,7 +1,8 @@
 """Puts the server together from its parts."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
+from typing import TYPE_CHECKING
 
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
@@ -11,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp
 
-from kernel_host.host import Host
+from kernel_host.config import Config
 from kernel_host.serve import api, own_tools, upkeep
 from kernel_host.serve.guard import Guard
 from kernel_host.serve.keys import Keys
@@ -23,21 +24,26 @@ from kernel_host.serve.store import Store, StoreError, database
 from kernel_host.serve.tenants import Tenants
 from kernel_host.workspace import Workspace
 
+if TYPE_CHECKING:
+    from kernel_host.host import Host
+
 PARTS = (own_tools.mount, api.mount, upkeep.mount)
 """Each is entered before the port opens, gives its routes, and is left once the last request has ended."""
 
 
 @asynccontextmanager
-async def open_app(host: Host, settings: Settings, keys: Keys) -> AsyncIterator[ASGIApp]:
-    """Raises `ConfigError`."""
-    secrets = host.config.secrets
+async def open_app(
+    workspace: Workspace, config: Config, settings: Settings, keys: Keys, on_host: Callable[["Host"], None]
+) -> AsyncIterator[ASGIApp]:
+    """`on_host` is called once the workspace's tools are loaded. Raises `ConfigError`."""
+    secrets = config.secrets
     secrets.collect(settings.database or "")
     for key in keys.by_name.values():
         secrets.add(key)
-    file = Workspace(host.workspace).data_dir / "serve.sqlite"
+    file = workspace.data_dir / "serve.sqlite"
     store = Store(database.postgres(settings.database) if settings.database else database.sqlite(file))
     tenants = Tenants(keys.by_name, store, settings, secrets)
-    services = Services(host, settings, keys, secrets, store, tenants, Metrics())
+    services = Services(workspace, config, settings, keys, secrets, store, tenants, Metrics(), on_host)
     async with tenants.kept_in_step(), AsyncExitStack() as parts:
         routes = [route for mount in PARTS for route in await parts.enter_async_context(mount(services))]
         handlers = {HTTPException: _refuse, StoreError: _refuse}

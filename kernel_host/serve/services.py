@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from starlette.responses import Response
 
+from kernel_host.config import Config
 from kernel_host.secrets import Secrets
 from kernel_host.serve.keys import Keys
 from kernel_host.serve.metrics import Metrics
@@ -13,6 +14,7 @@ from kernel_host.serve.settings import Settings
 from kernel_host.serve.store import Store
 from kernel_host.serve.tenants import Tenants
 from kernel_host.serve.wire.asked import Asked
+from kernel_host.workspace import Workspace
 
 if TYPE_CHECKING:
     from kernel_host.host import Host
@@ -20,13 +22,18 @@ if TYPE_CHECKING:
 
 @dataclass
 class Services:
-    host: "Host"
+    workspace: Workspace
+    config: Config
+    """As it was at the start."""
     settings: Settings
     keys: Keys
     secrets: Secrets
     store: Store
     tenants: Tenants
     metrics: Metrics
+    on_host: Callable[["Host"], None]
+    host: "Host" = field(init=False)
+    """Only for the parts behind `own_tools.py`, which opens it."""
     public: set[str] = field(default_factory=set)
     """Paths that may be read without a key. One that ends in `/*` stands for all below it."""
     own_model: Callable[[Asked], Awaitable[Response]] | None = None

@@ -5,6 +5,7 @@ import json
 import select
 import socket
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
@@ -113,6 +114,14 @@ def test_models_lists_ours_beside_the_providers_and_without_them(served, provide
     assert [model["id"] for model in served.client().get("/v1/models").json()["data"]] == ["kernel-host", "theirs"]
     provider.script = lambda seen: Raw(b"<html>", 500)
     assert [model["id"] for model in served.client().get("/v1/models").json()["data"]] == ["kernel-host"]
+
+
+def test_the_workspaces_tools_open_when_several_first_ask_at_once(served):
+    question = {"model": "kernel-host", "messages": [{"role": "user", "content": "what is 15% of 80"}]}
+    with ThreadPoolExecutor() as pool:
+        replies = list(pool.map(lambda _: served.client().post("/v1/chat/completions", json=question), range(3)))
+    assert ["12" in reply.json()["choices"][0]["message"]["content"] for reply in replies] == [True] * 3
+    assert served.client().get("/api/absent").json()["error"]["type"] == "invalid_request_error"
 
 
 def test_no_path_leads_out_of_v1(served, provider):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from kernel_host.cli.output import Style
 from kernel_host.cli.session import OK, Session
+from kernel_host.config import load_config
 from kernel_host.errors import ConfigError
 from kernel_host.escalation.settings import chat_settings
 from kernel_host.serve.keys import PASS_SECONDS, VARIABLE, Keys
@@ -24,7 +25,6 @@ def tls_of(certificate: str | None, key: str | None) -> Tls | None:
 async def serve(session: Session, settings: Settings) -> int:
     # The router's matrices are small. Threads that share them out only spin, and take the cores that requests need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from kernel_host.host import Host
     from kernel_host.serve import server
     from kernel_host.serve.app import open_app
 
@@ -34,10 +34,10 @@ async def serve(session: Session, settings: Settings) -> int:
     with server.bind(settings) as listener:
         settings = replace(settings, port=listener.getsockname()[1])
         keys = Keys.load(os.environ, workspace.data_dir)
-        async with Host.open(workspace, lazy=True) as host, open_app(host, settings, keys) as app:
-            session.secrets = host.config.secrets
-            session.show_problems(host)
-            session.warn(_warnings(settings, keys, listener.getsockname()[0]))
+        config = load_config(workspace)
+        session.secrets = config.secrets
+        async with open_app(workspace, config, settings, keys, session.show_problems) as app:
+            session.warn([*config.warnings, *_warnings(settings, keys, listener.getsockname()[0])])
             gc.freeze()  # sweeping the libraries' objects would hold up a request for a tenth of a second
             await server.serve(app, settings, listener, lambda: _greet(session, settings, keys))
             session.process.is_closing = True

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from kernel_host.serve import limits
 from kernel_host.serve.gateway.pupil import Pupil
 from kernel_host.serve.gateway.tools import Tool, read_tools
+from kernel_host.serve.heap import release_free_memory
 from kernel_host.serve.memory import Memory
 from kernel_host.serve.services import Services
 from kernel_host.serve.wire.asked import Json
@@ -64,6 +65,7 @@ class Routers:
             for pupil in behind:
                 await pupil.catch_up()
             self._make_room()
+            await asyncio.to_thread(release_free_memory)
 
     def _make_room(self) -> None:
         """Drop the routers that were used least lately. They are built again when they are next needed."""
@@ -112,5 +114,5 @@ class Routers:
 
         tools = read_tools(listed)
         return tools, Router.from_tools(
-            [tool.for_router() for tool in tools.values()], language=self._services.host.config.language
+            [tool.for_router() for tool in tools.values()], language=self._services.config.language
         )

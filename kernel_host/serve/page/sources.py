@@ -18,7 +18,6 @@ from kernel_host.serve.services import Services
 from kernel_host.tools.records import Health, State, Tool
 from kernel_host.tools.servers import check_server
 from kernel_host.visible import inert
-from kernel_host.workspace import Workspace
 
 MAX_DESCRIPTION_CHARS = 400
 
@@ -38,7 +37,7 @@ class Remote(Named):
 class Sources:
     def __init__(self, services: Services) -> None:
         self._services, self._host = services, services.host
-        self._workspace = Workspace(services.host.workspace)
+        self._workspace = services.workspace
         self._editing = asyncio.Lock()
 
     async def listed(self, request: Request) -> Response:

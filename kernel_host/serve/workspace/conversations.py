@@ -104,7 +104,7 @@ class Conversations:
         return True
 
     def _holds_secret(self, state: object) -> bool:
-        return holds_secret(_what_was_said(state), self._services.secrets)
+        return holds_secret(_what_was_said(state), self._services.host.config.secrets)
 
     async def _load(self, tenant: str, name: str) -> dict[str, object] | None:
         if written := self._unstored.get(self._place(tenant, name)):
