@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import json
 import logging
+import time
 from collections import OrderedDict
 from typing import TYPE_CHECKING
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 MAX_WAITING_LISTS = 4
 """Of one tenant. Otherwise an app whose tools differ in every request would keep all others from being indexed."""
 RETRY_SECONDS = 30
+RELEASE_SECONDS = 1
 
 log = logging.getLogger(__name__)
 
@@ -44,6 +46,7 @@ class Routers:
         """The least lately used comes first."""
         self._indexes: dict[bytes, Index] = {}
         self._indexing = asyncio.Lock()
+        self._released_at = 0.0
 
     def desk(self, memory: Memory, tools: list[Json]) -> Desk | None:
         """None if the list is too large, or too many wait to be indexed."""
@@ -65,7 +68,9 @@ class Routers:
             for pupil in behind:
                 await pupil.catch_up()
             self._make_room()
-            await asyncio.to_thread(release_free_memory)
+            if time.monotonic() - self._released_at > RELEASE_SECONDS:
+                self._released_at = time.monotonic()
+                await asyncio.to_thread(release_free_memory)
 
     def _make_room(self) -> None:
         """Drop the routers that were used least lately. They are built again when they are next needed."""
