@@ -23,9 +23,9 @@ MIN_SUPPORT, MAX_SUPPORT = 5, 30
 It takes the more, the further the router's own doubt there is above the limit.
 """
 FIRST_CHECKS = 5
-"""Agreements that a tool needs of its own, beside the record that all tools share."""
+"""Agreements that a tool needs of its own, beside the record that all share; and in a row after a disagreement."""
 RECHECKS = 10
-"""Agreements in a row that a tool needs after a disagreement, or after it changed."""
+"""Agreements in a row that a tool needs after an audit that differed, or after it changed."""
 MIN_KEPT = 4_000
 
 
@@ -148,12 +148,15 @@ class _Pool:
     def checks_lacking(self, claim: Claim, cut: float) -> int:
         """How many more agreements this tool needs of its own."""
         every = self.by_tool.get(claim.tool, ())
-        own = [one for one in every if one.certainty >= cut and one.version == claim.version]
+        # An audit counts even if it has itself pushed the cut above its own certainty.
+        own = [one for one in every if (one.certainty >= cut or one.was_trusted) and one.version == claim.version]
         wrong = sum(not one.agreed for one in own)
         streak = next((count for count, one in enumerate(reversed(own)) if not one.agreed), len(own))
-        is_rechecked = wrong or (every and every[0].version != claim.version)
+        has_failed = any(one.was_trusted and not one.agreed for one in own[-RECHECKS:])
+        has_changed = every and every[0].version != claim.version and len(own) < RECHECKS
+        in_a_row = RECHECKS if has_failed or has_changed else FIRST_CHECKS if wrong else 0
         alike = sum(one.agreed and (one.version, one.is_later) == (claim.version, claim.is_later) for one in every)
-        lacking = max(RECHECKS - streak if is_rechecked else 0, FIRST_CHECKS - alike, 0)
+        lacking = max(in_a_row - streak, FIRST_CHECKS - alike, 0)
         # A tool that is plainly worse than the limit must not hide behind the others.
         if wrong > 1 and 1 - at_most(wrong - 1, len(own), self._rate) < DOUBT / 2:
             lacking = max(lacking, 1)

@@ -22,8 +22,11 @@ seeded = settings(derandomize=True, max_examples=50, deadline=None)
 
 def note(record, times=1, tool="a", certainty=0.95, agreed=True, context="c"):
     for _ in range(times):
-        answers = record.take_answers(Claim(context, tool, "v", False, certainty))
-        record.add(Comparison(context, "m", tool, "v", False, certainty, agreed, 100, 1.0, 1 + answers))
+        claim = Claim(context, tool, "v", False, certainty)
+        answers = record.take_answers(claim)
+        record.add(
+            Comparison(context, "m", tool, "v", False, certainty, agreed, 100, 1.0, 1 + answers, record.allows(claim))
+        )
 
 
 def allows(record, tool="a", certainty=0.95):
@@ -71,6 +74,16 @@ def test_a_doubtful_band_weighs_as_much_as_its_share_of_the_requests(answered, i
     note(record, 30, tool="b", certainty=0.8, agreed=False)
     note(record, 270, tool="b", certainty=0.8)
     assert allows(record, certainty=0.8) is is_allowed
+
+
+def test_an_audit_that_differs_is_followed_by_checks_even_if_it_raises_the_cut():
+    note(record := Record(5), 45, certainty=0.999)
+    note(record, 20, certainty=0.9)
+    note(record, certainty=0.9, agreed=False)
+    for _ in range(trust.RECHECKS):
+        assert not allows(record, certainty=0.999)
+        note(record, certainty=0.999)
+    assert allows(record, certainty=0.999)
 
 
 def test_the_oldest_comparisons_make_room():

@@ -106,7 +106,8 @@ class Study:
         metrics.comparisons.labels(memory.name, result).inc()
         what = claim.context, case.question.model, claim.tool, claim.version, claim.is_later
         cost = outcome.tokens, round(case.seconds, 4)
-        memory.note(Comparison(*what, claim.certainty, agreed, *cost, 1 + memory.record.take_answers(claim)))
+        stands_for = 1 + memory.record.take_answers(claim)
+        memory.note(Comparison(*what, claim.certainty, agreed, *cost, stands_for, case.is_trusted))
         if not agreed:
             ours = {"tool": claim.tool, "arguments": attempt.arguments}
             theirs = [{"tool": call.name, "arguments": call.parsed() or {}} for call in outcome.calls]

@@ -43,6 +43,8 @@ class Comparison:
     seconds: float
     stands_for: int = 1
     """This request, and those of like certainty that were answered locally before it."""
+    was_trusted: bool = False
+    """The record allowed the call, so this was an audit, or would have been."""
 
 
 @dataclass(frozen=True, slots=True)
