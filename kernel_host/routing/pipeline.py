@@ -29,6 +29,8 @@ _RUNNER_UP, _RUNNERS_UP = 0.35, 20
 _STEER, _GROUP_EXAMPLE = 0.25, 0.65
 _NO_TOOL = 0.9
 """With this much doubt about the tool, that is the reason to give, whatever else is wrong."""
+_FAR = 0.45
+"""Two tools that are both less similar than this to a request do not both fit it."""
 _UNSERVED = 0.999
 _SCORE_SCALE = 25
 """It brings the vote's log-odds to about 0 to 1, for display."""
@@ -81,12 +83,13 @@ class Pipeline:
             self.stopped(decision, Stopped(Stop.UNCLEAR_SERVER, " and ".join(servers)))
         else:
             self.judge(decision, found.tried, doubts, names)
-            if found.tool_doubt.risk > _NO_TOOL and decision.cause not in (Cause.NEGATION, Cause.CONDITION):
+            is_far = decision.cause is Cause.TWO_TOOLS and tally.candidates[0].similarity < _FAR
+            if is_far or (found.tool_doubt.risk > _NO_TOOL and decision.cause not in (Cause.NEGATION, Cause.CONDITION)):
                 decision.cause, decision.reason, decision.stopped_by = Cause.NO_TOOL, "No tool fits the request.", None
         return Outcome(decision, request, found.tried, doubts, servers or (), found.evidence)
 
     def parse(self, text: str) -> Request:
-        setup, start = self.catalogue.setup, text[:MAX_LOCAL_CHARS]
+        setup, start = self.catalogue.setup, text[:MAX_LOCAL_CHARS].removeprefix("\ufeff")
         words = scan(start, setup.language) or scan('""', setup.language)
         self.catalogue.speller.correct(words, self._is_known)
         sentence = Sentence(start, words, setup.language)

@@ -165,6 +165,7 @@ class Router:
         return [
             (entry.profile.tool.name, sample.text, _UNREAD if slot is None else _UNSPELLED.format(slot))
             for entry in self._catalogue.entries
+            if not entry.profile.tool.is_fallback
             for sample, slot in entry.unusable.values()
         ]
 

@@ -11,8 +11,11 @@ from kernel_host.routing.judge.evidence import Doubt
 from scripts.fit.observe import Choice, Evidence
 
 Weights = dict[str, dict[str, float]]
+Name = tuple[str, str]
+Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]
+"""It also gives its slope."""
 PULL = 0.6
-BOUNDS = {"other_action": (4.5, None), "unused_value": (2, None), "strange_cue": (3, None), "indefinite": (3, None)}
+BOUNDS = {"other_action": (4.5, None), "unused_value": (2, None), "strange_cue": (3, None), "other_thing": (3, None)}
 BOUNDS |= {"out_of_order": (None, -3)}
 """The least that some evidence weighs. The suites hold few of the requests that it guards against."""
 
@@ -26,14 +29,19 @@ def _matrix(rows: Sequence[Mapping], names: Sequence) -> sparse.csr_array:
     return sparse.csr_array((amounts, (at_row, at_column)), shape=(len(rows), len(names)))
 
 
-def _solve(loss: Callable, start: Sequence[float], pull: float, bounds: Sequence[tuple]) -> list[float]:
-    origin = np.array(start, dtype=float)
+def _solve(loss: Loss, start: Mapping[Name, float], pull: float) -> dict[Name, float]:
+    origin = np.array(list(start.values()), dtype=float)
 
     def pulled(weights: np.ndarray) -> tuple[float, np.ndarray]:
         value, slope = loss(weights)
         return value + pull * ((weights - origin) ** 2).sum(), slope + 2 * pull * (weights - origin)
 
-    return minimize(pulled, origin, jac=True, method="L-BFGS-B", bounds=bounds).x.round(2).tolist()
+    bounds = [BOUNDS.get(name, (None, None)) for _, name in start]
+    return dict(
+        zip(
+            start, minimize(pulled, origin, jac=True, method="L-BFGS-B", bounds=bounds).x.round(2).tolist(), strict=True
+        )
+    )
 
 
 def fit_choices(choices: Sequence[tuple[Choice, float]], start: Evidence, pull: float = PULL) -> Evidence:
@@ -51,13 +59,8 @@ def fit_choices(choices: Sequence[tuple[Choice, float]], start: Evidence, pull: 
         slope = weights[owner] * odds * (1 / total[owner] - is_right / right[owner])
         return weights @ np.log(total / right), evidence.T @ slope
 
-    return dict(
-        zip(
-            start,
-            _solve(loss, list(start.values()), pull, [BOUNDS.get(name, (None, None)) for name in start]),
-            strict=True,
-        )
-    )
+    fitted = _solve(loss, {("", name): weight for name, weight in start.items()}, pull)
+    return {name: weight for (_, name), weight in fitted.items()}
 
 
 def fit_doubts(calls: Sequence[tuple[Sequence[Doubt], bool, float]], start: Weights, pull: float = PULL) -> Weights:
@@ -76,16 +79,5 @@ def fit_doubts(calls: Sequence[tuple[Sequence[Doubt], bool, float]], start: Weig
         slope = weights * np.where(is_right, 1, -np.exp(-surprise) / wrong)
         return weights @ np.where(is_right, surprise, -np.log(wrong)), evidence.T @ (slope[owner] * expit(scores))
 
-    fitted: Weights = {part: {} for part in start}
-    for (part, name), weight in zip(
-        names,
-        _solve(
-            loss,
-            [start[part][name] for part, name in names],
-            pull,
-            [BOUNDS.get(name, (None, None)) for _, name in names],
-        ),
-        strict=True,
-    ):
-        fitted[part][name] = weight
-    return fitted
+    fitted = _solve(loss, {(part, name): start[part][name] for part, name in names}, pull)
+    return {part: {name: fitted[part, name] for name in start[part]} for part in start}

@@ -16,8 +16,9 @@ from kernel_host.routing.judge import verdict
 from kernel_host.routing.judge.evidence import Doubt
 from kernel_host.routing.pipeline import Outcome, Pipeline
 from kernel_host.routing.rank.encoder import load_encoder
+from kernel_host.routing.rank.model_files import DEFAULT_MODEL
 from kernel_host.routing.read import search
-from kernel_host.routing.read.spans import Span
+from kernel_host.routing.read.span import Span
 from kernel_host.routing.read.view import View
 from kernel_host.routing.router import Router
 from scripts.fit.suites import Source
@@ -35,12 +36,11 @@ class Observed:
     confidences: list[Evidence] = field(default_factory=list)
     votes: list[Choice] = field(default_factory=list)
     readings: list[Choice] = field(default_factory=list)
-    sizes: list[int] = field(default_factory=list)
 
 
 def remember_encodings() -> None:
     """Each round meets the same texts."""
-    encoder = load_encoder("Xenova/all-MiniLM-L6-v2")
+    encoder = load_encoder(DEFAULT_MODEL)
     encoder.encode = encoder.recall = cache(encoder.encode)
 
 
@@ -95,7 +95,6 @@ def _note_choices(seen: Observed, pipeline: Pipeline, outcome: Outcome, case: Js
         (_clues(view, one), {place for place in places(one) if place[0] not in optional} == right) for one in found
     ]
     seen.readings.append(choice)
-    seen.sizes.append(entry.usage.examples)
 
 
 def _clues(view: View, reading: Sequence[Span]) -> Evidence:

@@ -30,6 +30,7 @@ SEARCH_COMMENTARIES = hints(
         example("look up the commentary for Art. 6 GwG", article="6", law="GwG"),
         example("any legal commentary about Art. 60 OR", article="60", law="OR"),
         example("search commentaries for Profiling", query="Profiling"),
+        example("search commentaries for joint liability", query="joint liability"),
         example("find commentaries about freedom of expression", query="freedom of expression"),
         example("search the commentaries for good faith", query="good faith"),
         example('find commentary on "berechtigtes Interesse"', query="berechtigtes Interesse"),

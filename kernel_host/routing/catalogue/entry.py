@@ -7,11 +7,12 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kernel_host.routing.catalogue.alignment import Alignment
 from kernel_host.routing.catalogue.profile import Profile
 from kernel_host.routing.catalogue.slot import Slot
-from kernel_host.routing.catalogue.usage import Usage, telling_keys
+from kernel_host.routing.catalogue.usage import Usage
 from kernel_host.routing.judge.stops import stop_phrases
 from kernel_host.routing.limits import MAX_VOTERS
 from kernel_host.routing.parse.sentence import Sentence
@@ -26,6 +27,8 @@ _IN_VALUE = 0.3
 _HALF_TRUST = 6
 """With this many examples, they count as much as the schema."""
 _BATCH = 24
+_OFTEN = 4
+"""A word that so many examples have needs no further vector."""
 _WELL_KNOWN = 0.85
 """A word that already gets this vote for its label would add nothing as a voter."""
 
@@ -37,7 +40,7 @@ class Sample:
     text: str
     sentence: Sentence
     vector: Vector
-    encoded: Vector | None = None
+    encoded: NDArray[np.floating] | None = None
     """The encoder's rows for its words, if they are at hand. They are not stored."""
     arguments: Mapping[str, Any] | None = None
     alignment: Alignment | None = None
@@ -57,6 +60,8 @@ class Entry:
         self.unusable: dict[str, tuple[Sample, str | None]] = {}
         """The others, each with the slot whose value was composed."""
         self.rejected: dict[str, Sample] = {}
+        """The counterexamples."""
+        self.rejected_heads: set[str] = set()
         self.vectors = dict(templates)
         self.neighbours, self.against = Neighbours(templates), Neighbours({})
         self.centroid = self.neighbours.centroid
@@ -71,6 +76,9 @@ class Entry:
         entry.neighbours = Neighbours(entry.vectors)
         entry.centroid = entry.neighbours.centroid
         entry.against = Neighbours({masked: sample.vector for masked, sample in entry.rejected.items()})
+        entry.rejected_heads = {
+            one.sentence.words[at].lower for one in entry.rejected.values() for at in one.sentence.heads
+        }
         entry.trust, entry.novelty = entry.usage.examples / (entry.usage.examples + _HALF_TRUST), entry.usage.novelty()
         vars(entry).pop("_words", None)
         if "_words" in vars(self) and len(self.votes.voters) < MAX_VOTERS:
@@ -89,7 +97,8 @@ class Entry:
         return self._words[1]
 
     def encoded(self, sample: Sample) -> Vector:
-        return self._encoder.encode(sample.sentence.masked).words if sample.encoded is None else sample.encoded
+        rows = self._encoder.encode(sample.sentence.masked).words if sample.encoded is None else sample.encoded
+        return rows.astype(np.float16).astype(np.float32)  # as lessons keep them, so that a restart changes nothing
 
     def as_written(self, masked: str) -> str:
         sample = self.precedents.get(masked) or self.unusable.get(masked, (None,))[0]
@@ -97,18 +106,15 @@ class Entry:
 
     def has_wording(self, sentence: Sentence) -> bool:
         """Whether an example has these very words, padding and spelling included. Typed values may differ."""
-        alike = (
-            [sample for sample in self.samples if sample.sentence.masked == sentence.masked]
-            if sentence.masked in self.precedents
-            else []
-        )
+        if sentence.masked not in self.precedents:
+            return False
+        alike = (sample for sample in self.samples if sample.sentence.masked == sentence.masked)
         return any(not sample.is_counterexample and sample.sentence.verbatim == sentence.verbatim for sample in alike)
 
     def _count(self, sample: Sample) -> bool:
         """Take a sample into the counts, and say whether it can teach the reader."""
         sentence, alignment, masked = sample.sentence, sample.alignment, sample.sentence.masked
         if sample.is_counterexample:
-            self.usage.suspect.update(telling_keys(sentence.words))
             # To the encoder "don't do X" is "do X". The stops see to such texts.
             if sample.learned or not (next(stop_phrases(sentence, ()), None) or len(sentence.heads) > 1):
                 self.rejected[masked] = sample
@@ -116,15 +122,14 @@ class Entry:
         self.vectors[masked] = sample.vector
         covered = alignment.covered() if alignment else set()
         for at, word in enumerate(sentence.words):
+            weight = _IN_VALUE if at in covered and word.kind in UNTYPED else 1
             for term in terms_of([word]):
-                self.terms[term] = self.terms.get(term, 0.0) + (
-                    _IN_VALUE if at in covered and word.kind in UNTYPED else 1
-                )
+                self.terms[term] = self.terms.get(term, 0.0) + weight
         composed = self.usage.composed(alignment, sentence, self.slots, learned=sample.learned) if alignment else None
         if alignment is None or composed:
             self.unusable[masked] = sample, composed
             if alignment:
-                self.usage.add_composed(alignment, sentence)
+                self.usage.add_composed(alignment)
             return False
         self.slots |= {one.slot.name: one.slot for one in alignment.spellings if one.slot.name not in self.slots}
         self.usage.add(alignment, sentence, self.slots)
@@ -157,7 +162,7 @@ class Entry:
                 wording += [
                     vectors[at]
                     for at, word in enumerate(sentence.words)
-                    if own[at] == WORDING and not word.is_glue and self.usage.content[word.key] < 4
+                    if own[at] == WORDING and not word.is_glue and self.usage.content[word.key] < _OFTEN
                 ]
                 rows.append(features(sentence, vectors))
                 labels += own
@@ -169,8 +174,8 @@ class Entry:
 
 def _extended(votes: WordVotes, rows: Vector, labels: Iterable[int], columns: int) -> WordVotes:
     wanted = np.fromiter(labels, dtype=np.int64)
-    if len(votes.voters) > MAX_VOTERS // 4:
-        given = np.pad(votes.of(rows), ((0, 0), (0, columns - votes.weights.shape[1])))
+    if len(votes.voters) > MAX_VOTERS // 4 and votes.weights.shape[1] == columns:
+        given = votes.of(rows)
         is_new = given[np.arange(len(wanted)), wanted] < _WELL_KNOWN
         rows, wanted = rows[is_new], wanted[is_new]
     return votes.extended(rows, wanted.tolist(), columns)

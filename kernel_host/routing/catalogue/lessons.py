@@ -7,6 +7,8 @@ from pathlib import Path
 from threading import RLock
 from typing import Any
 
+import numpy as np
+
 from kernel_host.errors import KernelHostError
 from kernel_host.routing.catalogue.catalogue import Catalogue
 from kernel_host.routing.catalogue.entry import Entry, Sample
@@ -140,7 +142,7 @@ class Lessons:
         if self._stored and sentence.masked in self._stored:
             return Sample(text, sentence, self._stored[sentence.masked], learned=True)
         encoding = catalogue.setup.encoder.recall(sentence.masked)
-        return Sample(text, sentence, encoding.vector, encoding.words, learned=True)
+        return Sample(text, sentence, encoding.vector, encoding.words.astype(np.float16), learned=True)
 
     def _put(self, position: int | None, sample: Sample) -> None:
         self._taught.setdefault(position, {})[sample.text, sample.is_counterexample] = sample

@@ -5,7 +5,6 @@ from typing import Any
 from kernel_host.routing.catalogue.alignment import Alignment, Spelling, align
 from kernel_host.routing.catalogue.entry import Entry, Sample
 from kernel_host.routing.catalogue.slot import TEXTS, Type
-from kernel_host.routing.catalogue.usage import UNSEEN
 from kernel_host.routing.parse.words import Kind
 from kernel_host.routing.read.search import read
 from kernel_host.routing.read.surroundings import cue_at
@@ -44,9 +43,9 @@ def _guessed(view: View) -> Alignment | None:
     As wording, such a word would later be dropped from calls.
     """
     entry, alignment = view.entry, Alignment()
-    spans = [span for span in read(view).spans if "typed" in span.clues or "quoted" in span.clues or span.score > 4]
+    spans = [span for span in read(view).spans if "typed" in span.clues or span.score > 4]
     for span in spans:
-        use = entry.usage.slots.get(span.slot.name, UNSEEN)
+        use = span.target.use
         alignment.spellings += [
             Spelling(span.slot, start, stop, [use.form(span.slot, view.words[start])]) for start, stop, _ in span.items
         ]

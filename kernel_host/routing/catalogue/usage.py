@@ -78,8 +78,6 @@ class Usage:
     moods: Counter[str] = field(default_factory=Counter)
     phrases: Counter[str] = field(default_factory=Counter)
     """The phrases that would stop a call, and those stops' names."""
-    suspect: Counter[str] = field(default_factory=Counter)
-    """Keys from counterexamples, and from examples with a composed value."""
     content: Counter[str] = field(default_factory=Counter)
     """`wording` without the words that say nothing."""
     sorts: dict[str, str] = field(default_factory=dict)
@@ -101,30 +99,18 @@ class Usage:
             at not in covered and word.kind not in UNTYPED | {Kind.PLACE} for at, word in enumerate(sentence.words)
         )
         for name, value in alignment.unspelled.items():
-            slot, item = slots.get(name), value[0] if isinstance(value, list) and len(value) == 1 else value
+            slot = slots.get(name)
+            # With two directions, a word would stand for a value but not say which of them it is.
             if slot is None or is_stray or sum(other.pool == slot.pool for other in slots.values()) > 1:
-                return name  # with two directions, a word would stand for a value but not say which of them it is
-            is_short = isinstance(item, str) and len(item) < _SHORT_CHARS and item.count(" ") < _SHORT_WORDS
-            is_constant = (is_short and slot.type in (Type.NAME, Type.CHOICE)) or (
-                slot.type is Type.NUMBER and item in (0, 1)
-            )
-            if (
-                is_short
-                and any(
-                    len(part) > 2 and part in sentence.text.lower() and part != item.lower()
-                    for part in re.findall(r"\w+", item.lower())
-                )
-                and "enum" not in slot.schema
-            ):
-                return name  # it was built from a word, as `**/*.pdf` is from "pdf", and another word needs another
+                return name
+            if slot.type is Type.BOOLEAN or "enum" in slot.schema:
+                continue
             is_vouched = not learned or as_json(value) in self.slots.get(name, UNSEEN).unspelled
-            if not (slot.type is Type.BOOLEAN or "enum" in slot.schema or (is_constant and is_vouched)):
+            if not (is_vouched and _is_constant(slot, value, sentence.text.lower())):
                 return name
         return None
 
-    def add_composed(self, alignment: Alignment, sentence: Sentence) -> None:
-        covered = alignment.covered()
-        self.suspect.update(telling_keys(word for at, word in enumerate(sentence.words) if at not in covered))
+    def add_composed(self, alignment: Alignment) -> None:
         for name, value in alignment.unspelled.items():
             self.slots.setdefault(name, SlotUsage()).unspelled[as_json(value)] += 1
 
@@ -163,13 +149,8 @@ class Usage:
         use.after[after(sentence, spelling.stop)] += 1
         use.relations[relation(sentence, spelling.start, slot)] += 1
         said = words[0].lower.split() if words[0].quoted else [word.lower for word in words]
-        use.sentences += (
-            slot.type in TEXTS
-            and words[0].kind in UNTYPED | {Kind.TEXT}
-            and len(said) > _SENTENCE_WORDS
-            and not said[0].istitle()
-            and sum(word.kind is Kind.NAME for word in words) < 2
-        )
+        is_long_text = slot.type in TEXTS and words[0].kind in UNTYPED | {Kind.TEXT} and len(said) > _SENTENCE_WORDS
+        use.sentences += is_long_text and sum(word.kind is Kind.NAME for word in words) < 2  # and no title
         for name in {slot.name, *(other.name for other in slots.values() if other.pool == slot.pool)}:
             pooled = self.slots.setdefault(name, SlotUsage())
             pooled.values[" ".join(said)] += 1
@@ -200,15 +181,19 @@ def outline(code: str) -> str:
 
 def sort_of(word: Word) -> str:
     """Words of one sort are alike in how much it matters if a call leaves them out."""
-    return (
-        "value"
-        if word.kind not in PLAIN
-        else "constraint"
-        if "constraint" in word.classes
-        else "name"
-        if word.kind is not Kind.WORD
-        else "plain"
-    )
+    if word.kind not in PLAIN:
+        return "value"
+    return "constraint" if "constraint" in word.classes else "plain" if word.kind is Kind.WORD else "name"
+
+
+def _is_constant(slot: Slot, value: Any, text: str) -> bool:
+    """Whether a word could always stand for it. `**/*.pdf` is built from "pdf", and another word needs another."""
+    item = value[0] if isinstance(value, list) and len(value) == 1 else value
+    if not isinstance(item, str):
+        return slot.type is Type.NUMBER and item in (0, 1)
+    is_built = any(part in text and part != item.lower() for part in re.findall(r"\w{3,}", item.lower()))
+    is_short = len(item) < _SHORT_CHARS and item.count(" ") < _SHORT_WORDS
+    return is_short and not is_built and slot.type in (Type.NAME, Type.CHOICE)
 
 
 def as_json(value: Any) -> str:

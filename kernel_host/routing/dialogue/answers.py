@@ -4,15 +4,17 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from kernel_host.routing.catalogue.alignment import flattened
+from kernel_host.routing.catalogue.entry import Entry
 from kernel_host.routing.catalogue.slot import Type
 from kernel_host.routing.catalogue.usage import UNSEEN
 from kernel_host.routing.decision import Action, Call, Decision
-from kernel_host.routing.dialogue.follow_ups import edited, stands_alone
+from kernel_host.routing.dialogue.edits import edited
+from kernel_host.routing.dialogue.follow_ups import stands_alone
 from kernel_host.routing.dialogue.small_talk import plain
 from kernel_host.routing.judge.attempt import attempt
 from kernel_host.routing.limits import MAX_LOCAL_CHARS
-from kernel_host.routing.parse.sentence import Mood
-from kernel_host.routing.parse.words import NOT, Kind
+from kernel_host.routing.parse.sentence import Mood, Sentence
+from kernel_host.routing.parse.words import NOT, Kind, Word
 from kernel_host.routing.pipeline import Outcome, Pipeline
 from kernel_host.routing.read.view import Context, View
 
@@ -30,38 +32,42 @@ def answered(pipeline: Pipeline, asked: Decision, text: str, decide_alone: Calla
     if asked.choices:
         return _chosen_twin(pipeline, asked, text, alone)
     is_talk = patterns["hesitation"].match(said) and not takes_yes and not words[0].quoted
-    is_new_request = stands_alone(alone) and len(words) > 1 and (alone.decision.tool != tool or alone.is_complete)
-    calls_off = (
-        "negator" in words[0].classes
-        and len(words) > 1
-        and words[1].key.lstrip(NOT) in entry.profile.verbs | entry.profile.name
-    )
-    if slot is None or calls_off or is_talk or is_new_request or alone.decision.stop == "too_long":
+    if slot is None or is_talk or _is_other_request(alone, tool, entry):
         return None
-    values = flattened(asked.arguments, entry.slots)
+    values, base = flattened(asked.arguments, entry.slots), replace(alone.decision, filled_from=asked.filled_from)
     is_text = slot.type is Type.PHRASE or entry.usage.slots.get(slot.name, UNSEEN).is_prose(slot)
-    is_correction = (
-        len(words) > 1
-        and (words[1].key == "," or "correction" in words[1].classes)
-        and not words[0].classes.isdisjoint(("correction", "polite", "me"))
-    )
-    asks = request.sentence.mood is Mood.QUESTION or (
-        "asking" in words[0].classes and len(words) > 1 and words[1].is_glue
-    )
-    if is_text and asks and not words[0].quoted:
+    if is_text and _asks(request.sentence):
         return None
-    base = replace(alone.decision, filled_from=asked.filled_from)
-    if is_text and is_correction:
+    if is_text and _corrects(words):  # "sorry, ticket 9" is no text for the comment
         found = edited(pipeline, replace(alone, decision=base), tool, Context(values))
         return found if found.is_local and found.tried and slot.name not in found.tried.values else None
-    tried = attempt(
-        View(entry, request, Context(values, slot.name, verbatim=is_text and words[0].kind is not Kind.MARK))
-    )
+    context = Context(values, slot.name, verbatim=is_text and words[0].kind is not Kind.MARK)
+    tried = attempt(View(entry, request, context))
     if not tried.call.reading.spans:
         return None
     outcome = Outcome(pipeline.judge(base, tried, tried.doubts, [tool]), request, tried, tried.doubts)
     outcome.decision.exact = asked.exact
     return outcome if outcome.is_local else None
+
+
+def _is_other_request(alone: Outcome, tool: str, entry: Entry) -> bool:
+    """It is a request in its own right, or calls this one off, as "don't send it" does."""
+    first, *rest = alone.request.sentence.words
+    if not rest or alone.decision.stop == "too_long":
+        return alone.decision.stop == "too_long"
+    calls_off = "negator" in first.classes and rest[0].key.lstrip(NOT) in entry.profile.verbs | entry.profile.name
+    return calls_off or (stands_alone(alone) and (alone.decision.tool != tool or alone.is_complete))
+
+
+def _asks(sentence: Sentence) -> bool:
+    first, *rest = sentence.words
+    is_order_to_show = "asking" in first.classes and any(word.is_glue for word in rest[:1])
+    return not first.quoted and (sentence.mood is Mood.QUESTION or is_order_to_show)
+
+
+def _corrects(words: list[Word]) -> bool:
+    is_set_off = any(word.key == "," or "correction" in word.classes for word in words[1:2])
+    return is_set_off and not words[0].classes.isdisjoint(("correction", "polite", "me"))
 
 
 def _chosen_twin(pipeline: Pipeline, asked: Decision, text: str, alone: Outcome) -> Outcome | None:

@@ -6,7 +6,7 @@ from copy import deepcopy
 
 from kernel_host.routing.catalogue.entry import Sample
 from kernel_host.routing.catalogue.lessons import wording
-from kernel_host.routing.catalogue.slot import Type
+from kernel_host.routing.catalogue.slot import Slot, Type
 from kernel_host.routing.catalogue.usage import as_json
 from kernel_host.routing.decision import Call
 from kernel_host.routing.parse.words import Kind
@@ -22,25 +22,11 @@ _MOMENT = re.compile(
 def replayed(pipeline: Pipeline, outcome: Outcome, repeated: Mapping[str, tuple[int, Sample]]) -> Outcome:
     decision, text = outcome.decision, outcome.request.sentence.text
     position, lesson = repeated.get(wording(text), (0, None))
-    if (
-        lesson is None
-        or lesson.arguments is None
-        or lesson.alignment is None
-        or decision.stop in ("too_long", "unclear_server")
-    ):
+    if lesson is None or lesson.arguments is None or decision.stop in ("too_long", "unclear_server"):
         return outcome
-    slots = pipeline.knowledge.entries[position].slots
-    is_dated = any(name in slots and slots[name].type in (Type.DATE, Type.TIME) for name in lesson.alignment.unspelled)
-    is_dated |= any(moment not in text for moment in _MOMENT.findall(as_json(lesson.arguments)))
-    is_dated |= (
-        bool(lesson.alignment.unspelled)
-        and any(word.kind is Kind.DATE and not word.text[0].isdigit() for word in lesson.sentence.words)
-        and any(isinstance(value, int) and not isinstance(value, bool) for value in lesson.alignment.unspelled.values())
-    )
-    is_respelled = lesson.sentence.text.split() != text.split() and bool(
-        lesson.alignment.spellings
-    )  # its case may matter
-    if is_dated or is_respelled:
+    has_values = lesson.alignment is None or bool(lesson.alignment.spellings)
+    is_respelled = has_values and lesson.sentence.text.split() != text.split()  # the case of a value may matter
+    if is_respelled or _depends_on_the_day(lesson, pipeline.knowledge.entries[position].slots):
         return outcome
     names = pipeline.catalogue.names[position]
     names = [name for name in names if pipeline.catalogue.tools[name].group in outcome.servers] or names
@@ -48,3 +34,14 @@ def replayed(pipeline: Pipeline, outcome: Outcome, repeated: Mapping[str, tuple[
     decision.filled_from = dict.fromkeys(lesson.arguments, "(as twice before)")
     pipeline.called(decision, Call(names[0], deepcopy(dict(lesson.arguments)), []), names)
     return Outcome(decision, outcome.request)
+
+
+def _depends_on_the_day(lesson: Sample, slots: Mapping[str, Slot]) -> bool:
+    """The call has a moment that the text does not spell, or a number that may stand for "last week"."""
+    unspelled, sentence = lesson.alignment.unspelled if lesson.alignment else {}, lesson.sentence
+    if any(name in slots and slots[name].type in (Type.DATE, Type.TIME) for name in unspelled):
+        return True
+    if any(moment not in sentence.text for moment in _MOMENT.findall(as_json(lesson.arguments))):
+        return True
+    is_relative = any(word.kind is Kind.DATE and not word.text[0].isdigit() for word in sentence.words)
+    return is_relative and any(type(value) is int for value in unspelled.values())

@@ -1,6 +1,7 @@
 """Read a request for one tool, and gather all that speaks against the call."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from math import log, prod
 from typing import Any
 
@@ -53,20 +54,13 @@ def _reading_doubt(call: Draft) -> Doubt:
     view, spans = call.view, call.reading.spans
     entry, mood = view.entry, view.sentence.mood
     evidence = {"bias": 1.0, "other_readings": log(max(1 - call.reading.share, 2e-4) / call.reading.share)}
-    if call.has_precedent:
-        evidence["usual_place"] = 1.0
     if call.missing:
         evidence["missing"] = 1.0
-    if mood is not Mood.ORDER and not view.context:
-        unseen = 1 / (1 + 2 * entry.usage.moods.get(mood, 0))
-        if not entry.profile.reads:
-            evidence["not_an_order"] = unseen
+    if mood is not Mood.ORDER and not view.context and not entry.profile.reads:
+        evidence["not_an_order"] = 1 / (1 + 2 * entry.usage.moods.get(mood, 0))
     weakest = min(spans, key=lambda span: span.score, default=None)
-    return Doubt(
-        "call",
-        as_typed(view.sentence.text, view.words[weakest.start : weakest.stop] if weakest else view.words),
-        evidence,
-    )
+    words = view.words[weakest.start : weakest.stop] if weakest else view.words
+    return Doubt("call", as_typed(view.sentence.text, words), evidence)
 
 
 def stop_of(tried: Attempt) -> Stopped | None:
@@ -78,15 +72,10 @@ def stop_of(tried: Attempt) -> Stopped | None:
             return Stopped(Stop[name.upper()], phrase.replace(" _", ""))
     if foreign := _other_language(call):
         return foreign
-    if sentence.masked in entry.rejected and (
-        entry.rejected[sentence.masked].learned or sentence.masked not in entry.precedents
-    ):
-        return Stopped(Stop.REJECTED, entry.rejected[sentence.masked].text)
-    if (
-        sentence.masked in entry.unusable
-        and sentence.masked not in entry.precedents
-        and entry.unusable[sentence.masked][1]
-    ):
+    rejected, is_example = entry.rejected.get(sentence.masked), sentence.masked in entry.precedents
+    if rejected and (rejected.learned or not is_example):
+        return Stopped(Stop.REJECTED, rejected.text)
+    if not is_example and entry.unusable.get(sentence.masked, (None, None))[1]:
         return Stopped(Stop.COMPOSED)
     if call.unreadable is not None:
         return Stopped(Stop.TWO_READINGS, call.unreadable)
@@ -104,15 +93,17 @@ def _is_excused(call: Draft, name: str, phrase: str) -> bool:
     if name == "negation":
         excludes = phrase.endswith("_") and any("without" in span.slot.relations for span in call.reading.spans)
         negated = NOT + view.sentence.language.key(phrase.rpartition(" ")[2])
-        is_correction = view.context is not None and all(
-            "correction" in word.classes
-            and (view.words[at + 1 :][:1] or [word])[0].classes & {"mark", "correction", "me"}
-            for at, word in enumerate(view.words)
-            if word.key == NOT
-        )
-        return phrase in phrases or excludes or negated in view.entry.usage.wording or is_correction
+        return phrase in phrases or excludes or negated in view.entry.usage.wording or _only_corrects(view)
     is_its_job = name == "judgement" and view.sentence.language.key(phrase) in view.entry.profile.name
     return phrase in phrases or is_its_job or (name != "condition" and phrases.get(name, 0) > 1)
+
+
+def _only_corrects(view: View) -> bool:
+    """After a call, the "no" of "no, Berlin" negates nothing in the request."""
+    pairs = [(word, following) for word, following in pairwise([*view.words, view.words[-1]]) if word.key == NOT]
+    return view.context is not None and all(
+        "correction" in word.classes and following.classes & {"mark", "correction", "me"} for word, following in pairs
+    )
 
 
 def _other_language(call: Draft) -> Stopped | None:

@@ -1,9 +1,19 @@
 """A piece of evidence against a call, and what each kind of it means to the user."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import TypeVar
 
 from kernel_host.routing.decision import Cause
 from kernel_host.routing.judge.constants import WEIGHTS, probability, weighed
+
+_About = TypeVar("_About")
+Piece = Callable[[_About], float]
+"""How much of one kind of evidence there is; mostly from 0 to 1."""
+
+
+def gathered(about: _About, pieces: Iterable[Piece[_About]]) -> dict[str, float]:
+    return {piece.__name__: amount for piece in pieces if (amount := piece(about))}
 
 
 @dataclass(slots=True)
@@ -15,10 +25,11 @@ class Doubt:
     about: str
     """The words in question."""
     evidence: dict[str, float]
+    risk: float = field(init=False)
+    """The probability that it makes the call wrong."""
 
-    @property
-    def risk(self) -> float:
-        return probability(weighed(WEIGHTS[self.part], self.evidence))
+    def __post_init__(self) -> None:
+        self.risk = probability(weighed(WEIGHTS[self.part], self.evidence))
 
     def explained(self) -> tuple[Cause, str]:
         """The cause and the sentence for its weightiest evidence."""
@@ -29,11 +40,12 @@ class Doubt:
 
 _MEANINGS = {
     "tool": (Cause.NO_TOOL, "No tool fits the request well enough."),
-    "close_rival": (Cause.TWO_TOOLS, "{tool} and {other} both fit; say more exactly what to do."),
+    "no_lead": (Cause.TWO_TOOLS, "{tool} and {other} both fit; say more exactly what to do."),
     "counterexample": (Cause.COUNTEREXAMPLE, "The request is like “{word}”, which {tool} does not serve."),
     "call": (Cause.AMBIGUOUS, "It is not clear which argument “{word}” is, or where it ends; quote it."),
     "not_an_order": (Cause.NO_PRECEDENT, "The request asks or states something, and {tool} would change it."),
     "value": (Cause.NO_PRECEDENT, "{tool} has no example of a value like “{word}” in that place; quote it."),
+    "unbounded": (Cause.UNUSED_VALUE, "No word says whether “{word}” is a lower or an upper limit."),
     "relation_clashes": (
         Cause.UNUSED_VALUE,
         "The word before “{word}” gives it a meaning that {tool} has no argument for.",

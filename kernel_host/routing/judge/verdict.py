@@ -2,15 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import exp, inf, log
+from math import inf, log
 
 from kernel_host.routing.catalogue.entry import Entry
-from kernel_host.routing.catalogue.slot import NAMES
 from kernel_host.routing.catalogue.usage import UNSEEN
 from kernel_host.routing.judge.attempt import Attempt, attempt
 from kernel_host.routing.judge.constants import WEIGHTS, probability, weighed
 from kernel_host.routing.judge.evidence import Doubt
-from kernel_host.routing.parse.words import Kind
 from kernel_host.routing.rank.neighbours import Neighbours
 from kernel_host.routing.rank.vote import Candidate
 from kernel_host.routing.read.view import View
@@ -25,7 +23,6 @@ _WORST_FIT = 1e-3
 OUT_OF_REACH = 3.0
 """A candidate is not read if it would stay this far behind even with a perfect reading."""
 _WIDE_MARGIN = 9.0
-_NEAR = 3.0
 _LIKE = 0.6
 _STAND_IN_FIT = 0.8
 
@@ -68,7 +65,7 @@ def verdict(entries: Sequence[Entry], candidates: list[Candidate], request: Requ
     margin = min([first.score - one.score for one in others[:1]] + [_WIDE_MARGIN])
     tried = attempts[first.position]
     evidence = {"bias": 1.0, "score": first.score / 10, "margin": margin**0.5}
-    return Verdict(tried, margin, evidence, _tool_doubt(tried, first, others, margin, unserved))
+    return Verdict(tried, margin, evidence, _tool_doubt(tried, first, margin, unserved))
 
 
 def _flaws(tried: Attempt) -> dict[str, float]:
@@ -87,51 +84,42 @@ def _flaws(tried: Attempt) -> dict[str, float]:
 def _give_way(entries: Sequence[Entry], candidates: list[Candidate], attempts: dict[int, Attempt]) -> None:
     """Let a tool that fits as well take the place of a bundled or deprecated one, whose examples may be far better."""
     fallbacks = [one for one in candidates if entries[one.position].profile.tool.is_fallback]
-    for one in candidates if fallbacks else ():
-        tried, first = attempts.get(one.position), attempts[candidates[0].position]
-        if tried and one not in fallbacks and tried.fit > _STAND_IN_FIT and _named(tried) > 0:
-            if (one is candidates[0] or candidates[0] in fallbacks) and len(tried.call.missing) <= len(
-                first.call.missing
-            ):
-                one.score = candidates[0].score
-                for other in fallbacks:
-                    other.score -= _WIDE_MARGIN
-                candidates.sort(key=lambda candidate: -candidate.score)
-            return
+    if not fallbacks:
+        return
+    first = candidates[0]
+    others = (one for one in candidates if one not in fallbacks and one.position in attempts)
+    own = next((one for one in others if _is_named_and_fits(attempts[one.position])), None)
+    if own is first or (
+        own and first in fallbacks and _serves_as_well(attempts[own.position], attempts[first.position])
+    ):
+        own.score = first.score
+        for other in fallbacks:
+            other.score -= _WIDE_MARGIN
+        candidates.sort(key=lambda candidate: -candidate.score)
 
 
-def _named(tried: Attempt) -> float:
-    """The share of the tool's nouns that the request has."""
+def _is_named_and_fits(tried: Attempt) -> bool:
     view = tried.call.view
-    nouns = view.entry.profile.nouns or view.entry.profile.topic or view.entry.profile.name
-    return len(nouns.intersection([word.key for word in view.words])) / max(len(nouns), 1)
+    nouns = view.profile.nouns or view.profile.topic or view.profile.name
+    return tried.fit > _STAND_IN_FIT and not nouns.isdisjoint(view.sentence.keys)
 
 
-def _tool_doubt(
-    tried: Attempt, first: Candidate, rivals: list[Candidate], margin: float, unserved: Neighbours
-) -> Doubt:
+def _serves_as_well(own: Attempt, fallback: Attempt) -> bool:
+    """It lacks no more arguments, and its name has each of the fallback's nouns that the request has."""
+    named = fallback.call.view.profile.nouns & own.call.view.sentence.keys
+    return named <= own.call.view.profile.name and len(own.call.missing) <= len(fallback.call.missing)
+
+
+def _tool_doubt(tried: Attempt, first: Candidate, margin: float, unserved: Neighbours) -> Doubt:
     view = tried.call.view
     entry, query, nearest = view.entry, view.request.vector[None], first.similarity
     wording = [at for at in range(len(view.words)) if at not in tried.call.covered and view.roles[at] != "glue"]
-    misfit = first.evidence["misfit"]
-    # A rival that cannot explain the request is less of one than its score says.
-    leads = [
-        first.score
-        - one.score
-        + max(one.evidence.get("misfit", misfit) - misfit, 0)
-        + one.evidence.get("lacks_arguments", 0)
-        for one in rivals
-    ]
     evidence = {
         "bias": 1.0,
         "score": first.score / 10,
-        "close_rival": log(1 + exp(_NEAR - min(leads, default=_WIDE_MARGIN))),
-        "lead": margin**0.5,
+        "no_lead": _WIDE_MARGIN**0.5 - margin**0.5,
+        "shared_words": first.evidence["shared_words"],
         "trust": entry.trust,
-        "bare_value": float(
-            not (wording or tried.call.has_precedent)
-            and all(word.kind in NAMES or word.kind is Kind.NUMBER for word in view.words)
-        ),
         "values": min(len(tried.call.reading.spans), 2),
         "explained": sum(view.roles[at] in ("own", "known") for at in wording) / (len(wording) + 0.5),
         "precedent": float(tried.call.has_precedent),

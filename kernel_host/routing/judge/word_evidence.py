@@ -1,227 +1,235 @@
-"""The evidence from each word that is no part of a value. One that nothing explains may be a constraint."""
+"""The evidence from each word that is no part of a value. Each function is one piece, named as its weight is."""
 
 from collections.abc import Iterator
 from math import log
 
-from kernel_host.routing.catalogue.slot import TEXTS, Slot, Type
+import numpy as np
+
+from kernel_host.routing.catalogue.slot import Slot, Type
 from kernel_host.routing.catalogue.usage import UNSEEN, sort_of
-from kernel_host.routing.judge.evidence import Doubt
+from kernel_host.routing.judge import function_words
+from kernel_host.routing.judge.evidence import Doubt, Piece, gathered
+from kernel_host.routing.judge.leftover import Leftover
 from kernel_host.routing.parse.words import NOT, PLAIN, Kind, Word
 from kernel_host.routing.read.draft import Draft
 from kernel_host.routing.read.surroundings import cue_at
+from kernel_host.routing.read.word_votes import WORDING
 
-_MEANINGFUL_GLUE = frozenset({"pronoun", "me", "past", "joiner", "sequence", "no", "resuming"})
-_SORTS = {"value": "unused_value", "name": "unused_name", "constraint": "constraint"}
-_COMMANDS = frozenset({"action", "asking"})
+_FAINT = 0.25
+"""A word that points at an argument less surely than this does not point at it."""
 
 
 def word_doubts(call: Draft) -> Iterator[Doubt]:
-    view = call.view
-    given = {*call.values, *call.missing, *(view.context.values if view.context else ())}
-    unfilled = [
-        slot
-        for name, slot in view.entry.slots.items()
-        if name not in given and not slot.parts and not any(one.startswith(f"{name}.") for one in given)
-    ]
-    cues = {
+    view, unfilled, explained = call.view, _unfilled(call), call.covered | _relation_words(call)
+    for at, word in enumerate(view.words):
+        pieces = () if at in explained else _pieces(call, at, word)
+        if (
+            word.key in view.profile.opposites
+            and at not in call.covered
+            and not view.profile.name <= view.sentence.keys
+        ):
+            yield Doubt("word", word.text, {"bias": 1.0, "other_action": 2.0})
+        elif pieces and (evidence := gathered(Leftover(call, view, at, word, unfilled), pieces)):
+            yield Doubt("word", word.text, {"bias": 1.0, **evidence})
+
+
+def _pieces(call: Draft, at: int, word: Word) -> tuple[Piece[Leftover], ...]:
+    role = call.view.roles[at]
+    if role != "own" and word.classes and (pieces := function_words.pieces(word)):
+        return pieces
+    if role == "glue":
+        return ()
+    if role in ("own", "known") or _belongs_to_value(call, word):
+        return points_at_argument, other_form, other_action
+    return (other_action,) if "light" in word.classes and at in call.view.sentence.heads else _FOR_UNKNOWN_WORDS
+
+
+def _unfilled(call: Draft) -> list[Slot]:
+    slots, context, used = call.view.entry.slots, call.view.context, 0
+    for name in (*call.values, *call.missing, *(context.values if context else ())):
+        used |= slots[name].bits if name in slots else 0
+    return [slot for slot in slots.values() if not slot.bits & used and not slot.parts]
+
+
+def _relation_words(call: Draft) -> set[int]:
+    """The places of words such as "last" and "without", where a value took the relation that they give."""
+    words, relations = call.view.words, call.view.language.relations
+    near = (
         at
         for span in call.reading.spans
         if "relation_fits" in span.clues
         for at in range(max(span.start - 3, 0), span.start)
-        if view.words[at].lower in view.sentence.language.relations or view.words[at].key == NOT
-    }
-    for at, word in enumerate(view.words):
-        role = view.roles[at]
-        if (
-            word.key in view.entry.profile.opposites
-            and at not in call.covered
-            and not view.entry.profile.name <= {one.key for one in view.words}
-        ):
-            yield Doubt("word", word.text, {"bias": 1.0, "other_action": 2.0})
-        if at in call.covered or at in cues or (role == "glue" and _MEANINGFUL_GLUE.isdisjoint(word.classes)):
-            continue
-        if (
-            not _MEANINGFUL_GLUE.isdisjoint(word.classes)
-            and role != "own"
-            and (role == "glue" or "no" not in word.classes)
-        ):
-            evidence = _function_word(call, at, unfilled)
-        elif role in ("own", "known") or _belongs_to_value(call, word):
-            evidence = _known(call, at, unfilled)
-        else:
-            evidence = _unknown(call, at, unfilled)
-        if evidence:
-            yield Doubt("word", word.text, {"bias": 1.0, **evidence})
+    )
+    return {at for at in near if words[at].lower in relations or words[at].key == NOT}
 
 
 def _belongs_to_value(call: Draft, word: Word) -> bool:
-    """As a unit or a word of its description does."""
-    slots, unit = call.view.entry.slots, call.view.sentence.language.units.get(word.lower)
-    given = [slots[name] for name in (*call.values, *call.missing)]
-    is_plain = word.kind is Kind.WORD and "constraint" not in word.classes
+    """As its unit does, or a word of its slot's description."""
+    unit, is_plain = (
+        call.view.language.units.get(word.lower),
+        word.kind is Kind.WORD and "constraint" not in word.classes,
+    )
+    given = [call.view.entry.slots[name] for name in (*call.values, *call.missing)]
     return any(unit in slot.units or (is_plain and word.key in slot.described) for slot in given)
 
 
-def _known(call: Draft, at: int, unfilled: list[Slot]) -> dict[str, float]:
-    view, word = call.view, call.view.words[at]
-    profile, usage = view.entry.profile, view.entry.usage
-    evidence = {}
-    if pointing := _pointing(call, word, unfilled):
-        evidence["points_at_argument"] = pointing
-    if word.lower not in usage.spellings and word.lower not in profile.spellings and word.key in profile.name:
-        # "tickets" is not one ticket, and "closed" is not "close".
-        is_inflected = (
-            word.lower.startswith(tuple(profile.tool.words)) and word.lower not in view.sentence.language.verbs
-        )
-        evidence |= {"other_form": 1.0} if is_inflected else {}
-    if at in view.sentence.heads and _is_other_action(call, word):
-        evidence["other_action"] = 1.0 if profile.reads else 0.4
-    return evidence
-
-
-def _pointing(call: Draft, word: Word, unfilled: list[Slot]) -> float:
-    """How surely a word asks for an argument that the call lacks."""
-    profile, usage = call.view.entry.profile, call.view.entry.usage
-    seen = usage.wording.get(word.key, 0)
-    if word.key in profile.name or any(word.key in found.triggers for found in call.implied.values()):
+def points_at_argument(left: Leftover) -> float:
+    """How surely it asks for an argument that the call lacks: by its name, or by going with it in the examples."""
+    call, view, key = left.call, left.view, left.word.key
+    if not left.unfilled or key in view.profile.name or any(key in found.triggers for found in call.implied.values()):
         return 0.0
-    explained = max(
-        (
-            usage.slots.get(name, UNSEEN).beside.get(word.key, 0)
-            for name in call.values
-            if not call.view.entry.slots[name].required
-        ),
-        default=0,
-    )
-    is_label = any(word.key in call.view.entry.slots[name].labels for name in (*call.values, *call.missing))
-    surest, said = 0.0, None if word.is_glue else call.view.sentence.language.relations.get(word.lower)
-    words = call.view.words
+    said = view.language.relations.get(left.word.lower)
     if said in ("first", "last"):  # "the latest commits" asks for no number, but "the latest commit" asks for one
-        is_plural = any(one.lower.endswith("s") for one in words[words.index(word) + 1 :][:2])
-        if not is_plural and any(said in slot.relations for slot in unfilled):
+        is_plural = any(word.lower.endswith("s") for word in view.words[left.at + 1 : left.at + 3])
+        if not is_plural and any(said in slot.relations for slot in left.unfilled):
             return 1.0
         said = None
-    for slot in unfilled:
+    usage, given = view.usage, [view.entry.slots[name] for name in (*call.values, *call.missing)]
+    is_taken = key in view.profile.own or any(key in slot.labels for slot in given)
+    served = max(
+        (usage.slots.get(slot.name, UNSEEN).beside.get(key, 0) for slot in given if not slot.required), default=0
+    )
+    seen, surest = usage.wording.get(key, 0), 0.0
+    for slot in left.unfilled:
         use = usage.slots.get(slot.name, UNSEEN)
-        named = (
-            (word.key in slot.labels or (word.key,) in slot.choices or said in slot.relations)
-            and not is_label
-            and word.key not in profile.own
-        )
-        beside, usual = use.beside.get(word.key, 0), use.stated / (usage.examples + 1)
-        surest = max(
-            surest, (beside - explained + (1.0 if named else usual * 0.5) * 1.0) / (seen + 1) - (0 if named else usual)
-        )
-    return surest if surest > 0.25 else 0.0
+        beside, usual = use.beside.get(key, 0) - served, use.stated / (usage.examples + 1)
+        if not is_taken and (key in slot.labels or (key,) in slot.choices or said in slot.relations):
+            surest = max(surest, (beside + 1) / (seen + 1))
+        else:
+            surest = max(
+                surest,
+                (beside + usual / 2) / (seen + 1) - usual,
+                0.5 * (view.roles[left.at] == "unknown" and key in slot.described),
+            )
+    return surest if surest > _FAINT else 0.0
 
 
-def _is_other_action(call: Draft, word: Word) -> bool:
-    profile, usage = call.view.entry.profile, call.view.entry.usage
-    is_verb = word.lower in call.view.sentence.language.verbs and "light" not in word.classes
-    is_its_verb = word.key in profile.verbs or word.key in profile.name or word.lower in usage.heads
-    following = call.view.words[call.view.words.index(word) + 1 :][:1]
-    is_noun = any("preposition" in one.classes and "by" not in one.lower for one in following) and profile.reads
-    return is_verb and not is_its_verb and not is_noun
+def other_form(left: Leftover) -> float:
+    """It is a word of the tool's name in a form that nothing has: "tickets" is not one, and "closed" is not "close"."""
+    view, lower = left.view, left.word.lower
+    if left.word.key not in view.profile.name or lower in view.usage.spellings or lower in view.profile.spellings:
+        return 0.0
+    return lower.startswith(tuple(view.profile.tool.words)) and lower not in view.language.verbs
 
 
-def _unknown(call: Draft, at: int, unfilled: list[Slot]) -> dict[str, float]:
-    view, word = call.view, call.view.words[at]
-    entry = view.entry
-    if "light" in word.classes and at in view.sentence.heads:
-        return {"other_action": 0.25}
-    sort = sort_of(word)
-    is_arithmetic = "arithmetic" in word.classes and any(
-        entry.slots[name].type is Type.EXPRESSION for name in call.values
+def other_action(left: Leftover) -> float:
+    """It is the verb of an order that the tool does not carry out. A write may have the same under another word."""
+    view, word, profile = left.view, left.word, left.view.profile
+    if view.roles[left.at] == "unknown" and any(key in profile.name for key in view.language.undone(word.lower)):
+        return 1.0
+    if left.at not in view.sentence.heads or word.lower in view.usage.heads or not _is_verb(left):
+        return 0.0
+    if word.key in profile.verbs or word.key in profile.name:
+        return 0.0
+    if "light" in word.classes:
+        return 0.25 * (view.roles[left.at] == "unknown")
+    is_noun = left.following is not None and "preposition" in left.following.classes  # "text of tab 5"
+    return float(not is_noun) if profile.reads else 0.4
+
+
+def _is_verb(left: Leftover) -> bool:
+    """The language lists it, a counterexample starts with it, or only its participle is known, as with "shipped"."""
+    view, lower = left.view, left.word.lower
+    if lower in view.language.verbs:
+        return True
+    if left.word.classes or lower in view.usage.spellings:
+        return False
+    has_object = left.following is not None and (
+        left.following.key in view.profile.nouns or "article" in left.following.classes
     )
-    novelty = entry.novelty.get(sort, 0.0)
-    evidence = {"unknown": 1.0, "novelty": log(1 + 10 * novelty)}
-    if not word.classes.isdisjoint(("backward", "again")):
-        evidence["points_back"] = 0.6
-    if sort != "plain" or is_arithmetic:
-        evidence["unused_value" if is_arithmetic else _SORTS[sort]] = 1.0
-    undoes = any(
-        view.sentence.language.key(word.lower.removeprefix(one)) in entry.profile.name
-        for one in view.sentence.language.data["undoing"].split()
+    return lower in view.entry.rejected_heads or (has_object and left.word.key in view.usage.wording)
+
+
+def unknown(left: Leftover) -> float:
+    """Neither the tool's name and first sentence nor its examples have it."""
+    return 1.0
+
+
+def unused_value(left: Leftover) -> float:
+    """It is a number, a path or the like, a name, or arithmetic beside an expression."""
+    slots = left.view.entry.slots
+    if "arithmetic" in left.word.classes and any(slots[name].type is Type.EXPRESSION for name in left.call.values):
+        return 1.0
+    return {"value": 1.0, "name": 0.5}.get(sort_of(left.word), 0.0)
+
+
+def constraint(left: Leftover) -> float:
+    """It is one of the words that narrow or reorder a result."""
+    return "constraint" in left.word.classes
+
+
+def novelty(left: Leftover) -> float:
+    """The tool's examples keep bringing new words of its sort."""
+    return log(1 + 10 * left.view.entry.novelty.get(sort_of(left.word), 0.0))
+
+
+def no_arguments(left: Leftover) -> float:
+    """They do, and the tool has no argument that the word could have been meant for."""
+    if left.view.entry.slots or other_action(left):
+        return 0.0
+    sort = sort_of(left.word)
+    return min(left.view.entry.novelty.get(sort, 0.0) * (1 if sort == "plain" else 10), 1.0)
+
+
+def like_known_word(left: Leftover) -> float:
+    """How near its vector is to that of a word which the tool knows."""
+    view = left.view
+    if not len(view.entry.known_words) or left.word.kind not in PLAIN or other_action(left) == 1:
+        return 0.0
+    return (
+        1.0
+        if left.word.key in view.profile.details
+        else float(np.vecdot(view.entry.known_words, view.request.word_vectors[left.at]).max())
     )
-    is_command = undoes or (_is_other_action(call, word) and at in view.sentence.heads)
-    if len(entry.known_words) and word.kind in PLAIN and not (is_command and (undoes or entry.profile.reads)):
-        evidence["like_known_word"] = float((entry.known_words @ view.request.word_vectors[at]).max())
-    if word.key in entry.profile.details:
-        evidence["in_description"] = 1.0
-    if word.key in entry.usage.suspect:
-        evidence["suspect"] = 1.0
-    if is_command:
-        evidence["other_action"] = 1.0 if entry.profile.reads or undoes else 0.4
-    if entry.slots and not view.context and not view.names_tool:
-        evidence["instead_of_name"] = 1.0
-    clause = next((clause for clause in view.sentence.clauses if at in clause), [])
-    if (
-        len(view.sentence.clauses) > 1
-        and clause
-        and clause is not view.sentence.clauses[-1]
-        and call.covered.isdisjoint(clause)
-        and "value" not in (view.roles[place] for place in clause)
-    ):
-        is_trait = "me" in view.words[clause[0]].classes and "past" not in view.sentence.classes
-        evidence["aside"] = 0.3 if is_trait else 1.0
-    if (cue := cue_at(view.sentence, at)) >= 0 and "preposition" in view.words[cue].classes:
-        evidence["after_preposition"] = 1.0
-    if not entry.slots and not is_command:
-        evidence["no_arguments"] = min(novelty * (1 if sort == "plain" else 10), 1.0)
-    if call.missing or any(slot.type is not Type.NUMBER for slot in unfilled):
-        evidence["open_argument"] = 1.0
-    if view.votes:
-        evidence["voted_value"] = max(1 - view.votes[at][0], 0) * entry.trust
-    if pointing := _pointing(call, word, unfilled) or any(word.key in slot.described for slot in unfilled) * 0.5:
-        evidence["points_at_argument"] = pointing
-    return evidence
 
 
-def _function_word(call: Draft, at: int, unfilled: list[Slot]) -> dict[str, float]:
-    """A pronoun, a tense or an "and" matters only where the call may have dropped what it stands for."""
-    view, word = call.view, call.view.words[at]
-    words, usage = view.words, view.entry.usage
-    unseen = 1 / (1 + usage.wording.get(word.key, 0))
-    rest = [place for place in range(at + 1, len(words)) if view.roles[place] != "glue"]
-    if "me" in word.classes:
-        is_addressee = at > 0 and not words[at - 1].classes.isdisjoint(_COMMANDS | {"filler"}) and word.key == "me"
-        asks_for_self = at < min(view.sentence.heads, default=0) or is_addressee
-        people = [
-            slot for slot in (*unfilled, *(view.entry.slots[name] for name in call.missing)) if "person" in slot.roles
-        ]
-        return {"person": unseen} if people and not asks_for_self else {}
-    if "past" in word.classes:
-        is_fixed = any(words[span.start].kind in (Kind.DATE, Kind.HASH, Kind.CODE) for span in call.reading.spans)
-        return {} if is_fixed or view.entry.profile.looks_back else {"past_tense": unseen}
-    if "pronoun" in word.classes:
-        is_empty = (
-            any("copula" in one.classes for one in words[max(at - 1, 0) : at + 2]) and "plural" not in word.classes
-        )
-        is_empty |= "picks" in word.classes and bool(at) and view.roles[at - 1] in ("own", "known")  # "the open ones"
-        is_open = (
-            call.missing
-            or call.takes_own_zone
-            or call.implied
-            or any(slot.type in TEXTS or "elsewhere" in word.classes for slot in unfilled)
-        )
-        if view.context or (is_empty and "pointer" not in word.classes and not call.missing):
-            return {}
-        is_determiner = "near" in word.classes and rest[:1] == [at + 1]
-        has_antecedent = any(span.stop <= at for span in call.reading.spans) and "elsewhere" not in word.classes
-        if not call.missing and (is_determiner or has_antecedent or (call.reading.spans and not is_open)):
-            return {}
-        return {"points_back": 1.5 if call.missing else unseen if is_open else (1 + unseen) / 2}
-    if "no" in word.classes:
-        return {} if view.context else {"constraint": unseen, "unknown": unseen}
-    if not at and not view.context and "resuming" in word.classes and not view.has_noun:
-        return {"points_back": 1.0}
-    if view.context or not rest or not at:
-        return {}
-    following = words[rest[0]]
-    if word.key == "," or word.classes.isdisjoint(("joiner", "sequence")):
-        return {}
-    if rest[0] in call.covered or (following.key in view.entry.profile.labels and rest[0] + 1 in call.covered):
-        return {"joins_requests": unseen / 4}
-    is_command = not _COMMANDS.isdisjoint(following.classes) and any(role != "glue" for role in view.roles[:at])
-    weight = 1.0 if is_command or "sequence" in word.classes else 0.5 * unseen**0.5
-    return {"joins_requests": weight}
+def instead_of_name(left: Leftover) -> float:
+    """The request lacks the tool's verb or its noun, so the word may stand in their place."""
+    view = left.view
+    return bool(view.entry.slots) and not view.context and not (view.has_verb and view.has_noun)
+
+
+def aside(left: Leftover) -> float:
+    """It is in a remark before the request proper. What users say of themselves may still be a constraint."""
+    view = left.view
+    clause = next((clause for clause in view.sentence.clauses[:-1] if left.at in clause), None)
+    if clause is None or any(at in left.call.covered or view.roles[at] == "value" for at in clause):
+        return 0.0
+    return 0.3 if "me" in view.words[clause[0]].classes and "past" not in view.sentence.classes else 1.0
+
+
+def after_preposition(left: Leftover) -> float:
+    at = cue_at(left.view.sentence, left.at)
+    return at >= 0 and "preposition" in left.view.words[at].classes
+
+
+def open_argument(left: Leftover) -> float:
+    """The call lacks an argument that a word could give."""
+    return bool(left.call.missing) or any(slot.type is not Type.NUMBER for slot in left.unfilled)
+
+
+def voted_value(left: Leftover) -> float:
+    """The examples' words do not vote for it as wording."""
+    view = left.view
+    return max(1 - view.votes[WORDING][left.at], 0) * view.entry.trust if view.votes else 0.0
+
+
+def topical(left: Leftover) -> float:
+    """How near its vector is to the tool's subject."""
+    return float(np.vecdot(left.view.request.word_vectors[left.at], left.view.entry.centroid))
+
+
+def modifies(left: Leftover) -> float:
+    """It stands before the tool's noun, as in "overdue invoices"."""
+    return left.following is not None and left.following.key in left.view.profile.nouns
+
+
+def is_last(left: Leftover) -> float:
+    """It ends the request, where a value or a constraint is most often."""
+    return left.following is None
+
+
+_FOR_UNKNOWN_WORDS = (
+    *(unknown, unused_value, constraint, novelty, no_arguments, like_known_word, instead_of_name, aside),
+    *(after_preposition, open_argument, voted_value, other_action, points_at_argument, topical, modifies, is_last),
+)

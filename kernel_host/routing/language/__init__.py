@@ -49,6 +49,8 @@ class Language:
             for word, phrases in self.data["idioms"].items()
             for phrase in phrases.split(",")
         }
+        self._undoing = self.data["undoing"].split()
+        self.idiom_openings = frozenset(phrase[0] for phrase in self.idioms)
         self.splits = [re.compile(pattern, re.IGNORECASE) for pattern in self.data["splits"]]
         self._by_spelling = _classes((name, words.split()) for name, words in self.data["words"].items())
         self._by_key = _classes((name, self.keys(words)) for name, words in self.data["stems"].items())
@@ -69,6 +71,10 @@ class Language:
 
     def name_keys(self, name: str) -> tuple[str, ...]:
         return tuple(map(self.key, name_words(name)))
+
+    def undone(self, word: str) -> list[str]:
+        """The keys of what a word would undo, if it starts with "un" or the like."""
+        return [self.key(word.removeprefix(prefix)) for prefix in self._undoing if word.startswith(prefix)]
 
     def classes(self, word: str) -> frozenset[str]:
         """The names of the lists under `words` and `stems` that hold a word."""

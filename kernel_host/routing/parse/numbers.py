@@ -6,7 +6,7 @@ from functools import cache
 from text_to_num import alpha2digit
 
 from kernel_host.routing.language import Language
-from kernel_host.routing.parse.words import Kind, Word, as_typed, typed_word
+from kernel_host.routing.parse.words import GLUE, Kind, Word, as_typed, typed_word
 
 Number = int | float
 
@@ -101,7 +101,7 @@ def _spelled(words: list[Word], language: Language) -> str:
 def _is_pointed_at(words: list[Word], at: int) -> bool:
     """As in "that one", "the last one" and "one of them"."""
     before = at > 0 and not words[at - 1].classes.isdisjoint(("pointer", "article", "constraint", "vague", "asking"))
-    is_last = at + 1 == len(words) or words[at + 1].is_glue
+    is_last = at + 1 == len(words) or not GLUE.isdisjoint(words[at + 1].classes)
     return is_last and (before or (at + 1 < len(words) and "within_sum" in words[at + 1].classes))
 
 

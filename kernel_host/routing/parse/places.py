@@ -77,7 +77,8 @@ def named_zone(text: str) -> Place | None:
 
 def region(word: Word) -> Place | None:
     """The state or country that a word after a city names, as in "Portland, Maine" and "Dublin, OH"."""
-    if entry := table().get(f"us {word.lower}") if len(word.text) == 2 else None:
+    is_code = len(word.text) == 2 and (word.text.isupper() or word.classes <= {"place"})
+    if entry := table().get(f"us {word.lower}") if is_code else None:
         return _place(entry)
     return word.value if isinstance(word.value, Place) and word.value.rank in ("state", "country") else None
 
@@ -105,10 +106,14 @@ def join_places(words: list[Word], text: str) -> None:
         else:
             whole = as_typed(text, words[at:stop])
             words[at:stop] = [typed_word(Kind.PLACE, whole, first.start, words[stop - 1].end, _place(entry))]
-            if (
-                at + 2 < len(words)
-                and words[at + 1].key == ","
-                and words[at + 2].text.isupper()
-                and region(words[at + 2])
-            ):
-                words[at + 2].classes = frozenset()  # Ohio, and no exclamation
+            _free_region(words, at + 1, text)
+
+
+def _free_region(words: list[Word], at: int, text: str) -> None:
+    """After a place, "OH" is Ohio and no exclamation. Between two places, "OR" may be what it says."""
+    has_comma = at < len(words) and words[at].key == ","
+    at += has_comma
+    if at < len(words) and words[at].text.isupper() and region(words[at]):
+        is_between = at + 1 < len(words) and (words[at + 1].kind is Kind.NAME or "place" in words[at + 1].classes)
+        if has_comma or not (is_between or text.isupper()):
+            words[at].classes = frozenset()

@@ -9,7 +9,7 @@ from kernel_host.routing.parse.dates import calendar_of
 from kernel_host.routing.parse.numbers import HALF, join_numbers
 from kernel_host.routing.parse.places import OWN_ZONE, Place, join_places
 from kernel_host.routing.parse.shapes import piece, pieces
-from kernel_host.routing.parse.words import NOT, PLAIN, UNTYPED, Kind, Word, typed_word
+from kernel_host.routing.parse.words import GLUE, NOT, PLAIN, UNTYPED, Kind, Word, typed_word
 
 _ENCLOSED = re.compile(
     rf"""(?<![^\s(:=,])(?:
@@ -124,7 +124,7 @@ def _mark_negated(words: list[Word]) -> None:
     for word in words:
         if word.key == NOT:
             negating = True
-        elif negating and (word.kind is Kind.MARK or not word.is_glue):
+        elif negating and (word.kind is Kind.MARK or GLUE.isdisjoint(word.classes)):
             negating = False
             if word.kind in PLAIN:
                 word.key = NOT + word.key

@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from kernel_host.routing.language import Language
-from kernel_host.routing.parse.words import UNTYPED, Kind, Word
+from kernel_host.routing.parse.words import GLUE, UNTYPED, Kind, Word
 
 _PADDING = frozenset({"polite", "article"})
+_SILENT_MARKS = frozenset(",.?!:-¿¡")
 _SKIPPED = frozenset({"polite", "mark"})
 _SKIPPED_AT_START = _SKIPPED | {"resuming", "correction"}
+_LEAD_IN = frozenset({"polite", "resuming", "onward", "sequence"})
 _ENDS_CLAUSE = frozenset(",.;!?")
 
 
@@ -17,6 +19,10 @@ class Mood(StrEnum):
     ORDER = "order"
     QUESTION = "question"
     STATEMENT = "statement"
+
+
+_MOODS = tuple(Mood)
+"""In a text of several clauses, the first of these that any has."""
 
 
 @dataclass(slots=True)
@@ -36,23 +42,31 @@ class Sentence:
     """Where each clause has its first word, after any "could you please"."""
     mood: Mood = field(init=False)
     classes: set[str] = field(init=False)
-    """Of all its words."""
+    keys: set[str] = field(init=False)
+    """Both of all its words."""
 
     def __post_init__(self) -> None:
-        self.heads, self.clauses, self.classes = [], [], {name for word in self.words for name in word.classes}
+        self.heads, self.clauses, self.classes, self.keys, self.masks = [], [], set(), set(), []
+        for word in self.words:
+            word.is_glue = not GLUE.isdisjoint(word.classes)
+            self.classes |= word.classes
+            self.keys.add(word.key)
+            is_padding = word.is_glue and (word.key in _SILENT_MARKS or not _PADDING.isdisjoint(word.classes))
+            self.masks.append("" if is_padding else word.lower if word.kind in UNTYPED else word.kind)
         moods = [self._read_clause(clause) for clause in _clauses(self.words)]
-        self.mood = next((mood for mood in Mood if mood in moods), Mood.ORDER)
+        self.mood = next((mood for mood in _MOODS if mood in moods), Mood.ORDER)
         if self.text.rstrip().endswith("?") and Mood.ORDER not in moods:
             self.mood = Mood.QUESTION
-        self.masks = [
-            word.kind
-            if word.kind not in UNTYPED
-            else word.lower * (_PADDING.isdisjoint(word.classes) and word.key not in ",.?!:-¿¡")
-            for word in self.words
-        ]
         if not any(self.masks):
             self.masks = [word.lower for word in self.words]
         self.masked = " ".join(filter(None, self.masks))
+
+    @property
+    def opening(self) -> Word:
+        """Its first word after any "and now please"."""
+        return next(
+            (word for word in self.words if _LEAD_IN.isdisjoint(word.classes) and word.key != ","), self.words[0]
+        )
 
     def _read_clause(self, clause: list[int]) -> Mood | None:
         """Note the clause's head. The mood is None for a fragment such as "open tickets for Sam"."""

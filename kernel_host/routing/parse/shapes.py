@@ -66,7 +66,7 @@ def piece(text: str, language: Language) -> Piece:
     if kind in (Kind.WORD, Kind.NAME, Kind.UPPER, Kind.COMPOUND):
         classes = set(language.classes(lower))
         key = NOT if "negator" in classes else lower if kind is Kind.COMPOUND else language.key(lower)
-        classes |= {"idiom"} if any(phrase[0] == lower for phrase in language.idioms) else set()
+        classes |= {"idiom"} if lower in language.idiom_openings else set()
         classes |= {"place"} if places.fold(lower) in places.table() else set()
         classes |= numbers.word_classes(text.lower(), language)
     if calendar_of(language).may_hold(lower, kind):

@@ -44,6 +44,7 @@ class Kind(StrEnum):
 
 PLAIN = frozenset({Kind.WORD, Kind.NAME, Kind.UPPER, Kind.COMPOUND})
 UNTYPED = PLAIN | {Kind.MARK, Kind.FLAG}
+CURRENCY_SIGNS = frozenset("$€£")
 SQL = frozenset({Kind.SELECT, Kind.MODIFY, Kind.DEFINE, Kind.ALTER})
 GLUE = frozenset({"polite", "article", "possessive", "filler", "preposition", "mark", "introducer", "joiner"})
 """The classes of words that say nothing of their own."""
@@ -65,10 +66,8 @@ class Word:
     end: int = 0
     """Its place in the text, so that a value is always cut from what the user typed."""
     quoted: bool = False
-
-    @property
-    def is_glue(self) -> bool:
-        return not GLUE.isdisjoint(self.classes)
+    is_glue: bool = False
+    """It says nothing of its own. `Sentence` sets this, once the classes are settled."""
 
 
 def typed_word(kind: Kind, text: str, start: int, end: int, value: Any = None) -> Word:

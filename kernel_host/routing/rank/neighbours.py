@@ -36,7 +36,7 @@ class Neighbours:
 
     def blend(self, vector: Vector) -> float:
         """How much of a vector a blend of the texts reproduces. A request often mixes the wording of several."""
-        parts = self._basis @ vector
+        parts = np.vecdot(self._basis, vector)
         return float(float(parts @ parts) ** 0.5)
 
     @cached_property

@@ -30,9 +30,13 @@ def _keys(word: Word, language: Language) -> tuple[str, ...]:
     return (word.key,) if word.kind is Kind.WORD or word.kind is Kind.MARK else _name_keys(language, word.text)
 
 
+@lru_cache(maxsize=2_000)
+def _openings(slot: Slot) -> frozenset[tuple[str, ...]]:
+    return frozenset(member[:1] for member in slot.choices)
+
+
 def _members(slot: Slot, sentence: Sentence) -> Iterator[Found]:
-    each = [_keys(word, sentence.language) for word in sentence.words]
-    openings = {member[:1] for member in slot.choices}
+    each, openings = [_keys(word, sentence.language) for word in sentence.words], _openings(slot)
     for start, keys in enumerate(each):
         for stop in range(start + 1, min(start + _LONGEST_MEMBER, len(each)) + 1) if keys[:1] in openings else ():
             keys += each[stop - 1] if stop > start + 1 else ()
@@ -49,39 +53,34 @@ def _is_verb(sentence: Sentence, start: int, stop: int, member: Any) -> bool:
 
 def _switches(slot: Slot, sentence: Sentence) -> Iterator[Found]:
     """A flag is set by its name, and cleared by negating that. A required one also takes a bare "on" or "off"."""
-    words, language = sentence.words, sentence.language
-    name = slot.labels - schema_keys("switch")
-    prefixes = tuple(language.data["undoing"].split())
+    words, name = sentence.words, slot.labels - schema_keys("switch")
     for at, word in enumerate(words):
-        if (says := _says(word)) is not None and slot.required:
-            is_particle = at - 1 in sentence.heads or at + 1 == len(words) or "preposition" in words[at + 1].classes
-            if (
-                is_particle
-                or "preposition" not in word.classes
-                or (at + 1 < len(words) and words[at + 1].kind is Kind.MARK)
-            ):
+        if slot.required and (says := _says(word)) is not None:
+            if _is_particle(sentence, at):
                 yield at, at + 1, says
-        elif word.key in name and (not at or words[at - 1].key not in name):
-            stop = next((end for end in range(at, len(words)) if words[end].key not in name), len(words))
-            after = stop + (stop < len(words) and "link" in words[stop].classes)
-            says = _says(words[after]) if after < len(words) and "preposition" not in words[after].classes else None
-            if says is None and after < len(words) and "no" in words[after].classes:
-                says = False
-            before = _says(words[at - 1]) if at else None
-            yield (
-                (at, after + 1, says)
-                if says is not None
-                else (at - 1, stop, False)
-                if before is False
-                else (at, stop, True)
-            )
-        elif word.key[1:] in name and word.key[0] == NOT:
-            stop = next((end for end in range(at + 1, len(words)) if words[end].key not in name), len(words))
-            yield max(other for other in range(at) if words[other].key == NOT), stop, False
-        elif word.lower.startswith(prefixes) and any(
-            language.key(word.lower.removeprefix(one)) in name for one in prefixes
-        ):
+        elif word.key.lstrip(NOT) in name and (not at or words[at - 1].key.lstrip(NOT) not in name):
+            yield _named_switch(words, at, name)
+        elif not name.isdisjoint(sentence.language.undone(word.lower)):
             yield at, at + 1, False
+
+
+def _is_particle(sentence: Sentence, at: int) -> bool:
+    """As "on" is in "turn on the light" and "light on", but not in "on floor 3"."""
+    following = sentence.words[at + 1 : at + 2]
+    ends_phrase = all(not word.classes.isdisjoint(("preposition", "mark")) for word in following)
+    return "preposition" not in sentence.words[at].classes or at - 1 in sentence.heads or ends_phrase
+
+
+def _named_switch(words: list[Word], start: int, name: frozenset[str]) -> Found:
+    """A flag's name, with a "not" or "off" before it, or a "yes" or "no" after it."""
+    stop = next((at for at in range(start + 1, len(words)) if words[at].key not in name), len(words))
+    if words[start].key[0] == NOT:
+        return max(at for at in range(start) if words[at].key == NOT), stop, False
+    after = stop + (stop < len(words) and "link" in words[stop].classes)
+    for word in words[after : after + 1]:
+        if (says := _says(word)) is False or (says and "preposition" not in word.classes):
+            return start, after + 1, says
+    return (start - 1, stop, False) if start and _says(words[start - 1]) is False else (start, stop, True)
 
 
 def _says(word: Word) -> bool | None:

@@ -1,189 +1,182 @@
 """What speaks for and against a stretch of words as a slot's value. Each clue has one fitted weight."""
 
-from kernel_host.routing.catalogue.slot import TEXTS, Slot, Type
-from kernel_host.routing.catalogue.usage import UNSEEN, SlotUsage, outline
-from kernel_host.routing.parse.words import PLAIN, Kind
-from kernel_host.routing.read.spans import Item
+from kernel_host.routing.catalogue.slot import TEXTS, Type
+from kernel_host.routing.catalogue.usage import outline
+from kernel_host.routing.parse.words import CURRENCY_SIGNS, PLAIN, Kind, Word
+from kernel_host.routing.read.span import Clues, Item, Target
 from kernel_host.routing.read.surroundings import agreement, cue_at, relation
 from kernel_host.routing.read.view import View
+from kernel_host.routing.read.word_votes import WORDING
 
-Clues = dict[str, float]
-_TAKES = {role: f"takes_{role}" for role in ("own", "known", "glue", "unknown", "name", "value")}
-_VAGUE = frozenset(
-    {"vague", "pronoun", "me", "constraint", "asking", "filler", "article", "possessive", "polite", "ordinal"}
-)
+_TAKES = {"own": "takes_own", "known": "takes_known", "name": "takes_name", "value": "takes_value"}
+_VAGUE = frozenset({"vague", "pronoun", "me", "constraint", "asking", "filler", "article", "possessive", "ordinal"})
 _CAPITALISED = (Kind.NAME, Kind.PLACE)
-_PATTERNED = (Kind.CODE, Kind.COMPOUND)
+_FEW_KINDS = 6
+"""A slot that expects no more kinds than this is told by the kind of its value."""
 _LEAST_VOTE = -0.3
-"""Free text may hold any word, so no word counts against it by more than this."""
+"""Prose may hold any word, so none counts against it by more than this."""
 
 
-def opening(view: View, slot: Slot, start: int) -> Clues:
+def opening(view: View, target: Target, start: int) -> Clues:
     """The clues of a value's first word and of what stands before it."""
-    entry, words, first = view.entry, view.words, view.words[start]
-    use, profile = entry.usage.slots.get(slot.name, UNSEEN), entry.profile
+    slot, context, at = target.slot, view.context, cue_at(view.sentence, start)
     clues: Clues = {"required": 1.0} if slot.required else {}
-    if slot.type in (Type.DATE, Type.TIME) and first.kind not in slot.kinds:
-        clues["odd_kind"] = 1.0
-    elif slot.type not in TEXTS or slot.parts:
-        clues["typed"] = 1.0
-    elif first.quoted and (Kind.TEXT in use.kinds or first.kind is Kind.TEXT):
-        clues["quoted"] = 1.0
-    elif first.kind not in slot.kinds and first.kind not in use.kinds:
-        clues["odd_kind"] = float(not use.is_prose(slot))
-    elif first.kind not in PLAIN and (first.kind in use.kinds or len(slot.kinds) < 7):
-        clues["typed"] = 1.0
-    at = cue_at(view.sentence, start)
-    said = relation(view.sentence, start, slot)
-    if fits := said and (1 if said in use.relations and said != "place" else agreement(said, slot)):
-        clues["relation_fits" if fits > 0 else "relation_clashes"] = 1.0
-    elif "without" in slot.relations and slot.type is not Type.BOOLEAN and not use.stated:
-        clues["relation_clashes"] = 1.0
-    elif slot.relations & {"from", "to"} and start and slot.type in (Type.ZONE, Type.CHOICE):
-        # What is converted stands right by its unit or its place: "100 USD", "3pm in Tokyo".
-        measure = words[start - 1 - (said == "place" and start > 1)]
-        if measure.kind in (Kind.TIME, Kind.NUMBER):
-            clues["relation_fits"] = 1.0 if "from" in slot.relations else -1.0
-    if (
-        start
-        and words[start - 1].key in "$€£"
-        and (
-            "count" in slot.roles
-            or "id" in slot.roles
-            or (slot.units and view.sentence.language.units[words[start - 1].key] not in slot.units)
-        )
-    ):
-        clues["other_label"] = 1.0
-    if view.context and (
-        slot.name == view.context.asked or (slot.name in view.context.values and not view.context.asked)
-    ):
+    if kind := _kind_clue(target, view.words[start]):
+        clues[kind] = 1.0
+    if context and (slot.name == context.asked if context.asked else slot.name in context.values):
         clues["expected"] = 1.0
-    if (words[at].key if at >= 0 else "") in use.before:
+    if (view.words[at].key if at >= 0 else "") in target.use.before:
         clues["seen_before"] = 1.0
-    if at < 0:
-        return clues
-    cue = words[at]
-    is_introduced = "introducer" in cue.classes
-    if (
-        ("link" in cue.classes or is_introduced or said == "to")
-        and at
-        and (words[at - 1].key in profile.labels or (words[at - 1].key in profile.nouns and said != "to"))
-    ):
-        cue = words[at - 1] if said != "to" or words[at - 1].key in slot.labels else cue
-    if cue.kind is Kind.FLAG and at and words[at - 1].key in profile.labels:  # "tail -n 5"
-        cue = words[at - 1]
-    if cue.key in slot.labels:
-        clues["label_before"] = 1.0
-    elif cue.key in profile.labels and cue.key not in profile.name:
+    said = relation(view.sentence, start, slot)
+    _add_relation(view, target, start, said, clues)
+    if start and view.words[start - 1].key in CURRENCY_SIGNS and not _takes_money(view, target, view.words[start - 1]):
         clues["other_label"] = 1.0
-    elif cue.key in slot.described:
-        clues["described"] = 1.0
-    if (
-        is_introduced
-        and slot.type in TEXTS
-        and (slot.type is not Type.NAME or words[at].key != ":")
-        and (slot.type is not Type.PROSE or slot.required or words[at].key == ":")
-    ):
-        clues["introduced"] = 1.0
-    if cue.key in profile.own and (slot.required or len(entry.slots) == 1):
-        clues["object"] = 1.0
-    if slot.type in TEXTS and at == start - 1 and not first.quoted:
-        _cut(view, slot, at, start, clues)
+    if at >= 0:
+        _add_cue(view, target, at, said, clues)
+    if at == start - 1 >= 0 and slot.type in TEXTS:
+        _add_cut(view, target, at, start, clues)
     return clues
 
 
-def closing(view: View, slot: Slot, stop: int) -> Clues:
+def _kind_clue(target: Target, first: Word) -> str | None:
+    slot = target.slot
+    if slot.type not in TEXTS or slot.parts:
+        is_moment = slot.type is Type.DATE or slot.type is Type.TIME
+        return "odd_kind" if is_moment and first.kind not in slot.kinds else "typed"
+    if first.kind is Kind.TEXT or (first.quoted and Kind.TEXT in target.use.kinds):
+        return "typed"
+    if first.kind not in slot.kinds and first.kind not in target.use.kinds:
+        return None if target.is_prose else "odd_kind"
+    is_telling = first.kind in target.use.kinds or len(slot.kinds) <= _FEW_KINDS
+    return "typed" if is_telling and first.kind not in PLAIN else None
+
+
+def _add_relation(view: View, target: Target, start: int, said: str, clues: Clues) -> None:
+    slot = target.slot
+    if fits := said and (1 if said in target.use.relations and said != "place" else agreement(said, slot)):
+        clues["relation_fits" if fits > 0 else "relation_clashes"] = 1.0
+    elif "without" in slot.relations and slot.type is not Type.BOOLEAN and not target.use.stated:
+        clues["relation_clashes"] = 1.0
+    elif (
+        slot.type in (Type.ZONE, Type.CHOICE) and slot.relations & {"from", "to"} and _follows_amount(view, start, said)
+    ):
+        clues["relation_fits"] = 1.0 if "from" in slot.relations else -1.0
+
+
+def _follows_amount(view: View, start: int, said: str) -> bool:
+    """What is converted stands right by its unit or its place: "100 USD", "3pm in Tokyo"."""
+    return start > 0 and view.words[start - 1 - (said == "place" and start > 1)].kind in (Kind.TIME, Kind.NUMBER)
+
+
+def _takes_money(view: View, target: Target, sign: Word) -> bool:
+    slot = target.slot
+    return slot.roles.isdisjoint(("count", "id")) and (not slot.units or view.language.units[sign.key] in slot.units)
+
+
+def _add_cue(view: View, target: Target, at: int, said: str, clues: Clues) -> None:
+    slot, profile, word = target.slot, view.profile, view.words[at]
+    key, earlier = word.key, view.words[at - 1].key if at else ""
+    if "introducer" in word.classes and slot.type in TEXTS:
+        # A colon leads up to prose or a query, and "called" to a name.
+        fits = slot.type is not Type.NAME if key == ":" else slot.type is not Type.PROSE or slot.required
+        clues |= {"introduced": 1.0} if fits else {}
+    is_link = word.kind is Kind.FLAG or "link" in word.classes or "introducer" in word.classes
+    if (is_link and (earlier in profile.labels or earlier in profile.nouns)) or (
+        said == "to" and earlier in slot.labels
+    ):
+        key = earlier if key not in slot.labels or earlier in profile.labels else key  # "limit: 5", "title to X"
+    if key in slot.labels:
+        clues["label_before"] = 1.0
+    elif key in profile.labels and key not in profile.name:
+        clues["other_label"] = 1.0
+    elif key in slot.described or (key in profile.own and (slot.required or len(view.entry.slots) == 1)):
+        clues["by_tool_word"] = 1.0
+
+
+def closing(view: View, target: Target, stop: int) -> Clues:
     """The clues of what stands after a value."""
-    entry, words = view.entry, view.words
-    use, profile = entry.usage.slots.get(slot.name, UNSEEN), entry.profile
-    if stop == len(words) or (stop + 1 == len(words) and "polite" in words[stop].classes):
-        return {
-            "ends_request": float(slot.type in TEXTS and slot.type is not Type.NAME),
-            "seen_after": float("" in use.after),
-        }
-    word = words[stop]
-    clues: Clues = {"seen_after": 1.0} if word.key in use.after else {}
-    unit = view.sentence.language.units.get(word.lower) if slot.type is Type.NUMBER else None
-    if word.key in slot.labels or unit in slot.units:
+    slot, words = target.slot, view.words
+    is_last = stop == len(words) or (stop + 1 == len(words) and "polite" in words[stop].classes)
+    key = "" if is_last else words[stop].key
+    clues: Clues = {"seen_after": 1.0} if key in target.use.after else {}
+    if is_last:
+        return clues | {"ends_request": 1.0} if slot.type is Type.PROSE or slot.type is Type.PHRASE else clues
+    unit = view.language.units.get(words[stop].lower) if slot.type is Type.NUMBER else None
+    if key in slot.labels or unit in slot.units:
         clues["label_after"] = 1.0
     elif unit and (slot.units or not clues):
         clues["other_label"] = 1.0
-    elif word.key in profile.nouns and ("count" in slot.roles or slot.type is not Type.NUMBER):
-        clues["noun_after"] = 1.0
-    elif word.key in slot.described:
-        clues["described"] = 1.0
-    if slot.type in TEXTS and not words[stop - 1].quoted:
-        _cut(view, slot, stop, stop - 1, clues)
+    elif key in slot.described or (
+        key in view.profile.nouns and ("count" in slot.roles or slot.type is not Type.NUMBER)
+    ):
+        clues["by_tool_word"] = 1.0
+    if slot.type in TEXTS:
+        _add_cut(view, target, stop, stop - 1, clues)
     return clues
 
 
-def _cut(view: View, slot: Slot, outside: int, edge: int, clues: Clues) -> None:
+def _add_cut(view: View, target: Target, outside: int, edge: int, clues: Clues) -> None:
     """A value seldom ends in the middle of a name, or beside a word that nothing explains."""
-    if (
-        view.words[outside].kind in _CAPITALISED
-        and view.words[edge].kind in _CAPITALISED
-        and view.roles[outside] != "own"
-    ):
+    word, own = view.words[outside], view.words[edge]
+    if own.quoted:
+        return
+    if word.kind in _CAPITALISED and own.kind in _CAPITALISED and view.roles[outside] != "own":
         clues["cuts_name"] = 1.0
-    elif view.roles[outside] == "unknown" and view.words[edge].kind in PLAIN and not view.words[outside].classes:
-        clues["cuts_phrase"] = 3.0 if slot.type is Type.PHRASE else 1.0
+    elif view.roles[outside] == "unknown" and own.kind in PLAIN and not word.classes:
+        clues["cuts_phrase"] = 3.0 if target.slot.type is Type.PHRASE else 1.0
 
 
-def inside(view: View, slot: Slot, column: int, items: list[Item]) -> Clues:
+def inside(view: View, target: Target, items: list[Item]) -> Clues:
     """The clues of the words that a value takes from the wording."""
-    words, roles, trust = view.words, view.roles, view.entry.trust
-    use = view.entry.usage.slots.get(slot.name, UNSEEN)
-    is_prose = slot.type in TEXTS and use.is_prose(slot)
+    slot, (start, stop, _) = target.slot, items[0]
+    if target.is_prose and start and stop > start + 1 and "introducer" in view.words[start - 1].classes:
+        return {"dictated": 1.0}
     clues: Clues = {}
-    lead, (start, stop, _) = 0.0, items[0]
-    if is_prose and start and "introducer" in words[start - 1].classes and stop > start + 1:
-        return {"dictated": 1.0, "takes_unknown": min(stop - start, 3)}
+    lead = 0.0
     for start, stop, settled in items:
         for at in range(start, stop):
-            name = _TAKES[roles[at]]
-            if settled is not None or slot.type is Type.EXPRESSION:
-                name = "takes_value" if roles[at] != "own" else name
-            elif is_prose and at > start:
-                name = "prose_word" if roles[at] in ("own", "known", "glue") else "takes_unknown"
-            clues[name] = clues.get(name, 0.0) + 1
-            if view.votes:
-                row = view.votes[at]
-                vote = (row[column] if column < len(row) else 0.0) - row[0]
-                lead += max(vote, _LEAST_VOTE) if is_prose and at > start else vote
-        if settled is None and (
-            slot.type in TEXTS or (slot.type in (Type.DATE, Type.TIME) and words[start].kind in PLAIN)
-        ):
-            _free(view, use, start, stop, is_prose or slot.type is Type.PHRASE, clues)
-    first = words[items[0][0]]
-    if (
-        first.kind is Kind.CODE
-        and slot.type is Type.NAME
-        and len(prefix := first.lower.partition("-")[0]) > 2
-        and any(word.startswith(prefix) for word in slot.words)
-    ):
-        clues["seen_value"] = 1.0  # "task-7" says itself what it is
-    if view.votes:
-        clues["votes"] = lead * trust
+            role, is_within_prose = view.roles[at], target.is_prose and at > start
+            name = _TAKES.get(role)
+            if (settled is not None or slot.type is Type.EXPRESSION) and role != "own":
+                name = "takes_value"
+            elif is_within_prose:
+                name = "prose_word" if role in ("own", "known", "glue") else None
+            if name:
+                clues[name] = clues.get(name, 0.0) + 1
+            if target.votes:
+                vote = target.votes[at] - view.votes[WORDING][at]
+                lead += max(vote, _LEAST_VOTE) if is_within_prose else vote
+        if settled is None and (slot.type in TEXTS or (slot.type is not Type.ZONE and view.words[start].kind in PLAIN)):
+            _add_free(view, target, start, stop, clues)
+    if target.votes:
+        clues["votes"] = lead * view.entry.trust
     return clues
 
 
-def _free(view: View, use: SlotUsage, start: int, stop: int, is_long: bool, clues: Clues) -> None:
-    words = view.words[start:stop]
-    if " ".join([word.lower for word in words]) in use.values:
+def _add_free(view: View, target: Target, start: int, stop: int, clues: Clues) -> None:
+    slot, use, words = target.slot, target.use, view.words[start:stop]
+    is_long = target.is_prose or slot.type is Type.PHRASE
+    if " ".join([word.lower for word in words]) in use.values or _names_itself(target, words[0]):
         clues["seen_value"] = 1.0
-    elif len(words) == 1 and words[0].kind in _PATTERNED and outline(words[0].text) in use.outlines:
+    elif len(words) == 1 and words[0].kind is Kind.CODE and outline(words[0].text) in use.outlines:
         clues["seen_value"] = 0.6
     elif all(
-        (
-            word.kind is Kind.WORD
-            and (not _VAGUE.isdisjoint(word.classes) or (is_long and word.key in view.entry.profile.own))
-        )
-        or {"calendar", "constraint"} <= word.classes
-        or ("typo" in word.classes and view.roles[start] == "own")
-        for word in words
+        _is_vague(word, view.roles[at] == "own" and (is_long or "typo" in word.classes))
+        for at, word in enumerate(words, start)
     ):
         clues["vague"] = 1.0
-    if not is_long and stop - start > max(use.longest, 1):
-        clues["longer_name"] = clues.get("longer_name", 0.0) + sum(
-            word.kind not in _CAPITALISED for word in words[max(use.longest, 1) :]
-        )
+    if not is_long and (further := sum(word.kind not in _CAPITALISED for word in words[max(use.longest, 1) :])):
+        clues["longer_name"] = clues.get("longer_name", 0.0) + further
+
+
+def _names_itself(target: Target, word: Word) -> bool:
+    """As "task-7" does for `task_id`."""
+    prefix = word.lower.partition("-")[0] if word.kind is Kind.CODE else ""
+    return len(prefix) > 2 and any(named.startswith(prefix) for named in target.slot.words)
+
+
+def _is_vague(word: Word, is_wording: bool) -> bool:
+    """It describes a value, or is a month, and so is no name."""
+    if word.kind is Kind.WORD and (is_wording or not _VAGUE.isdisjoint(word.classes)):
+        return True
+    return "calendar" in word.classes and "constraint" in word.classes

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from kernel_host.routing.catalogue.slot import Slot, Type
-from kernel_host.routing.catalogue.usage import UNSEEN, frame, telling_keys
+from kernel_host.routing.catalogue.usage import frame, telling_keys
 from kernel_host.routing.parse.dates import Looking
 from kernel_host.routing.parse.words import Kind, as_typed
 from kernel_host.routing.read.implied import Implied, implied
 from kernel_host.routing.read.search import Reading
-from kernel_host.routing.read.spans import Span
+from kernel_host.routing.read.span import Span
 from kernel_host.routing.read.surroundings import relation
 from kernel_host.routing.read.values import fits_format, value_in
 from kernel_host.routing.read.view import View
@@ -94,20 +94,24 @@ def looking(view: View, span: Span) -> Looking:
 
 
 def _value(view: View, span: Span) -> Any:
-    slot, sentence, found = span.slot, view.sentence, []
-    use = view.entry.usage.slots.get(slot.name, UNSEEN)
-    for start, stop, value in span.items:
-        first = view.words[start]
-        if value is None:
-            way = looking(view, span) if first.kind is Kind.DATE else Looking.EITHER
-            value = value_in(use.form(slot, first), slot, sentence, start, stop, view.request.moment, way)
-            is_dictated = view.words[start - 1].key == ":" if start else view.context is not None
-            if use.is_prose(slot) and stop == len(view.words) and is_dictated and not first.quoted:
-                value = sentence.text[first.start :].rstrip()  # dictated text keeps its closing marks
-        if value is None or not fits_format(slot, value):
-            return None
-        found.append(
-            int(value) if slot.schema.get("type") == "integer" and value == int(value) else value
-        ) if isinstance(value, float) else found.append(value)
-    is_whole = view.words[span.start].kind is Kind.JSON and isinstance(found[0], list)
-    return found if slot.many and not is_whole else found[0]
+    values = [_item_value(view, span, *item) for item in span.items]
+    if any(value is None or not fits_format(span.slot, value) for value in values):
+        return None
+    is_whole_list = view.words[span.start].kind is Kind.JSON and isinstance(values[0], list)
+    return values if span.slot.many and not is_whole_list else values[0]
+
+
+def _item_value(view: View, span: Span, start: int, stop: int, settled: Any) -> Any:
+    first = view.words[start]
+    if settled is not None:
+        return settled
+    is_dictated = view.words[start - 1].key == ":" if start else view.context is not None
+    if span.target.is_prose and is_dictated and stop == len(view.words) and not first.quoted:
+        return view.sentence.text[first.start :].rstrip()  # with its closing marks
+    form, way = (
+        span.target.use.form(span.slot, first),
+        looking(view, span) if first.kind is Kind.DATE else Looking.EITHER,
+    )
+    value = value_in(form, span.slot, view.sentence, start, stop, view.request.moment, way)
+    is_whole = isinstance(value, float) and value.is_integer() and span.slot.schema.get("type") == "integer"
+    return int(value) if is_whole else value

@@ -6,11 +6,13 @@ from functools import lru_cache
 from math import exp
 from operator import attrgetter, itemgetter
 
-from kernel_host.routing.catalogue.slot import Slot
+from kernel_host.routing.catalogue.slot import TEXTS, Slot, Type
+from kernel_host.routing.catalogue.usage import UNSEEN
 from kernel_host.routing.judge.constants import WEIGHTS, weighed
 from kernel_host.routing.parse.words import Kind
-from kernel_host.routing.read.clues import Clues, closing, inside, opening
-from kernel_host.routing.read.spans import Item, Span, stretches
+from kernel_host.routing.read.clues import closing, inside, opening
+from kernel_host.routing.read.span import Clues, Item, Span, Target
+from kernel_host.routing.read.stretches import stretches
 from kernel_host.routing.read.view import View
 from kernel_host.routing.read.word_votes import WORDING
 
@@ -36,10 +38,11 @@ class Reading:
 
 def read(view: View) -> Reading:
     if view.context and view.context.verbatim:
-        whole: Item = 0, len(view.words), None
-        slot = view.entry.slots[str(view.context.asked)]
-        return Reading((Span(slot, 0, len(view.words), [whole], {"expected": 1.0, "quoted": 1.0}, 0.0),), 1.0)
-    found = readings(view, spans_of(view))
+        target, size = _target(view, view.entry.slots[str(view.context.asked)], []), len(view.words)
+        return Reading((Span(target, target.slot, 0, size, [(0, size, None)], {}, 0.0),), 1.0)
+    if not (candidates := spans_of(view)):
+        return Reading((), 1.0)
+    found = readings(view, candidates)
     (best, _, spans), rivals = found[0], 0.0
     if len(found) > 1:
         chosen = {_meaning(view, span, item): _is_evident(view, span, item) for span in spans for item in span.items}
@@ -52,9 +55,10 @@ def read(view: View) -> Reading:
 
 
 def _meaning(view: View, span: Span, item: Item) -> tuple[Slot, object]:
-    """Equal for items that give the same value, or free text that differs only in its article."""
+    """Equal for items that give the same value, or for names that differ only in an article."""
     start, stop, settled = item
     has_article = "article" in view.words[start].classes and view.words[start].kind is Kind.WORD
+    has_article &= span.slot.type is not Type.PROSE and view.words[start].key not in span.target.use.inner
     return span.slot, (start + has_article, stop) if settled is None else str(settled)
 
 
@@ -70,31 +74,37 @@ def reliance(examples: int) -> dict[str, float]:
 
 
 @lru_cache(maxsize=256)
-def _weights(examples: int) -> dict[str, float]:
+def weights_with(examples: int) -> dict[str, float]:
     return {name: weight * reliance(examples)[name] for name, weight in WEIGHTS["reading"].items()}
 
 
+def _target(view: View, slot: Slot, votes: list[float]) -> Target:
+    use = view.usage.slots.get(slot.name, UNSEEN)
+    return Target(slot, use, slot.type in TEXTS and use.is_prose(slot), votes)
+
+
 def spans_of(view: View) -> list[Span]:
-    weights, spans = _weights(view.entry.usage.examples), []
+    weights, spans = weights_with(view.usage.examples), []
     for column, slot in enumerate(view.entry.slots.values(), WORDING + 1):
+        target = _target(view, slot, view.votes[column] if view.votes else [])
         openings: dict[int, Clues] = {}
         closings: dict[int, Clues] = {}
-        for items in stretches(view, slot, column):
+        for items in stretches(view, target):
             start, stop = items[0][0], items[-1][1]
             if start not in openings:
-                openings[start] = opening(view, slot, start)
+                openings[start] = opening(view, target, start)
             if stop not in closings:
-                closings[stop] = closing(view, slot, stop)
-            clues = openings[start] | closings[stop] | inside(view, slot, column, items)
+                closings[stop] = closing(view, target, stop)
+            clues = openings[start] | closings[stop] | inside(view, target, items)
             if (score := weighed(weights, clues)) > -NEGLIGIBLE:
-                spans.append(Span(slot, start, stop, items, clues, score))
+                spans.append(Span(target, slot, start, stop, items, clues, score))
     spans.sort(key=attrgetter("start"))
     return spans
 
 
 def readings(view: View, spans: Sequence[Span]) -> list[_Partial]:
     """The best readings, best first. The spans are in the order of their starts."""
-    against_order = _weights(view.entry.usage.examples)["out_of_order"]
+    against_order = weights_with(view.entry.usage.examples)["out_of_order"]
     beam: list[_Partial] = [(0.0, 0, ())]
     waiting: dict[int, list[_Partial]] = {}
     position = 0

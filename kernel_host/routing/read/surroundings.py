@@ -48,5 +48,5 @@ def agreement(said: str, slot: Slot) -> int:
     if any(said in end and meant & end for end in (LOW_END, HIGH_END)):
         return int(said not in ("from", "to") or slot.type is not Type.NUMBER or meant.isdisjoint(("above", "below")))
     is_opposite = (said in LOW_END and meant & HIGH_END) or (said in HIGH_END and meant & LOW_END)
-    is_measured = slot.type in (Type.NUMBER, Type.DATE, Type.TIME) or said == "without"
+    is_measured = slot.type in (Type.NUMBER, Type.DATE, Type.TIME, Type.ZONE) or said == "without"
     return -1 if is_opposite or (said in _STRICT and is_measured) or "without" in meant else 0

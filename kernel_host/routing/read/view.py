@@ -27,49 +27,40 @@ class Context:
 class View:
     def __init__(self, entry: Entry, request: Request, context: Context | None = None) -> None:
         self.entry, self.request, self.context = entry, request, context
-        self.sentence, self.words = request.sentence, request.sentence.words
+        self.profile, self.usage = entry.profile, entry.usage
+        self.sentence, self.words, self.language = request.sentence, request.sentence.words, request.sentence.language
         self.roles = [self._role(word) for word in self.words]
+        self.has_noun = not self.profile.nouns or not self.profile.nouns.isdisjoint(self.sentence.keys)
+        """Whether the request names something that the tool acts on."""
+        self.has_verb = self._has_verb()
         self.votes: list[list[float]] = []
-        """For each word: the vote for wording, then for each of the entry's slots."""
+        """For wording and then for each slot: the vote of each word. Empty if the tool has no examples."""
+        self.best_votes: list[float] = []
         if entry.slots and entry.usage.examples:
-            self.votes = entry.votes.of(request.features).tolist()
-
-    @property
-    def names_tool(self) -> bool:
-        """Whether the request has the tool's verb, or asks for something, and also one of its nouns."""
-        return self.has_noun and self.has_verb
-
-    @property
-    def has_noun(self) -> bool:
-        nouns = self.entry.profile.nouns
-        return not nouns or any(word.key in nouns for word in self.words)
-
-    @property
-    def has_verb(self) -> bool:
-        profile, sentence = self.entry.profile, self.sentence
-        if profile.reads and (sentence.mood is Mood.QUESTION or "asking" in sentence.classes):
-            return True
-        heads = [
-            self.words[at]
-            for at in sentence.heads
-            if self.roles[at] == "known" or (self.roles[at] == "own" and self.words[at].key not in profile.topic)
-        ]
-        return any(word.lower in self.entry.usage.heads for word in heads) or any(
-            word.key in profile.verbs for word in self.words
-        )
+            votes = entry.votes.of(request.features)
+            self.votes, self.best_votes = votes.T.tolist(), votes.max(axis=1).tolist()
 
     def _role(self, word: Word) -> Role:
-        entry, key = self.entry, word.key
+        profile, key, kind = self.profile, word.key, word.kind
         if word.is_glue or (self.context and not _CONVERSATIONAL.isdisjoint(word.classes)):
             return "glue"
-        if word.kind not in UNTYPED and word.kind is not Kind.PLACE:
-            return "own" if key in entry.profile.own and not word.quoted else "value"
-        if key in entry.profile.own or (
-            word.kind is Kind.COMPOUND and entry.profile.own.issuperset(self.sentence.language.name_keys(key))
-        ):
+        if key in profile.own:
             return "own"
-        if word.kind is not Kind.WORD and word.kind is not Kind.FLAG and word.text not in entry.usage.spellings:
-            return "known" if key in entry.profile.labels and word.kind in PLAIN else "name"
-        if key in entry.usage.wording or key in entry.profile.labels:
+        if kind is Kind.WORD or kind is Kind.FLAG or (kind in UNTYPED and word.text in self.usage.spellings):
+            is_known = key in self.usage.wording or key in profile.labels
+            return "known" if is_known or (profile.reads and "asking" in word.classes) else "unknown"
+        if kind is Kind.COMPOUND and profile.own.issuperset(self.language.name_keys(key)):
+            return "own"
+        if kind in PLAIN and key in profile.labels:
             return "known"
-        return "known" if "asking" in word.classes and entry.profile.reads else "unknown"
+        return "name" if kind in PLAIN or kind is Kind.PLACE else "value"
+
+    def _has_verb(self) -> bool:
+        """Whether the request has the tool's verb, starts as its examples do, or asks a tool that only tells."""
+        profile, sentence = self.profile, self.sentence
+        if not profile.verbs.isdisjoint(sentence.keys):
+            return True
+        if profile.reads and (sentence.mood is Mood.QUESTION or "asking" in sentence.classes):
+            return True
+        heads = [self.words[at] for at in sentence.heads if self.roles[at] in ("own", "known")]
+        return any(word.lower in self.usage.heads and word.key not in profile.topic for word in heads)

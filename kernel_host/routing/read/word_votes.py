@@ -61,38 +61,38 @@ class WordVotes:
     voters: Vector
     weights: Vector
     """For each voter, its weight for each label."""
-    factor: Vector
-    """The inverse of the Cholesky factor of the voters' likenesses."""
+    factor: tuple[Vector, ...]
+    """The inverse of the Cholesky factor of the voters' likenesses, in bands of rows that end at the diagonal."""
 
     @classmethod
     def empty(cls, dimensions: int) -> "WordVotes":
-        return cls(*(np.empty((0, width), dtype=np.float32) for width in (dimensions + 3 * _HASHED, 1, 0)))
+        return cls(np.empty((0, dimensions + 3 * _HASHED), dtype=np.float32), np.empty((0, 1), dtype=np.float32), ())
 
     def of(self, rows: Vector) -> Vector:
         """For each word, the votes for each label: about 1 where the examples agree, and 0 where none speaks."""
-        return _likeness(rows, self.voters) @ self.weights
+        # `@` would share a product of this size out among threads, and wait for a busy core.
+        votes: Vector = np.vecdot(_likeness(np.vecdot(rows[:, None], self.voters))[:, None], self.weights.T)
+        return votes
 
     def extended(self, rows: Vector, labels: Sequence[int], columns: int) -> "WordVotes":
         old, new = len(self.voters), len(rows)
-        weights = np.zeros((old + new, columns), dtype=np.float32)
+        weights = np.zeros((old + new, columns), dtype=np.float32, order="F")
         weights[:old, : self.weights.shape[1]] = self.weights
-        likeness = _likeness(rows, self.voters)
-        explained = likeness @ self.factor.T
-        rest = _likeness(rows, rows) + _RIDGE * np.eye(new, dtype=np.float32) - explained @ explained.T
+        likeness = _likeness(rows @ self.voters.T)
+        rest = _likeness(rows @ rows.T) + _RIDGE * np.eye(new, dtype=np.float32)
+        band = np.eye(new, old + new, old, dtype=np.float32)
+        for earlier in self.factor:
+            explained = likeness[:, : earlier.shape[1]] @ earlier.T
+            rest -= explained @ explained.T
+            band[:, : earlier.shape[1]] -= explained @ earlier
         corner = np.linalg.inv(np.linalg.cholesky(rest))
-        factor = np.zeros((old + new, old + new), dtype=np.float32)
-        factor[:old, :old], factor[old:, :old], factor[old:, old:] = (
-            self.factor,
-            -corner @ explained @ self.factor,
-            corner,
-        )
+        band = corner @ band
         errors = np.eye(columns, dtype=np.float32)[labels] - likeness @ weights[:old]
-        weights += factor[old:].T @ (corner @ errors)
-        return WordVotes(np.concatenate([self.voters, rows]), weights, factor)
+        weights += band.T @ (corner @ errors)
+        return WordVotes(np.concatenate([self.voters, rows]), weights, (*self.factor, band))
 
 
-def _likeness(rows: Vector, others: Vector) -> Vector:
-    products: Vector = (others @ rows.T).T
+def _likeness(products: Vector) -> Vector:
     products -= 1
     products *= _SHARPNESS
     np.exp(products, out=products)

@@ -1,0 +1,83 @@
+"""A pronoun, a tense or an "and" is evidence only where the call may have dropped what it stands for."""
+
+from kernel_host.routing.catalogue.slot import TEXTS
+from kernel_host.routing.judge.evidence import Piece
+from kernel_host.routing.judge.leftover import Leftover
+from kernel_host.routing.parse.words import Kind, Word
+
+_COMMANDS = frozenset({"action", "asking"})
+_FIXES_THE_PAST = (Kind.DATE, Kind.HASH, Kind.CODE)
+
+
+def pieces(word: Word) -> tuple[Piece[Leftover], ...]:
+    """The evidence that a word can give as one of these; nothing, if it is none of them."""
+    return next(((piece,) for name, piece in _BY_CLASS if name in word.classes), ())
+
+
+def person(left: Leftover) -> float:
+    """It means the user, as in "assigned to me", and an argument for a person is empty. "Show me" means nothing."""
+    view, previous = left.view, left.previous
+    is_addressee = left.word.key == "me" and previous and not previous.classes.isdisjoint(_COMMANDS | {"filler"})
+    if is_addressee or left.at < min(view.sentence.heads, default=0):
+        return 0.0
+    empty = (*left.unfilled, *(view.entry.slots[name] for name in left.call.missing))
+    return left.rarity * any("person" in slot.roles for slot in empty)
+
+
+def past_tense(left: Leftover) -> float:
+    """It asks about the past, and the call has no date or id that says when."""
+    view = left.view
+    is_fixed = any(view.words[span.start].kind in _FIXES_THE_PAST for span in left.call.reading.spans)
+    return 0.0 if is_fixed or view.profile.looks_back else left.rarity
+
+
+def points_back(left: Leftover) -> float:
+    """It may stand for something in an earlier turn."""
+    call, classes = left.call, left.word.classes
+    if left.view.context:
+        return 0.0
+    if "pronoun" not in classes:  # "again" or "same"; or "now" before a request that does not say what it is about
+        return left.rarity * 1.5 if "resuming" not in classes else float(left.at == 0 and not left.view.has_noun)
+    if call.missing:
+        return 1.5
+    is_open = (
+        call.takes_own_zone
+        or call.implied
+        or any(slot.type in TEXTS or "elsewhere" in classes for slot in left.unfilled)
+    )
+    has_antecedent = "elsewhere" not in classes and any(span.stop <= left.at for span in call.reading.spans)
+    if _stands_for_nothing(left) or has_antecedent or (call.reading.spans and not is_open):
+        return 0.0
+    return left.rarity if is_open else (1 + left.rarity) / 2
+
+
+def _stands_for_nothing(left: Leftover) -> bool:
+    """As in "what time is it", "this week" and "the open ones"."""
+    classes, roles = left.word.classes, left.view.roles
+    if "pointer" in classes:
+        return "near" in classes and left.following is not None and roles[left.at + 1] != "glue"
+    if "picks" in classes:
+        return left.at > 0 and roles[left.at - 1] in ("own", "known")
+    return "plural" not in classes and any(
+        word and "copula" in word.classes for word in (left.previous, left.following)
+    )
+
+
+def joins_requests(left: Leftover) -> float:
+    """It is "and" or "then": the more so before a verb, and the less before a further argument."""
+    view, call = left.view, left.call
+    rest = next((at for at in range(left.at + 1, len(view.words)) if view.roles[at] != "glue"), None)
+    if left.at == 0:
+        return float(not view.context and not view.has_noun)
+    if view.context or rest is None or left.word.key == ",":
+        return 0.0
+    if rest in call.covered or (view.words[rest].key in view.profile.labels and rest + 1 in call.covered):
+        return left.rarity / 4
+    is_command = not _COMMANDS.isdisjoint(view.words[rest].classes) and set(view.roles[: left.at]) != {"glue"}
+    return 1.0 if is_command or "sequence" in left.word.classes else float(left.rarity**0.5 / 2)
+
+
+_BY_CLASS = (
+    *(("me", person), ("past", past_tense), ("joiner", joins_requests), ("sequence", joins_requests)),
+    *((name, points_back) for name in ("pronoun", "backward", "again", "resuming")),
+)
