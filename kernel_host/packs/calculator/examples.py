@@ -51,6 +51,7 @@ CALCULATE = hints(
         "what is 30 miles in kilometres",
         "calculate my mortgage payment",
         "explain how long division works",
+        "is 3 less than 8",
         "what is the derivative of x^2",
         "is 91 a prime number",
         "is 17 more than 12",
