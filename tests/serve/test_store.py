@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from pathlib import Path
 
 import pytest
 
@@ -124,3 +125,13 @@ async def test_a_later_release_migrates_whole_or_not_at_all_and_an_earlier_one_r
         assert transaction.run("SELECT data, note FROM kh_expiring") == [('{"said": "hello"}', None)]
     with pytest.raises(ConfigError, match="newer kernel-host"):
         await Store(connect()).turn("alice", "k")
+
+
+async def test_a_database_of_version_1_opens_whole(connect):
+    dump = Path(__file__).parents[1] / "fixtures/v1/serve/store.sql"
+    with connect().transaction(writes=True) as transaction:
+        for statement in dump.read_text("utf-8").split(";\n")[:-1]:
+            transaction.run(statement)
+    memory = await replica(connect, "b")
+    assert memory.lessons() == [Lesson("gateway", "track order 7", "track_order", {"number": 7}, at=1798900000.0)]
+    assert memory.standings()[0].agreed == 1
