@@ -43,6 +43,7 @@ class FrontEnd:
 def test_a_whole_conversation(firm, way):
     chat = FrontEnd(firm.served, "bob", way)
     assert (chat.say("show ticket 8"), chat.path) == ("Ticket 8: the printer is on fire", "local")
+    assert chat.say("and ticket 9?").startswith("Ticket 9")
     assert "number" in chat.say("show a ticket").lower()
     assert chat.say("77") == "Ticket 77: the printer is on fire"
 

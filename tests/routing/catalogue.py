@@ -6,6 +6,8 @@ from kernel_host import Router
 
 NOW = datetime(2027, 3, 10, 12, tzinfo=UTC)  # a Wednesday
 TEXT = {"type": "string"}
+INTEGER = {"type": "integer"}
+DATE = {"type": "string", "format": "date"}
 
 
 def tool(name, description, properties=None, required=(), *, reads=True, examples=(), **more):
@@ -27,7 +29,7 @@ TOOLS = [
     tool(
         "find_trains",
         "Find trains between two cities",
-        {"origin": TEXT, "destination": TEXT, "date": {"type": "string", "format": "date"}},
+        {"origin": TEXT, "destination": TEXT, "date": DATE},
         ["origin", "destination"],
         examples=[
             trip("trains from Bern to Milan", "Bern", "Milan"),
@@ -106,3 +108,8 @@ def router(tools=TOOLS, **options):
 
 def call(decision):
     return decision.tool, decision.arguments
+
+
+def made(decision):
+    """The whole call that would be made, or None."""
+    return call(decision) if decision.action in ("run", "confirm") else None

@@ -1,0 +1,86 @@
+import pytest
+
+from kernel_host import KernelHostError
+from tests.routing.catalogue import made
+from tests.routing.shop import shop, turn
+
+TIME = turn("time in Lima", "get_time", timezone="America/Lima")
+FORECAST = turn("forecast for Cork tomorrow", "get_forecast", city="Cork", day="2027-03-11")
+REPAIR = turn("show repair 41", "get_repair", repair_id=41)
+REPAIRS = turn("list repairs for Ines", "list_repairs", "41, 42, 43", mechanic="Ines")
+READ = turn("read todo.md", "read_file", path="todo.md")
+COPY = turn("copy a.txt to b.txt", "copy_file", source="a.txt", destination="b.txt")
+SUM = turn("what is 30 * 3", "calculate", "90", expression="30 * 3")
+BY_THE_MODEL = turn("is it late for our supplier?", "get_time", timezone="Asia/Taipei")
+
+
+@pytest.mark.parametrize(
+    ("last", "text", "name", "arguments"),
+    [
+        (TIME, "and in Berlin?", "get_time", {"timezone": "Europe/Berlin"}),
+        (TIME, "what about Tokyo", "get_time", {"timezone": "Asia/Tokyo"}),
+        (TIME, "again", "get_time", {"timezone": "America/Lima"}),
+        (BY_THE_MODEL, "and in Berlin?", "get_time", {"timezone": "Europe/Berlin"}),
+        (FORECAST, "same for Turin", "get_forecast", {"city": "Turin", "day": "2027-03-11"}),
+        (FORECAST, "and on Friday?", "get_forecast", {"city": "Cork", "day": "2027-03-12"}),
+        (REPAIRS, "only the first 5", "list_repairs", {"mechanic": "Ines", "limit": 5}),
+        (REPAIR, "now close it", "close_repair", {"repair_id": 41}),
+        (READ, "no, I meant plan.md", "read_file", {"path": "plan.md"}),
+        (SUM, "plus 9", "calculate", {"expression": "90 plus 9"}),
+        (SUM, "minus 15", "calculate", {"expression": "90 minus 15"}),
+        (SUM | {"result": "-4"}, "times 2", "calculate", {"expression": "(-4) times 2"}),
+    ],
+)
+def test_a_follow_up_goes_on_from_the_last_call(last, text, name, arguments):
+    decision = shop().decide(text, [READ, last])
+    assert made(decision) == (name, arguments), decision.reason
+    assert decision.leans_on_history
+    assert decision.action == ("confirm" if name == "close_repair" else "run")
+
+
+@pytest.mark.parametrize("text", ["again", "now close it", "minus 15", "only the first 5"])
+def test_without_a_history_a_follow_up_makes_no_call(text):
+    assert made(shop().decide(text)) is None
+
+
+@pytest.mark.parametrize(
+    ("last", "text", "name", "arguments"),
+    [
+        (FORECAST, "forecast for Turin", "get_forecast", {"city": "Turin"}),
+        (REPAIRS, "list repairs", "list_repairs", {}),
+        (REPAIR, "show order 982", "get_order", {"order_id": "982"}),
+        (SUM, "square root of 81", "calculate", {"expression": "square root of 81"}),
+        (SUM, "7 plus 5", "calculate", {"expression": "7 plus 5"}),
+    ],
+)
+def test_a_complete_new_request_inherits_nothing(last, text, name, arguments):
+    decision = shop().decide(text, [last])
+    assert made(decision) == made(shop().decide(text)) == (name, arguments)
+    assert not decision.leans_on_history
+
+
+@pytest.mark.parametrize(
+    ("history", "text"),
+    [
+        pytest.param([REPAIRS], "close the second one", id="it needs a result"),
+        pytest.param([COPY], "now read it", id="two values would fit the pronoun"),
+        pytest.param([COPY], "no, I meant c.txt", id="two values could be replaced"),
+        pytest.param([REPAIR, REPAIR | {"arguments": {"repair_id": 42}}], "close it", id="two calls in one turn"),
+        pytest.param([SUM | {"result": "Error: too large"}], "plus 9", id="the result is no number"),
+        pytest.param([TIME, turn("tell me a joke", None)], "again", id="the last turn made no call"),
+        pytest.param([TIME, turn("ring the bell", "ring_bell")], "again", id="the last tool is gone"),
+        pytest.param([REPAIR], "don't close it", id="a negation"),
+        pytest.param([REPAIR], "is it closed?", id="a question on a write"),
+        pytest.param([TIME], "my brother was born in Berlin", id="a remark"),
+        pytest.param([FORECAST], "lovely", id="a remark of one word"),
+    ],
+)
+def test_an_unclear_follow_up_escalates(history, text):
+    decision = shop().decide(text, history)
+    assert decision.action == "escalate", made(decision)
+
+
+@pytest.mark.parametrize("entry", ["time in Lima", TIME | {"arguments": ["America/Lima"]}])
+def test_a_history_of_the_wrong_shape_is_refused(entry):
+    with pytest.raises(KernelHostError, match="history"):
+        shop().decide("again", [entry])
