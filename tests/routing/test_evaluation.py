@@ -145,6 +145,9 @@ def test_a_bad_case_is_reported_with_its_line(tmp_path, line):
         ("everyday-taught", {"local": 81, "top1": 96, "offered": 99}, {"wrong": 1.5, "offered_size": 19}),
         ("everyday", {"local": 46, "top1": 80}, {"misfires": 1}),
         ("snips", {"local": 36, "top1": 96, "certain_right": 95}, {"wrong": 5}),
+        ("followups", {"local": 74}, {"misfires": 2, "bad_asks": 3}),
+        ("several", {"local": 73}, {"misfires": 1}),
+        ("native-de", {"local": 31}, {"misfires": 1}),
     ],
 )
 def test_quality_holds_on_the_suites(suite, at_least, at_most):
