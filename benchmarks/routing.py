@@ -45,7 +45,7 @@ LESSONS = 300
 
 
 def beside_peer(suites: Path, work: Path) -> Iterator[Row]:
-    for suite, target in (("everyday-taught", 2), ("clinc150", 4)):
+    for suite, target in (("everyday-taught", 2), ("clinc150", 5)):
         tools, cases = load_suite(suites, suite)
         routes = {tool["name"]: [_text(example) for example in tool["examples"]] for tool in tools}
         model = {"model": bare.MODEL, "weights": bare.WEIGHTS, "folder": str(bare.model_folder())}

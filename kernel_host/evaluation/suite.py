@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,8 @@ from kernel_host.routing.router import Router
 
 Json = Mapping[str, Any]
 _FIELDS: dict[str, type] = {"tool": str, "also": list, "arguments": dict, "missing": list}
+_SETTINGS = ("timezone", "now", "language", "exact")
+_ALIKE = 0.61
 _LISTS_OF_OBJECTS = ("tools", "history", "lessons", "calls")
 
 
@@ -45,6 +48,8 @@ def load_suite(folder: Path) -> Suite:
         raise ConfigError(
             f'{path} must hold an object, and its "now" a time such as 2027-03-10T09:00:00+01:00.'
         ) from error
+    if misspelt := _misspelt(settings, _SETTINGS):
+        raise ConfigError(f"{path}: {misspelt}.")
     # Labels that were converted from other data sets are loose about case and punctuation, and mostly have no `kind`.
     exact = bool(settings.get("exact", any("kind" in case for case in cases)))
     return Suite(tools, cases, settings.get("timezone") or "UTC", now, str(settings.get("language") or "en"), exact)
@@ -53,7 +58,9 @@ def load_suite(folder: Path) -> Suite:
 def load_cases(path: Path) -> list[Json]:
     """Read one case a line. Raises `ConfigError` with the line of a mistake."""
     cases: list[Json] = []
-    for number, line in enumerate(_read(path).split("\n"), 1):
+    if (text := _read(path)).lstrip().startswith("["):
+        raise ConfigError(f"{path} holds a JSON list; write one case a line, without the brackets and commas.")
+    for number, line in enumerate(text.split("\n"), 1):
         if line.strip():
             cases.append(_parse(line, f"{path}, line {number}"))
             if mistake := _mistake(cases[-1]):
@@ -74,11 +81,28 @@ def _mistake(case: Any) -> str | None:
         for lesson in case.get("lessons") or ()
     ):
         return 'each lesson has a "text", a "tool" and an object of "arguments"'
-    for call in (case, *(case.get("calls") or ())):
+    for call in (case, *(case.get("calls") or ()), *(case.get("history") or ())):
+        if misspelt := _misspelt(call, (*_FIELDS, *_LISTS_OF_OBJECTS)):
+            return misspelt
         if wrong := next((name for name, kind in _FIELDS.items() if not isinstance(call.get(name), kind | None)), None):
             return f'"{wrong}" has the wrong type'
-        if not all(isinstance(values, list) for values in (call.get("arguments") or {}).values()):
-            return "give each argument a list of its accepted values"
+        if not all(isinstance(name, str) for field in ("also", "missing") for name in call.get(field) or ()):
+            return '"also" and "missing" are lists of names'
+    labels = (
+        values for call in (case, *(case.get("calls") or ())) for values in (call.get("arguments") or {}).values()
+    )
+    return (
+        None
+        if all(isinstance(values, list) for values in labels)
+        else "give each argument a list of its accepted values"
+    )
+
+
+def _misspelt(given: Json, known: Sequence[str]) -> str | None:
+    """Other keys are the user's own notes, and are ignored."""
+    for key in given.keys() - set(known):
+        if meant := get_close_matches(key.lower(), [name for name in known if name not in given], 1, _ALIKE):
+            return f'"{key}" is not read; write "{meant[0]}"'
     return None
 
 

@@ -4,6 +4,7 @@ import json
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from pathlib import Path
 
 from kernel_host.evaluation import Suite, load_cases, load_suite
@@ -11,6 +12,8 @@ from kernel_host.evaluation.suite import Json
 
 DATA = Path(__file__).with_name("data")
 FEW_EXAMPLES = 3
+NOW = datetime(2027, 9, 14, 9, tzinfo=UTC)
+"""The day that the servers' cases count from."""
 
 
 @dataclass(frozen=True)
@@ -27,18 +30,18 @@ class Source:
 def sources(shared: Path) -> Iterator[Source]:
     everyday = load_suite(shared / "everyday-taught")
     yield from _variants("everyday", "everyday", everyday)
-    yield from _variants(
-        "everyday-b", "everyday", replace(everyday, cases=load_cases(DATA / "everyday-b/cases.jsonl")), False
-    )
+    for name in ("everyday-b", "everyday-c"):
+        yield from _variants(name, "everyday", replace(everyday, cases=load_cases(DATA / name / "cases.jsonl")), False)
     for name in ("followups", "several"):
         yield Source(name, "everyday", load_suite(shared / name))
     real = {tool["name"]: tool for tool in json.loads((shared / "mcp-catalog/catalogue.json").read_bytes())}
-    for name in ("servers-a", "servers-b", "servers-c"):
-        taught = map(json.loads, (DATA / name / "tools.jsonl").read_text("utf-8").splitlines())
-        suite = Suite([real[tool["name"]] | tool for tool in taught], load_cases(DATA / name / "cases.jsonl"))
-        yield from _variants(name, name, suite)
-    for name in ("followups-c", "several-c"):
-        yield Source(name, "servers-c", replace(suite, cases=load_cases(DATA / name / "cases.jsonl")))
+    for folder in sorted(DATA.glob("servers-*")):
+        taught = map(json.loads, (folder / "tools.jsonl").read_text("utf-8").splitlines())
+        suite = Suite([real[tool["name"]] | tool for tool in taught], load_cases(folder / "cases.jsonl"), now=NOW)
+        yield from _variants(folder.name, folder.name, suite)
+        for chats in (DATA / folder.name.replace("servers", kind) for kind in ("followups", "several")):
+            if chats.is_dir():
+                yield Source(chats.name, folder.name, replace(suite, cases=load_cases(chats / "cases.jsonl")))
     for folder in sorted(DATA.glob("business-*")):
         suite = load_suite(folder)
         yield Source(folder.name, folder.name, suite, 1.5)
@@ -47,6 +50,8 @@ def sources(shared: Path) -> Iterator[Source]:
         yield Source(f"traps/{folder.name}", "traps", load_suite(folder), 2.0)
     for code in ("de", "fr", "it", "es"):
         yield Source(f"native-{code}", "native", load_suite(shared / f"native-{code}"), 1.5)
+        for family in ("native-b", "native-c"):
+            yield Source(f"{family}-{code}", family, load_suite(DATA / f"{family}-{code}"), 1.5)
     for code in ("de", "fr"):
         yield Source(
             f"home-{code}", "home", replace(load_suite(shared / f"home-{code}"), language=code, exact=False), 0.6

@@ -102,7 +102,7 @@ def test_a_doubtful_request_escalates_with_its_cause(office, text, cause):
         "how do I cook pasta?",
         "wie wird das wetter morgen",
         "明天天气怎么样",
-        "alerts from the last 6 days",
+        "alerts from the last 6 months",
         "search the wiki for parking sorted by date",
         "post something funny",
         "time in Lima and Oslo",

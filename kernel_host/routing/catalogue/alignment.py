@@ -24,6 +24,8 @@ class Spelling:
     stop: int
     forms: list[Form]
     """Each form in which these words give the example's value."""
+    member: Any = None
+    """That value, for a flag or an enum."""
 
 
 @dataclass(slots=True)
@@ -85,7 +87,9 @@ def _find(sentence: Sentence, taken: set[int], slot: Slot, value: Any, moment: M
     """Claim the words that spell a value. Quoted ones come first; of equals, the first."""
     words = sentence.words
     if slot.type in (Type.CHOICE, Type.BOOLEAN):
-        found = [Spelling(slot, start, stop, []) for start, stop, one in closed.spelled(slot, sentence) if one == value]
+        found = [
+            Spelling(slot, start, stop, [], one) for start, stop, one in closed.spelled(slot, sentence) if one == value
+        ]
     else:
         places = dict.fromkeys(_places(sentence, slot, value))
         found = [Spelling(slot, *at, forms) for at in places if (forms := _forms(sentence, *at, slot, value, moment))]

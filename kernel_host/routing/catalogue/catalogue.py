@@ -18,7 +18,7 @@ from kernel_host.routing.limits import MAX_TEMPLATES
 from kernel_host.routing.parse.scan import scan
 from kernel_host.routing.parse.sentence import Sentence
 from kernel_host.routing.parse.typos import Speller
-from kernel_host.routing.rank.encoder import Encoder, Vector
+from kernel_host.routing.rank.encoder import Encoder, Rows, Vector
 from kernel_host.routing.rank.neighbours import Neighbours
 from kernel_host.routing.rank.vectors import Progress, embed, load_vectors, save_vectors
 from kernel_host.routing.rank.vote import Vote
@@ -115,7 +115,7 @@ class Catalogue:
 
     def _embed(
         self, texts: list[str], with_words: set[str], previous: "Catalogue | None", progress: Progress | None
-    ) -> dict[str, Vector]:
+    ) -> dict[str, Rows]:
         """Get a vector for each text, and return the words' vectors of those that had to be embedded."""
         encoder, cache = self.setup.encoder, self.setup.cache
         stored = previous._vectors if previous else load_vectors(cache, encoder) if cache else {}
@@ -132,7 +132,7 @@ class Catalogue:
         return encoded
 
     def _entry(
-        self, profile: Profile, sentences: Mapping[str, Sentence], encoded: Mapping[str, Vector], moment: Moment
+        self, profile: Profile, sentences: Mapping[str, Sentence], encoded: Mapping[str, Rows], moment: Moment
     ) -> Entry:
         def sample(text: str, **more: Any) -> Sample:
             masked = sentences[text].masked
@@ -146,7 +146,10 @@ class Catalogue:
             entry = entry.extended(labelled)
         rest = [aligned(entry, one, moment) for one in examples if one.arguments is None]
         rest += [sample(text, is_counterexample=True) for text in tool.counterexamples]
-        return entry.extended(rest) if rest else entry
+        entry = entry.extended(rest) if rest else entry
+        for one in entry.samples:
+            one.encoded = None  # they have voted
+        return entry
 
     def confusable(self) -> list[tuple[str, str]]:
         pairs, centroids = [], self.vote.centroids

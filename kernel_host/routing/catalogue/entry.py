@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from kernel_host.routing.catalogue.alignment import Alignment
 from kernel_host.routing.catalogue.profile import Profile
@@ -17,7 +16,7 @@ from kernel_host.routing.judge.stops import stop_phrases
 from kernel_host.routing.limits import MAX_VOTERS
 from kernel_host.routing.parse.sentence import Sentence
 from kernel_host.routing.parse.words import UNTYPED
-from kernel_host.routing.rank.encoder import Encoder, Vector
+from kernel_host.routing.rank.encoder import Encoder, Rows, Vector
 from kernel_host.routing.rank.neighbours import Neighbours
 from kernel_host.routing.rank.vote import terms_of
 from kernel_host.routing.read.word_votes import WORDING, WordVotes, features, word_vectors
@@ -40,7 +39,7 @@ class Sample:
     text: str
     sentence: Sentence
     vector: Vector
-    encoded: NDArray[np.floating] | None = None
+    encoded: Rows | None = None
     """The encoder's rows for its words, if they are at hand. They are not stored."""
     arguments: Mapping[str, Any] | None = None
     alignment: Alignment | None = None
@@ -65,6 +64,8 @@ class Entry:
         self.vectors = dict(templates)
         self.neighbours, self.against = Neighbours(templates), Neighbours({})
         self.centroid = self.neighbours.centroid
+        self.nouns = profile.nouns
+        """What it acts on, in the words of its name or of its examples."""
         self.trust, self.novelty = 0.0, dict[str, float]()
 
     def extended(self, samples: Sequence[Sample]) -> "Entry":
@@ -79,6 +80,7 @@ class Entry:
         entry.rejected_heads = {
             one.sentence.words[at].lower for one in entry.rejected.values() for at in one.sentence.heads
         }
+        entry.nouns = self.profile.nouns | entry.usage.common()
         entry.trust, entry.novelty = entry.usage.examples / (entry.usage.examples + _HALF_TRUST), entry.usage.novelty()
         vars(entry).pop("_words", None)
         if "_words" in vars(self) and len(self.votes.voters) < MAX_VOTERS:

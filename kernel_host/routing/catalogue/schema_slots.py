@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from kernel_host.routing.catalogue.codes import names_of_codes
 from kernel_host.routing.catalogue.slot import HIGH_END, LOW_END, NAMES, PART, TEXTS, Slot, Type, joint
 from kernel_host.routing.catalogue.tool import Tool
 from kernel_host.routing.language import Language, load_language, name_words, schema_keys
@@ -44,6 +45,8 @@ _WITH_REGION = re.compile(
     r"""['"(][A-Z][\w ]{1,30}, [A-Z][\w ()]{1,30}['")]|\w, [A-Z]{2}\b|city(?: and|,) (?:state|country)"""
 )
 _PLACED = re.compile(r"\b(first|last) [Nn]\b")
+_NO_UNITS = ("min", "g")
+"""In a schema these are a minimum, and the end of "e.g."."""
 _MAX_DESCRIPTION_CHARS = 400
 
 
@@ -131,7 +134,8 @@ def _describe(slot: Slot, about: str, language: Language) -> None:
     slot.kinds = frozenset(_kinds(slot, about))
     slot.labels = language.keys(" ".join(named)) | {slot.path[-1].lower(), f"--{'-'.join(slot.words)}"}
     slot.described = language.keys(" ".join(said))
-    slot.units = frozenset(english.units[word] for word in (*named, *said) if word in english.units and word != "min")
+    units = [word for word in (*named, *said) if word in english.units and word not in _NO_UNITS]
+    slot.units = frozenset(english.units[word] for word in units)
     if slot.type is not Type.NUMBER:
         slot.roles -= {"count"}
     elif "id" in slot.roles and slot.words[0] in ("num", "number") and len(slot.words) > 1:
@@ -149,8 +153,7 @@ def _describe(slot: Slot, about: str, language: Language) -> None:
     if placed := _PLACED.search(slot.description):
         relations, slot.roles = {placed[1]}, slot.roles | {"count"}
     slot.relations = frozenset(relations or (["place"] if slot.type is Type.ZONE or "path" in slot.roles else []))
-    if members and all(isinstance(member, str) and re.fullmatch("[A-Z]{3}", member) for member in members):
-        slot.choices |= _currency_names(members, language)
+    slot.choices |= names_of_codes(members, language)
 
 
 def _members(slot: Slot) -> list[Any]:
@@ -161,19 +164,6 @@ def _members(slot: Slot) -> list[Any]:
     listed = _QUOTED_WORD.findall(slot.description)
     is_sample = re.search(r"e\.g|example|such as|like|etc|instance", slot.description, re.IGNORECASE)
     return listed if len(set(listed)) > 1 and not is_sample and slot.schema.get("type") == "string" else []
-
-
-def _currency_names(codes: list[str], language: Language) -> dict[tuple[str, ...], str]:
-    """Each name and sign of a currency, and each word of a name that no other of these currencies has."""
-    from babel import Locale
-
-    locale = Locale(language.code)
-    found: dict[tuple[str, ...], set[str]] = {}
-    for code in codes:
-        keys = language.name_keys(locale.currencies.get(code, code))
-        for spelling in (keys, keys[:1], keys[-1:], (Locale("en").currency_symbols.get(code, code),)):
-            found.setdefault(spelling, set()).add(code)
-    return {spelling: min(meant) for spelling, meant in found.items() if len(meant) == 1}
 
 
 def _last_word_is(slot: Slot, role: str) -> bool:

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from kernel_host.routing.catalogue.alignment import Alignment, Spelling
 from kernel_host.routing.catalogue.slot import TEXTS, Slot, Type
 from kernel_host.routing.judge.stops import stop_phrases
+from kernel_host.routing.parse.dates import Day, Looking
 from kernel_host.routing.parse.sentence import Sentence
 from kernel_host.routing.parse.words import PLAIN, UNTYPED, Kind, Word
 from kernel_host.routing.read.surroundings import after, before, relation
@@ -19,6 +20,7 @@ from kernel_host.routing.read.values import Form, default_form, form_key
 _T = TypeVar("_T", "Usage", "SlotUsage")
 _SHORT_CHARS, _SHORT_WORDS = 30, 3
 _SENTENCE_WORDS = 5
+_COMMON = 0.25
 _CAUTION = 4
 """In a tool's first few examples every word is new, which says nothing."""
 
@@ -49,6 +51,8 @@ class SlotUsage:
     """For the wording of each example that may lend such a value, that value."""
     triggers: dict[str, dict[str, int]] = field(default_factory=dict)
     """For each key of those wordings, how often it went with each value."""
+    spelled: Counter[tuple[str, str]] = field(default_factory=Counter)
+    """For a flag or an enum, how often each key went with each value that was spelled."""
 
     def is_prose(self, slot: Slot) -> bool:
         return slot.type is Type.PROSE or (self.sentences > 0 and self.sentences * 6 >= self.stated)
@@ -75,7 +79,10 @@ class Usage:
     spellings: Counter[str] = field(default_factory=Counter)
     frames: Counter[tuple[str, ...]] = field(default_factory=Counter)
     heads: Counter[str] = field(default_factory=Counter)
+    function_keys: set[str] = field(default_factory=set)
     moods: Counter[str] = field(default_factory=Counter)
+    looking: Counter[Looking] = field(default_factory=Counter)
+    """Which way their dates point."""
     phrases: Counter[str] = field(default_factory=Counter)
     """The phrases that would stop a call, and those stops' names."""
     content: Counter[str] = field(default_factory=Counter)
@@ -89,6 +96,11 @@ class Usage:
         """For each sort of word, how many new ones the next example will bring, by Good and Turing's estimate."""
         once = Counter(self.sorts[key] for key, count in self.content.items() if count == 1)
         return {sort: count / (self.examples + _CAUTION) for sort, count in once.items()}
+
+    def common(self) -> set[str]:
+        """The keys that a good share of the examples have, apart from those that the language lists."""
+        often = max(self.examples * _COMMON, _CAUTION - 1)
+        return {key for key, count in self.content.items() if count >= often} - self.function_keys
 
     def composed(
         self, alignment: Alignment, sentence: Sentence, slots: Mapping[str, Slot], *, learned: bool
@@ -124,11 +136,15 @@ class Usage:
         self.sorts |= {word.key: sort_of(word) for word in wording}
         self.spellings.update(spelling for word in wording for spelling in (word.lower, word.text))
         self.heads.update(sentence.words[at].lower for at in sentence.heads)
+        self.function_keys.update(word.key for word in wording if word.classes)
         self.frames[frame(sentence, [(one.slot, one.start, one.stop) for one in alignment.spellings])] += 1
         self.moods[sentence.mood] += 1
+        self.looking.update(word.value.looking for word in sentence.words if isinstance(word.value, Day))
         self.phrases.update(one for found in stop_phrases(sentence, covered) for one in found)
         for spelling in alignment.spellings:
             self._add_spelling(spelling, sentence, slots)
+            if spelling.member is not None:
+                self.slots[spelling.slot.name].spelled.update((key, as_json(spelling.member)) for key in telling)
         spelled = {slot.name for one in alignment.spellings for slot in (one.slot, *one.slot.parts)}
         for name in spelled | alignment.unspelled.keys():
             use = self.slots.setdefault(name, SlotUsage())

@@ -67,11 +67,14 @@ def other_tool(edit: Edit) -> float:
 
 
 def remark(edit: Edit) -> float:
-    """It states something, or asks for a yes or no, or asks about a write."""
+    """It states something, speaks of the user, asks for a yes or no, or asks about a write."""
     view, sentence = edit.view, edit.view.sentence
-    if sentence.mood is Mood.ORDER or len(view.words) - len(edit.call.covered) < 2 or "correction" in sentence.classes:
+    if len(view.words) - len(edit.call.covered) < 2 or "correction" in sentence.classes:
         return 0.0
-    return sentence.mood is Mood.STATEMENT or not view.profile.reads or "copula" in sentence.opening.classes
+    if sentence.mood is Mood.ORDER:
+        return sentence.heads[:1] == [0] and "me" in view.words[0].classes and "possessive" not in view.words[0].classes
+    is_yes_or_no = "filler" in sentence.opening.classes and "asking" not in sentence.opening.classes
+    return sentence.mood is Mood.STATEMENT or not view.profile.reads or is_yes_or_no
 
 
 def two_would_fit(edit: Edit) -> float:

@@ -44,5 +44,5 @@ def _result(last: Earlier) -> str | None:
 def _is_step(sentence: Sentence) -> bool:
     """It has one operand too few, as "divide by 4" and "10% off" do."""
     kinds = [word.kind for word in sentence.words]
-    is_open = "step" in sentence.opening.classes or "preposition" in sentence.words[-1].classes
+    is_open = "step" in sentence.opening.classes or not sentence.words[-1].classes.isdisjoint(("preposition", "no"))
     return is_open and kinds.count(Kind.NUMBER) <= 1 and Kind.SUM not in kinds

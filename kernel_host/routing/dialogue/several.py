@@ -28,7 +28,6 @@ def parts_of(whole: Outcome, earlier: Sequence[Earlier], decide: DecideAfter) ->
     if (
         _CONNECTORS.isdisjoint(sentence.classes)
         or whole.decision.stop in _SPOILS_ALL
-        or _was_rejected(whole)
         or (whole.is_complete and not _has_loose_connector(whole))
     ):
         return None
@@ -36,15 +35,21 @@ def parts_of(whole: Outcome, earlier: Sequence[Earlier], decide: DecideAfter) ->
     if not 1 < len(pieces) <= _MAX_PIECES or whole.servers:
         return None
     parts = _each_item(sentence, earlier, decide) or _in_turn(sentence, pieces, earlier, decide)
-    if parts and whole.is_complete and len({part.decision.tool for part in parts}) == 1:
+    if parts and len({part.decision.tool for part in parts}) == 1 and (whole.is_complete or _cuts_a_list(parts)):
         return None
-    return parts if parts and len(parts) <= MAX_PARTS else None
+    return parts if parts and len(parts) <= MAX_PARTS and not _was_rejected(sentence, parts) else None
 
 
-def _was_rejected(whole: Outcome) -> bool:
+def _cuts_a_list(parts: list[Outcome]) -> bool:
+    """The calls differ only in an argument that takes several values."""
+    first, last = parts[0].decision.arguments, parts[-1].decision.arguments
+    return all(isinstance(value, list) for name, value in last.items() if first.get(name) != value)
+
+
+def _was_rejected(sentence: Sentence, parts: list[Outcome]) -> bool:
     """By the user. An author's counterexample only says that one call is not enough."""
-    sample = whole.tried and whole.tried.call.view.entry.rejected.get(whole.request.sentence.masked)
-    return bool(sample and sample.learned)
+    samples = (part.tried.call.view.entry.rejected.get(sentence.masked) for part in parts if part.tried)
+    return any(sample and sample.learned for sample in samples)
 
 
 def _has_loose_connector(part: Outcome) -> bool:

@@ -1,7 +1,6 @@
 """Take a server's name out of a request, where several servers have the tool, and decide on the rest."""
 
 from kernel_host.routing.catalogue.slot import Type
-from kernel_host.routing.catalogue.usage import UNSEEN
 from kernel_host.routing.judge.stops import Stop, Stopped
 from kernel_host.routing.limits import MAX_LOCAL_CHARS
 from kernel_host.routing.pipeline import Outcome, Pipeline
@@ -15,13 +14,14 @@ def with_twin_names(pipeline: Pipeline, text: str) -> Outcome:
     if pipeline.catalogue.tools[outcome.decision.candidates[0][0]].group not in servers or not outcome.tried:
         return pipeline.decide(text)  # those words are part of a request for another tool
     call = outcome.tried.call
-    cut = next((at for at, pair in enumerate(zip(text.strip(), rest, strict=False)) if pair[0] != pair[1]), len(rest))
+    twins = pipeline.catalogue.mentions_of(pipeline.catalogue.position[outcome.decision.candidates[0][0]])
+    if twins and any(twins.answer(word.text) for at, word in enumerate(call.view.words) if at not in call.covered):
+        pipeline.stopped(outcome.decision, Stopped(Stop.UNCLEAR_SERVER, servers[0]))  # it names a second one
+    cut = next((at for at, (old, new) in enumerate(zip(text.strip(), rest, strict=False)) if old != new), len(rest))
     for span in call.reading.spans:
         first, last = call.view.words[span.start], call.view.words[span.stop - 1]
-        is_free = span.slot.type is Type.PHRASE or call.view.entry.usage.slots.get(span.slot.name, UNSEEN).is_prose(
-            span.slot
-        )
-        if is_free and not first.quoted and first.start - 1 <= cut <= last.end + 1:
+        is_free = (span.slot.type is Type.PHRASE or span.target.is_prose) and not first.quoted
+        if is_free and first.start - 1 <= cut <= last.end + 1:
             if span.start and call.view.words[span.start - 1].key == ":":
                 return pipeline.decide(text)  # dictated text keeps all its words
             if not any(server in text and not server.isalpha() for server in servers):

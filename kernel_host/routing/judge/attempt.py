@@ -10,7 +10,7 @@ from kernel_host.routing.judge.evidence import Doubt
 from kernel_host.routing.judge.stops import Stop, Stopped, stop_phrases
 from kernel_host.routing.judge.value_evidence import value_doubts
 from kernel_host.routing.judge.word_evidence import word_doubts
-from kernel_host.routing.language import likeliest_language
+from kernel_host.routing.language import asks_for_judgement, likeliest_language
 from kernel_host.routing.parse.numbers import DEPENDS_ON_LANGUAGE
 from kernel_host.routing.parse.sentence import Mood
 from kernel_host.routing.parse.words import NOT, Kind, as_typed
@@ -113,6 +113,9 @@ def _other_language(call: Draft) -> Stopped | None:
     numeral = DEPENDS_ON_LANGUAGE.search(view.sentence.text)
     if not (numeral or strange):
         return None
+    for word in strange:  # one order to judge is enough, as in "erkläre Art. 41"
+        if word.kind is Kind.WORD and word is view.words[0] and asks_for_judgement(word.lower, view.language):
+            return Stopped(Stop.OTHER_LANGUAGE, word.text)
     spoken = likeliest_language((word.lower for word in view.words if not word.quoted), view.sentence.language)
     if spoken is view.sentence.language:
         return None

@@ -1,6 +1,7 @@
 """A pronoun, a tense or an "and" is evidence only where the call may have dropped what it stands for."""
 
-from kernel_host.routing.catalogue.slot import TEXTS
+from kernel_host.routing.catalogue.slot import TEXTS, Type
+from kernel_host.routing.catalogue.usage import UNSEEN
 from kernel_host.routing.judge.evidence import Piece
 from kernel_host.routing.judge.leftover import Leftover
 from kernel_host.routing.parse.words import Kind, Word
@@ -21,7 +22,11 @@ def person(left: Leftover) -> float:
     if is_addressee or left.at < min(view.sentence.heads, default=0):
         return 0.0
     empty = (*left.unfilled, *(view.entry.slots[name] for name in left.call.missing))
-    return left.rarity * any("person" in slot.roles for slot in empty)
+    if any("person" in slot.roles for slot in empty):
+        return left.rarity
+    # Any name could be a person's, if the examples write it with a capital.
+    named = (slot for slot in empty if slot.type is Type.NAME and not slot.roles)
+    return left.rarity * 0.6 * any(Kind.NAME in view.usage.slots.get(slot.name, UNSEEN).kinds for slot in named)
 
 
 def past_tense(left: Leftover) -> float:

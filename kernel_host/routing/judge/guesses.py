@@ -1,31 +1,45 @@
 """Values whose words could as well mean something else. Each function is one way, and all share one weight."""
 
 import re
+from unicodedata import east_asian_width
 
 from kernel_host.routing.catalogue.slot import TEXTS, Type
+from kernel_host.routing.language import schema_keys
+from kernel_host.routing.parse.dates import Day, Looking
+from kernel_host.routing.parse.places import region
 from kernel_host.routing.parse.words import PLAIN, Kind
+from kernel_host.routing.read.draft import looking
 from kernel_host.routing.read.span import Span
+from kernel_host.routing.read.surroundings import relation
+from kernel_host.routing.read.values import Form
 from kernel_host.routing.read.view import View
 
 _ORDINAL = re.compile(r"\d+(?:st|nd|rd|th)")
 _YEARS = range(1990, 2100)
 _ENOUGH_EXAMPLES = 4
+_RECENT_DAYS = 90
 
 
 def is_guess(view: View, span: Span) -> bool:
+    kind = view.words[span.start].kind
     if span.slot.type is Type.EXPRESSION:
-        return _starts_with_operator(view, span)
-    if view.words[span.start].kind is Kind.NUMBER:
-        return _counts_things(view, span) or _is_offset(view, span) or _is_year(view, span) or _is_odd(view, span)
+        return _is_no_sum(view, span)
+    if kind is Kind.NUMBER:
+        return any(
+            way(view, span)
+            for way in (_counts_things, _is_offset, _is_year, _is_odd, _is_article, _is_step, _is_position)
+        )
     if span.slot.type in TEXTS:
-        return _is_moment(view, span) or _lacks_region(view, span) or _is_odd(view, span)
+        return any(way(view, span) for way in (_is_moment, _lacks_region, _drops_region, _is_odd, _is_unspaced))
+    if kind is Kind.DATE:
+        return _has_just_passed(view, span) or _may_be_one_day(view, span)
     return _is_verb(view, span)
 
 
-def _starts_with_operator(view: View, span: Span) -> bool:
-    """The "minus 15" that follows a sum is not the number -15."""
+def _is_no_sum(view: View, span: Span) -> bool:
+    """The "minus 15" that follows a sum is not the number -15, and "is 5 less than 20" asks for no number."""
     first = view.words[span.start]
-    return "operator" in first.classes or first.text.startswith(tuple("+*/^"))
+    return "copula" in view.words[0].classes or "operator" in first.classes or first.text.startswith(tuple("+*/^"))
 
 
 def _counts_things(view: View, span: Span) -> bool:
@@ -53,9 +67,83 @@ def _is_year(view: View, span: Span) -> bool:
     return "id" in span.slot.roles and follows_preposition and view.words[span.start].value in _YEARS
 
 
+def _is_step(view: View, span: Span) -> bool:
+    """In "lower it 3 degrees", the number is no new level."""
+    shifts = [word for word in view.words if "shift" in word.classes]
+    if not shifts or "id" in span.slot.roles or "count" in span.slot.roles or "by" in span.slot.relations:
+        return False
+    is_level = view.usage.examples == 0 or "to" in span.target.use.relations
+    is_its_job = any(word.key in view.profile.name for word in shifts)
+    return is_level and not is_its_job and relation(view.sentence, span.start, span.slot) in ("", "from", "place")
+
+
+def _is_position(view: View, span: Span) -> bool:
+    """In "page 3", the number is no page size."""
+    if "count" not in span.slot.roles or "label_before" not in span.clues or "seen_before" in span.clues:
+        return False
+    label, at = view.words[span.start - 1], span.start - 2
+    is_measure = (
+        label.key in schema_keys("count") or label.lower in view.language.relations or label.lower.endswith("s")
+    )
+    is_rate = at >= 0 and ("preposition" in view.words[at].classes or view.words[at].key in span.slot.labels)
+    return (
+        label.kind is Kind.WORD
+        and label.key in span.slot.labels
+        and len(span.slot.words) > 1
+        and not (is_measure or is_rate)
+    )
+
+
+def _is_unspaced(view: View, span: Span) -> bool:
+    """In a script without spaces, a whole sentence looks like one word."""
+    word = view.words[span.start]
+    return len(view.words) == 1 and not view.context and any(east_asian_width(letter) == "W" for letter in word.text)
+
+
+def _is_article(view: View, span: Span) -> bool:
+    """In "one project", the word is no id."""
+    word = view.words[span.start]
+    return "id" in span.slot.roles and word.value == 1 and word.text.isalpha() and "label_before" not in span.clues
+
+
+def _has_just_passed(view: View, span: Span) -> bool:
+    """Said in June, "May 26" is seldom next year's."""
+    day, today = view.words[span.start].value, view.request.moment.today
+    if not isinstance(day, Day) or day.day is None or day.year or "future" in view.sentence.classes:
+        return False
+    last, way = day.resolved(today, Looking.BACK), looking(view, span)
+    is_awaited = relation(view.sentence, span.start, span.slot) == "until"
+    return way is not Looking.BACK and not is_awaited and last is not None and 0 < (today - last).days < _RECENT_DAYS
+
+
+def _may_be_one_day(view: View, span: Span) -> bool:
+    """ "The orders from Monday" are that day's, or all since."""
+    if span.slot.required or relation(view.sentence, span.start, span.slot) != "from":
+        return False
+    return sum(word.kind is Kind.DATE for word in view.words) == 1 and any(
+        other.pool == span.slot.pool and other is not span.slot for other in view.entry.slots.values()
+    )
+
+
+def _drops_region(view: View, span: Span) -> bool:
+    """Portland ME is not Portland."""
+    following = next((word for word in view.words[span.stop : span.stop + 2] if word.key != ","), None)
+    is_code = following is not None and following.kind is Kind.UPPER and not following.classes and region(following)
+    return (
+        bool(is_code)
+        and view.words[span.stop - 1].kind is Kind.PLACE
+        and not any("state" in slot.words for slot in view.entry.slots.values())
+    )
+
+
 def _is_odd(view: View, span: Span) -> bool:
     """The examples never pass such a word on as it is: they turn "Apple" into `AAPL`, or all have a prefix."""
-    use, kind = span.target.use, view.words[span.start].kind
+    use, first, kind = span.target.use, view.words[span.start], view.words[span.start].kind
+    is_symbol = (
+        use.stated >= _ENOUGH_EXAMPLES and use.form(span.slot, first) is Form.UPPER and first.kind is not Kind.UPPER
+    )
+    if is_symbol and len(first.text) > max(map(len, use.values), default=0):
+        return True
     if kind in use.kinds or span.slot.type is not Type.NAME:
         return False
     return use.stated >= _ENOUGH_EXAMPLES if kind is Kind.NUMBER else kind in PLAIN and use.unspelled.total() > 1

@@ -70,7 +70,9 @@ def _pieces(span: Span, words: list[Word]) -> list[Piece[Value]]:
     if is_free and is_new:
         is_dictated = span.target.is_prose and not span.clues.keys().isdisjoint(("introduced", "label_before"))
         is_one_name = is_expected and all(word.kind is not Kind.WORD for word in words[1:])
-        pieces += [goes_on] if is_dictated or is_one_name else [goes_on, free_words, holds_wording, other_thing]
+        pieces += (
+            [goes_on] if is_dictated or is_one_name else [goes_on, free_words, sole_object, holds_wording, other_thing]
+        )
     return pieces
 
 
@@ -122,6 +124,13 @@ def free_words(value: Value) -> float:
     return (
         plainness * (1 + log(size)) * (1 - value.view.entry.trust) * (0.5 if value.span.slot.type is Type.PHRASE else 1)
     )
+
+
+def sole_object(value: Value) -> float:
+    """It is one word, and the rest of the request is words of the tool's name, as in a command line."""
+    view, span = value.view, value.span
+    others = view.words[: span.start] + view.words[span.stop :]
+    return len(value.words) == 1 and span.start > 0 and all(word.key in view.profile.name for word in others)
 
 
 def holds_wording(value: Value) -> float:

@@ -14,13 +14,13 @@ from kernel_host.routing.rank.vote import Candidate
 from kernel_host.routing.read.view import View
 from kernel_host.routing.request import Request
 
-CUT = 0.87
+CUT = 0.88
 """The certainty from which a call is made."""
 QUESTION_DOUBT = 2.5
 """A question costs less than a call if it is wrong, so it may carry this many times the doubt."""
 
 _WORST_FIT = 1e-3
-OUT_OF_REACH = 3.0
+OUT_OF_REACH = 2.0
 """A candidate is not read if it would stay this far behind even with a perfect reading."""
 _WIDE_MARGIN = 9.0
 _LIKE = 0.6
@@ -76,6 +76,7 @@ def _flaws(tried: Attempt) -> dict[str, float]:
     return {
         "misfit": -log(max(tried.fit, _WORST_FIT)),
         "no_verb": (not view.has_verb) * (0.4 if profile.reads else 1.0),
+        "new_wording": float(not call.has_precedent),
         "lacks_arguments": len(call.missing) ** 0.5,
         "list_of_one": sum(1 / (1 + entry.usage.slots.get(span.slot.name, UNSEEN).lone) for span in lone),
     }

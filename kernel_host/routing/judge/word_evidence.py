@@ -12,7 +12,8 @@ from kernel_host.routing.judge.evidence import Doubt, Piece, gathered
 from kernel_host.routing.judge.leftover import Leftover
 from kernel_host.routing.parse.words import NOT, PLAIN, Kind, Word
 from kernel_host.routing.read.draft import Draft
-from kernel_host.routing.read.surroundings import cue_at
+from kernel_host.routing.read.surroundings import bound_after, cue_at
+from kernel_host.routing.read.units import factor
 from kernel_host.routing.read.word_votes import WORDING
 
 _FAINT = 0.25
@@ -54,12 +55,9 @@ def _unfilled(call: Draft) -> list[Slot]:
 def _relation_words(call: Draft) -> set[int]:
     """The places of words such as "last" and "without", where a value took the relation that they give."""
     words, relations = call.view.words, call.view.language.relations
-    near = (
-        at
-        for span in call.reading.spans
-        if "relation_fits" in span.clues
-        for at in range(max(span.start - 3, 0), span.start)
-    )
+    spans = [span for span in call.reading.spans if "relation_fits" in span.clues]
+    near = [at for span in spans for at in range(max(span.start - 3, 0), span.start)]
+    near += filter(None, (bound_after(call.view.sentence, span.stop) for span in spans))
     return {at for at in near if words[at].lower in relations or words[at].key == NOT}
 
 
@@ -70,7 +68,7 @@ def _belongs_to_value(call: Draft, word: Word) -> bool:
         word.kind is Kind.WORD and "constraint" not in word.classes,
     )
     given = [call.view.entry.slots[name] for name in (*call.values, *call.missing)]
-    return any(unit in slot.units or (is_plain and word.key in slot.described) for slot in given)
+    return any(unit in slot.units or factor(unit, slot) or (is_plain and word.key in slot.described) for slot in given)
 
 
 def points_at_argument(left: Leftover) -> float:
@@ -93,8 +91,11 @@ def points_at_argument(left: Leftover) -> float:
     for slot in left.unfilled:
         use = usage.slots.get(slot.name, UNSEEN)
         beside, usual = use.beside.get(key, 0) - served, use.stated / (usage.examples + 1)
+        is_its_trigger = key in use.triggers and use.beside[key] == seen
         if not is_taken and (key in slot.labels or (key,) in slot.choices or said in slot.relations):
             surest = max(surest, (beside + 1) / (seen + 1))
+        elif is_its_trigger and not is_taken:
+            surest = max(surest, seen / (seen + 1.5))
         else:
             surest = max(
                 surest,
@@ -224,6 +225,11 @@ def modifies(left: Leftover) -> float:
     return left.following is not None and left.following.key in left.view.profile.nouns
 
 
+def short_lists(left: Leftover) -> float:
+    """The other languages' files list fewer harmless words than the English one."""
+    return left.view.language.code != "en"
+
+
 def is_last(left: Leftover) -> float:
     """It ends the request, where a value or a constraint is most often."""
     return left.following is None
@@ -231,5 +237,15 @@ def is_last(left: Leftover) -> float:
 
 _FOR_UNKNOWN_WORDS = (
     *(unknown, unused_value, constraint, novelty, no_arguments, like_known_word, instead_of_name, aside),
-    *(after_preposition, open_argument, voted_value, other_action, points_at_argument, topical, modifies, is_last),
+    *(
+        after_preposition,
+        open_argument,
+        voted_value,
+        other_action,
+        points_at_argument,
+        topical,
+        modifies,
+        is_last,
+        short_lists,
+    ),
 )

@@ -119,6 +119,12 @@ def likeliest_language(words: Iterable[str], assumed: Language) -> Language:
     return max(map(load_language, (assumed.code, *LANGUAGES)), key=lambda one: len(present & one.vocabulary))
 
 
+def asks_for_judgement(word: str, assumed: Language) -> bool:
+    """Whether a word that the assumed language does not list does so in another."""
+    found = (load_language(code).stops.fullmatch(word) for code in LANGUAGES if code != assumed.code)
+    return word not in assumed.vocabulary and any(one and one.lastgroup == "judgement" for one in found)
+
+
 def _inverted(table: Mapping[str, str]) -> dict[str, str]:
     return {word: name for name, words in table.items() for word in words.split()}
 

@@ -53,6 +53,12 @@ class Day:
     def needs_direction(self) -> bool:
         return (self.day is not None and self.year is None) or (self.weekday is not None and not self.which)
 
+    @property
+    def looking(self) -> Looking:
+        """Which way it points by itself, as "yesterday" does."""
+        distance = self.which or self.days or self.months
+        return Looking((distance > 0) - (distance < 0))
+
     def resolved(self, today: date, looking: Looking) -> date | None:
         try:
             if self.day is not None and self.month is not None:
@@ -142,14 +148,15 @@ class Calendar:
 
     def _time(self, parts: dict[str, str]) -> str | None:
         """`HH:MM`."""
-        if "named" in parts:
-            return f"{self._data['named'][parts['named']]:02}:00"
-        hour, minute = int(parts["hour"]), int(parts.get("minute", 0))
-        is_early = 1 <= hour <= 6 and parts["hour"][0] != "0"  # few people mean the night when they write "3:30"
+        hour = self._data["named"][parts["named"]] if "named" in parts else int(parts["hour"])
+        minute, twelve_hours = int(parts.get("minute", 0)), self._language.data["twelve_hours"]
         if "half" in parts and 1 <= hour <= 12:
             hour = hour % 12 + self._data["halves"][parts["half"]]
-        elif self._language.data["twelve_hours"] and ("half" in parts or "minute" not in parts or is_early):
-            return None
+        elif "hour" in parts:
+            # Few people mean the night when they write "3:30".
+            is_early = hour <= (6 if twelve_hours else 5) and parts["hour"][0] != "0"
+            if is_early or (twelve_hours and ("half" in parts or "minute" not in parts)):
+                return None
         if hour > 23 or minute > 59 or parts.get("second", "00") != "00":
             return None
         hour, minute = divmod((hour * 60 + minute + self._data["offsets"].get(parts.get("offset"), 0)) % 1440, 60)

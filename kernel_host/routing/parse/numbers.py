@@ -10,7 +10,7 @@ from kernel_host.routing.parse.words import GLUE, Kind, Word, as_typed, typed_wo
 
 Number = int | float
 
-DIGITS = re.compile(r"[-+#]?(?=[.,]?\d)[\d.,'’  ]{1,40}k?", re.ASCII | re.IGNORECASE)
+DIGITS = re.compile(r"[-+#]?(?=[.,]?\d)[\d.,'’\xa0\u202f]{1,40}k?", re.ASCII | re.IGNORECASE)
 DEPENDS_ON_LANGUAGE = re.compile(r"(?<![\d.,])[1-9]\d{0,2}[.,]\d{3}(?!\d)|\d,\d|\d[./]\d{1,2}[./]\d|\d\.\d{3},")
 HALF = "½"
 _SCALE = re.compile(r"10{2,}")
@@ -19,7 +19,7 @@ _MAX_RUN = 20
 
 @cache
 def _notation(language: Language) -> re.Pattern[str]:
-    groups, point = re.escape(language.data["group_marks"] + "'’  "), re.escape(language.data["decimal_mark"])
+    groups, point = re.escape(language.data["group_marks"] + "'’\xa0\u202f"), re.escape(language.data["decimal_mark"])
     return re.compile(rf"(?P<whole>[1-9]\d{{0,2}}(?:[{groups}]\d{{3}})+|\d*)(?:{point}(?P<part>\d+))?")
 
 
@@ -106,7 +106,7 @@ def _is_pointed_at(words: list[Word], at: int) -> bool:
 
 
 def _groups_digits(before: list[Word], word: Word, text: str) -> bool:
-    return re.fullmatch(r"[1-9]\d{0,2}(?: \d{3})+(?:,\d+)?", text[before[0].start : word.end]) is not None
+    return re.fullmatch(r"[1-9]\d{0,2}(?:[ \xa0\u202f]\d{3})+(?:,\d+)?", text[before[0].start : word.end]) is not None
 
 
 def _whole(number: float) -> Number:

@@ -83,6 +83,18 @@ def region(word: Word) -> Place | None:
     return word.value if isinstance(word.value, Place) and word.value.rank in ("state", "country") else None
 
 
+def within(city: Place, word: Word) -> Place | None:
+    """A city with its region. A country of several zones leaves the city its own, if that is one of them."""
+    found = region(word)
+    if found is None or found.zone or found.rank != "country" or not city.zone:
+        return found
+    from babel.core import Locale, get_global
+
+    code = get_global("zone_territories").get(city.zone) or ""
+    names = (code, Locale("en").territories.get(code, ""), "USA" * (code == "US"))
+    return city if fold(word.text) in map(fold, names) else None
+
+
 def join_places(words: list[Word], text: str) -> None:
     """Make one word of each place's name. An ordinary word such as "nice" stays one, but keeps its zone."""
     entries, at = table(), -1

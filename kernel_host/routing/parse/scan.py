@@ -86,11 +86,17 @@ def _add_chunks(words: list[Word], text: str, start: int, end: int, language: La
             continue
         for fields, offset in pieces(chunk[0], language):
             word = Word(*fields, at + offset, at + offset + len(fields[1]))
-            if word.kind is Kind.NAME and (not words or words[-1].key in ".?!¿¡"):
+            if word.kind is Kind.NAME and _is_capital_anyway(words, language):
                 word.kind = Kind.WORD
             elif word.kind is Kind.UPPER and word.classes and "polite" not in word.classes and not text.isupper():
                 word.classes &= {"place", "negator", "calendar"}  # "US" or "TRY" among lower-case words is a code
             words.append(word)
+
+
+def _is_capital_anyway(before: list[Word], language: Language) -> bool:
+    if not before or before[-1].key in ".?!¿¡":
+        return True
+    return language.data["capital_nouns"] and not before[-1].classes.isdisjoint(("article", "possessive"))
 
 
 def _join_idioms(words: list[Word], text: str, language: Language) -> None:

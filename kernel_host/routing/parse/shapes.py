@@ -34,6 +34,7 @@ _SHAPES = re.compile(
 )
 _LABELLED = re.compile(r"(--?[a-z][\w-]*+(?==)|[a-z_]++(?==)|-[a-z](?=\d+$))(=?)(.*)", re.IGNORECASE)
 _LISTED = re.compile(r"[A-Za-z][\w./-]*+(?:,[A-Za-z][\w./-]*+)++")
+_AMOUNT = re.compile(r"(\d[\d.,]{0,12}+)([a-z]{2,12})")
 _CLOSERS = {")": "(", "]": "[", ">": "<"}
 _UNSPLIT = ("..", "->", "=>", "st.", "mt.", "ft.")
 _MAX_MARKS = 16
@@ -46,9 +47,13 @@ def pieces(chunk: str, language: Language) -> tuple[tuple[Piece, int], ...]:
     start, end = _core(chunk)
     spans = [(start, end)]
     for pattern in (_LABELLED, *language.splits):
-        if found := pattern.fullmatch(chunk.replace("’", "'"), start, end):
+        found = pattern.fullmatch(chunk.replace("’", "'"), start, end)
+        # A pronoun is cut only from a word that the language lists: "dame" has one, and "plátanos" has none.
+        if found and (not found[0].isalpha() or language.classes(fold(found[1].lower()))):
             spans = [found.span(group) for group, piece in enumerate(found.groups(), 1) if piece]
             break
+    if (amount := _AMOUNT.fullmatch(chunk, start, end)) and amount[2] in language.units:
+        spans = [amount.span(1), amount.span(2)]
     if _LISTED.fullmatch(chunk, start, end):
         spans = [item.span() for item in re.compile("[^,]+|,").finditer(chunk, start, end)]
     marks = [(_mark(chunk[at], language), at) for at in (*range(start), *range(end, len(chunk)))[:_MAX_MARKS]]
@@ -83,7 +88,7 @@ def _core(chunk: str) -> tuple[int, int]:
     unclosed = {opener: chunk.count(opener) - chunk.count(closer) for closer, opener in _CLOSERS.items()}
     while end - start > 1 and not (end - start < 4 and chunk[start:end].lower() in _UNSPLIT):
         first, last = chunk[start], chunk[end - 1]
-        if last in ",;:?!%…€$£°" or (last == "." and not chunk.endswith(("/.", "/.."), start, end)):
+        if last in ",;:?!%…€$£°" or (last == "." and not chunk.endswith(("/.", "/..", "/..."), start, end)):
             end -= 1
         elif last in _CLOSERS and unclosed[_CLOSERS[last]] < 0:
             unclosed[_CLOSERS[last]] += 1

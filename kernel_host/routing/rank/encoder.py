@@ -4,9 +4,13 @@ A quantized model's vector depends on its batch mates, so texts are never batche
 same vector, whatever else is in the index. A pass has one thread and no padding.
 """
 
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import onnxruntime
@@ -17,6 +21,8 @@ from kernel_host.errors import ConfigError
 from kernel_host.routing.rank.model_files import DEFAULT_MODEL, TOKENIZER, WEIGHTS, model_folder, weights_in
 
 Vector = NDArray[np.float32]
+Rows = NDArray[np.float16]
+"""Words' vectors, as they are kept for later."""
 
 MAX_TOKENS = 128
 # The size tells the default weights under any name, such as a folder that they were copied to.
@@ -43,7 +49,7 @@ class Encoder:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 3
-        options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+        options.add_session_config_entry("session.use_device_allocator_for_initializers", "1")  # not the arena
         self._token_ids = lru_cache(maxsize=20_000)(self._tokenize)
         self.recall = lru_cache(maxsize=256)(self.encode)
         """`encode` for a request: one that escalates is soon read again, for an offer or as a lesson."""
@@ -51,8 +57,8 @@ class Encoder:
         self._zeros = np.zeros((1, MAX_TOKENS), dtype=np.int64)
         try:
             self._tokenizer = tokenizers.Tokenizer.from_file(str(folder / TOKENIZER)).compile()
-            graph = weights.read_bytes() + _further_output(_MIDDLE_LAYER) if self.calibrated else weights
-            self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+            with _with_middle_layer(weights) if self.calibrated else nullcontext(weights) as graph:
+                self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
             self._takes_types = any(node.name == "token_type_ids" for node in self._session.get_inputs())
             last = self._session.get_outputs()[0].name
             self._outputs = [last, _MIDDLE_LAYER] if self.calibrated else [last]
@@ -99,6 +105,16 @@ def unit_rows(rows: Vector) -> Vector:
 def load_encoder(model: str = DEFAULT_MODEL) -> Encoder:
     """The encoder in a folder, or of a Hugging Face name. Raises `ConfigError` if it cannot be had."""
     return Encoder(model_folder(model))
+
+
+@contextmanager
+def _with_middle_layer(weights: Path) -> Iterator[Path]:
+    """A copy of the model with that layer as an output. Given bytes, onnxruntime would keep them for good."""
+    with TemporaryDirectory() as folder:
+        copy = shutil.copyfile(weights, Path(folder, weights.name))
+        with copy.open("ab") as file:
+            file.write(_further_output(_MIDDLE_LAYER))
+        yield copy
 
 
 def _further_output(name: str) -> bytes:

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernel_host.files import write_atomic
-from kernel_host.routing.rank.encoder import Encoder, Vector
+from kernel_host.routing.rank.encoder import Encoder, Rows, Vector
 
 FORMAT_VERSION = 1
 Progress = Callable[[int, int], None]
@@ -25,17 +25,17 @@ _BLOCK = 32
 
 def embed(
     encoder: Encoder, texts: Sequence[str], with_words: Container[str], progress: Progress | None
-) -> tuple[dict[str, Vector], dict[str, Vector]]:
+) -> tuple[dict[str, Vector], dict[str, Rows]]:
     """Each text's vector, and the words' vectors of some texts. It uses all cores."""
     vectors: dict[str, Vector] = {}
-    words: dict[str, Vector] = {}
+    words: dict[str, Rows] = {}
 
     def block(start: int) -> int:
         for text in texts[start : start + _BLOCK]:
             encoding = encoder.encode(text)
             vectors[text] = encoding.vector
             if text in with_words:
-                words[text] = encoding.words
+                words[text] = encoding.words.astype(np.float16)
         return min(start + _BLOCK, len(texts))
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
-from math import exp, log
+from math import log
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,6 @@ from kernel_host.routing.rank.neighbours import Neighbours
 
 SHORTLIST = 4
 RANKED = 40
-_NEAR_COPY = 20
 _ROUGH_WORDS = 0.35
 """What shared words count for in the shortlist, beside the centroid's 1."""
 
@@ -93,7 +92,6 @@ class Vote:
             similarity, nearest = neighbours.nearest(query)
             evidence = {
                 "centroid": centroids.item(position) + boosts.get(position, 0.0),
-                "near_copy": exp(_NEAR_COPY * (similarity - 1)),
                 "blend": neighbours.blend(vector) + boosts.get(position, 0.0),
                 "shared_words": words.item(position),
             }

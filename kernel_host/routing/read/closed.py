@@ -27,6 +27,8 @@ def spelled(slot: Slot, sentence: Sentence) -> Iterator[Found]:
 def _keys(word: Word, language: Language) -> tuple[str, ...]:
     if word.kind is Kind.NUMBER:
         return (str(word.value),)
+    if word.text.endswith("s") and word.text[:-1].isupper():  # "SUVs"
+        return (language.key(word.lower[:-1]),)
     return (word.key,) if word.kind is Kind.WORD or word.kind is Kind.MARK else _name_keys(language, word.text)
 
 

@@ -4,7 +4,8 @@ from kernel_host.routing.catalogue.slot import TEXTS, Type
 from kernel_host.routing.catalogue.usage import outline
 from kernel_host.routing.parse.words import CURRENCY_SIGNS, PLAIN, Kind, Word
 from kernel_host.routing.read.span import Clues, Item, Target
-from kernel_host.routing.read.surroundings import agreement, cue_at, relation
+from kernel_host.routing.read.surroundings import agreement, bound_after, cue_at, relation
+from kernel_host.routing.read.units import factor
 from kernel_host.routing.read.view import View
 from kernel_host.routing.read.word_votes import WORDING
 
@@ -102,7 +103,7 @@ def closing(view: View, target: Target, stop: int) -> Clues:
     if is_last:
         return clues | {"ends_request": 1.0} if slot.type is Type.PROSE or slot.type is Type.PHRASE else clues
     unit = view.language.units.get(words[stop].lower) if slot.type is Type.NUMBER else None
-    if key in slot.labels or unit in slot.units:
+    if key in slot.labels or unit in slot.units or factor(unit, slot):
         clues["label_after"] = 1.0
     elif unit and (slot.units or not clues):
         clues["other_label"] = 1.0
@@ -112,6 +113,8 @@ def closing(view: View, target: Target, stop: int) -> Clues:
         clues["by_tool_word"] = 1.0
     if slot.type in TEXTS:
         _add_cut(view, target, stop, stop - 1, clues)
+    elif (at := bound_after(view.sentence, stop)) and (fits := agreement(view.language.relations[words[at].key], slot)):
+        clues["relation_fits" if fits > 0 else "relation_clashes"] = 1.0
     return clues
 
 
@@ -120,7 +123,10 @@ def _add_cut(view: View, target: Target, outside: int, edge: int, clues: Clues) 
     word, own = view.words[outside], view.words[edge]
     if own.quoted:
         return
-    if word.kind in _CAPITALISED and own.kind in _CAPITALISED and view.roles[outside] != "own":
+    is_name = word.kind in _CAPITALISED or (
+        word.text.istitle() and view.roles[outside] == "unknown" and not word.classes
+    )
+    if is_name and own.kind in _CAPITALISED and view.roles[outside] != "own":
         clues["cuts_name"] = 1.0
     elif view.roles[outside] == "unknown" and own.kind in PLAIN and not word.classes:
         clues["cuts_phrase"] = 3.0 if target.slot.type is Type.PHRASE else 1.0

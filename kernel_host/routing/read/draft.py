@@ -84,11 +84,13 @@ def nested(slots: Mapping[str, Slot], values: Mapping[str, Any]) -> dict[str, An
 
 
 def looking(view: View, span: Span) -> Looking:
-    """Which way a date is meant: by "since", by the request's tense, or else by what the tool is about."""
+    """Which way a date is meant: by "since", by the request's tense, by what the tool is about, or by its examples."""
     classes = view.sentence.classes
     if "past" in classes or relation(view.sentence, span.start, span.slot) == "since" or span.slot.words == ["since"]:
         return Looking.BACK
     if view.entry.profile.looks_back and view.entry.profile.reads:
+        return Looking.BACK
+    if view.usage.looking.keys() - {Looking.EITHER} == {Looking.BACK} and "future" not in classes:
         return Looking.BACK
     return Looking.AHEAD if "future" in classes or not view.entry.profile.reads else Looking.EITHER
 

@@ -8,6 +8,7 @@ from kernel_host.routing.parse.words import CURRENCY_SIGNS, Kind, Word
 from kernel_host.routing.read import closed
 from kernel_host.routing.read.free_text import texts
 from kernel_host.routing.read.span import Item, Target
+from kernel_host.routing.read.units import converted, factor
 from kernel_host.routing.read.values import split
 from kernel_host.routing.read.view import View
 
@@ -51,8 +52,11 @@ def _items(view: View, target: Target) -> Iterable[Item]:
     items: list[Item] = [(at, at + 1, None) for at, word in enumerate(view.words) if word.kind in slot.kinds]
     if slot.type is Type.NUMBER and slot.units and "one" in view.sentence.classes:  # "an hour"
         units = [view.language.units.get(word.lower) for word in view.words[1:]]
+        ones = [(at, unit) for at, unit in enumerate(units) if "one" in view.words[at].classes]
         items += [
-            (at, at + 1, 1) for at, unit in enumerate(units) if unit in slot.units and "one" in view.words[at].classes
+            (at, at + 1, one)
+            for at, unit in ones
+            if (unit in slot.units or factor(unit, slot)) and (one := converted(1, unit, slot))
         ]
     if slot.type in (Type.DATE, Type.TIME) and not target.use.kinds.keys() <= slot.kinds:
         items += [item for item in texts(view, target) if item not in items]  # its examples have "evening 5"
@@ -74,14 +78,18 @@ def _zones(view: View, target: Target) -> Iterator[Item]:
         if not isinstance(word.value, Place) or at < stop:
             continue
         if word.kind is Kind.PLACE or view.roles[at] not in ("own", "known") or word.lower in target.use.values:
-            after = at + 1 + (at + 2 < len(words) and words[at + 1].key == ",")
-            has_region = (
-                after < len(words)
-                and region(words[after])
-                and (word.value.rank in ("city", "town") or words[after].kind is Kind.UPPER)
-            )
-            stop = after + 1 if has_region else at + 1
+            stop = _with_region(words, at)
             yield at, stop, None
+
+
+def _with_region(words: list[Word], at: int) -> int:
+    """Where a place stops. A code after its comma is its region, even one that the table lacks."""
+    has_comma = at + 2 < len(words) and words[at + 1].key == ","
+    for word in words[at + 1 + has_comma :][:1]:
+        is_code = word.kind is Kind.UPPER and len(word.text) <= 3 and has_comma
+        if is_code or (region(word) and (words[at].value.rank in ("city", "town") or word.kind is Kind.UPPER)):
+            return at + 2 + has_comma
+    return at + 1
 
 
 def _expressions(view: View, target: Target) -> Iterator[Item]:

@@ -40,6 +40,16 @@ def relation(sentence: Sentence, start: int, slot: Slot) -> str:
     return ""
 
 
+def bound_after(sentence: Sentence, stop: int) -> int | None:
+    """The place of the "or more" that belongs to a value, as in "9 seats or more"."""
+    for at, word in enumerate(sentence.words[stop : stop + 4], stop):
+        if word.key in ("≥", "≤") and word.text != word.key:
+            return at
+        if word.kind is not Kind.WORD:
+            break
+    return None
+
+
 def agreement(said: str, slot: Slot) -> int:
     """1 if a relation is one that a slot asks for, -1 if it gives the value another meaning, else 0."""
     meant = slot.relations

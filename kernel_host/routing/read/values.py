@@ -12,9 +12,10 @@ from uuid import UUID
 from kernel_host.routing.catalogue.slot import Slot, Type
 from kernel_host.routing.parse import sql
 from kernel_host.routing.parse.dates import Day, Looking
-from kernel_host.routing.parse.places import OWN_ZONE, Place, region
+from kernel_host.routing.parse.places import OWN_ZONE, Place, within
 from kernel_host.routing.parse.sentence import Sentence
 from kernel_host.routing.parse.words import PLAIN, SQL, Kind, Word, as_typed
+from kernel_host.routing.read.units import converted, factor
 
 _OTHER_DATE_FORMAT = re.compile(r"YYYY|\bDD\b|\bHH\b|\bUnix\b|epoch", re.IGNORECASE)
 _ISO_DATE_FORMAT = re.compile(r"YYYY-MM-DD(?![T ]H)", re.IGNORECASE)
@@ -77,7 +78,13 @@ def value_in(
     words = sentence.words[start:stop]
     first, typed = words[0], as_typed(sentence.text, words)
     if form is Form.MEANING:
-        return _meaning(slot, words, moment, looking)
+        value = _meaning(slot, words, moment, looking)
+        unit = sentence.language.units.get(sentence.words[stop].lower) if stop < len(sentence.words) else None
+        return (
+            converted(value, unit, slot)
+            if isinstance(value, int | float) and unit not in slot.units and factor(unit, slot)
+            else value
+        )
     if slot.type is Type.NUMBER:
         return abs(first.value) if form is Form.BARE and isinstance(first.value, int | float) else None
     if form is Form.BARE:
@@ -115,7 +122,7 @@ def split(slot: Slot, text: str) -> dict[str, Any] | None:
 def _meaning(slot: Slot, words: list[Word], moment: Moment, looking: Looking) -> Any:
     value = words[0].value
     if len(words) > 1:
-        value = region(words[-1]) if slot.type is Type.ZONE else None
+        value = within(value, words[-1]) if slot.type is Type.ZONE and isinstance(value, Place) else None
     if isinstance(value, Place):
         return moment.zone if value.zone == OWN_ZONE else value.zone
     if isinstance(value, Day):

@@ -30,7 +30,7 @@ class View:
         self.profile, self.usage = entry.profile, entry.usage
         self.sentence, self.words, self.language = request.sentence, request.sentence.words, request.sentence.language
         self.roles = [self._role(word) for word in self.words]
-        self.has_noun = not self.profile.nouns or not self.profile.nouns.isdisjoint(self.sentence.keys)
+        self.has_noun = not self.profile.nouns or not entry.nouns.isdisjoint(self.sentence.keys)
         """Whether the request names something that the tool acts on."""
         self.has_verb = self._has_verb()
         self.votes: list[list[float]] = []

@@ -1,0 +1,28 @@
+"""What people call the members of an enum of ISO codes: "Spain" for `ES`, "francs" for `CHF`, "German" for `de`."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from kernel_host.routing.language import Language
+
+_TABLES = {"[A-Z]{3}": "currencies", "[A-Z]{2}": "territories", "[a-z]{2}": "languages"}
+
+
+def names_of_codes(members: Sequence[Any], language: Language) -> dict[tuple[str, ...], str]:
+    """Each name, and for a currency its sign and each word of its name, unless another of these codes shares it."""
+    tables = (table for shape, table in _TABLES.items() if all(re.fullmatch(shape, str(code)) for code in members))
+    if not members or (table := next(tables, None)) is None:
+        return {}
+    from babel import Locale
+
+    names, found = getattr(Locale(language.code), table), dict[tuple[str, ...], set[str]]()
+    if table != "currencies" and not all(code in names for code in members):
+        return {}
+    for code in members:
+        spellings = [keys := language.name_keys(names.get(code, code))]
+        if table == "currencies":
+            spellings += [keys[:1], keys[-1:], (Locale("en").currency_symbols.get(code, code),)]
+        for spelling in spellings:
+            found.setdefault(spelling, set()).add(code)
+    return {spelling: min(meant) for spelling, meant in found.items() if len(meant) == 1}
