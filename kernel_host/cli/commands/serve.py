@@ -23,8 +23,6 @@ def tls_of(certificate: str | None, key: str | None) -> Tls | None:
 
 
 async def serve(session: Session, settings: Settings) -> int:
-    # The router's matrices are small. Threads that share them out only spin, and take the cores that requests need.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from kernel_host.serve import server
     from kernel_host.serve.app import open_app
 

@@ -20,7 +20,7 @@ from kernel_host.routing.parse.sentence import Sentence
 from kernel_host.routing.parse.typos import Speller
 from kernel_host.routing.rank.encoder import Encoder, Rows, Vector
 from kernel_host.routing.rank.neighbours import Neighbours
-from kernel_host.routing.rank.vectors import Progress, embed, load_vectors, save_vectors
+from kernel_host.routing.rank.vectors import Progress, embed, load_rows, load_vectors, save_rows, save_vectors
 from kernel_host.routing.rank.vote import Vote
 from kernel_host.routing.read.values import Moment
 
@@ -66,6 +66,7 @@ class Catalogue:
             tuple(tool.group for tool in one): Mentions(one, setup.language) for one in found if len(one) > 1
         }
         self._vectors: dict[str, Vector] = {}
+        self._rows: dict[str, Rows] = {}
         self.embedded = 0
         self.save_error: OSError | None = None
         self._by_hash: dict[bytes, Entry] = {}
@@ -104,39 +105,37 @@ class Catalogue:
             else:
                 texts = [*(example.text for example in new[key].tool.examples), *new[key].tool.counterexamples]
                 wanted += [*new[key].templates, *(sentences[text].masked for text in texts)]
-        encoded = self._embed(
-            list(dict.fromkeys(wanted)), {one.masked for one in sentences.values()}, previous, progress
-        )
+        self._embed(list(dict.fromkeys(wanted)), {one.masked for one in sentences.values()}, previous, progress)
         self.steering = Neighbours({text: self._vectors[text] for text in steering}), steering
         """The groups' examples, and the group of each."""
         for key in hashes:
-            self._by_hash[key] = kept.get(key) or self._entry(new[key], sentences, encoded, moment)
+            self._by_hash[key] = kept.get(key) or self._entry(new[key], sentences, moment)
         return [self._by_hash[key] for key in hashes]
 
     def _embed(
         self, texts: list[str], with_words: set[str], previous: "Catalogue | None", progress: Progress | None
-    ) -> dict[str, Rows]:
-        """Get a vector for each text, and return the words' vectors of those that had to be embedded."""
+    ) -> None:
+        """Get a vector for each text, and for some a row for each word."""
         encoder, cache = self.setup.encoder, self.setup.cache
         stored = previous._vectors if previous else load_vectors(cache, encoder) if cache else {}
+        known = previous._rows if previous else load_rows(cache, encoder) if cache else {}
         vectors, encoded = embed(encoder, [text for text in texts if text not in stored], with_words, progress)
         self._vectors, self.embedded = (
             {text: vectors[text] if text in vectors else stored[text] for text in texts},
             len(vectors),
         )
+        self._rows = {text: rows for text, rows in (known | encoded).items() if text in self._vectors}
         if cache and (vectors or len(stored) != len(texts) or (previous and previous.save_error)):
             try:
                 save_vectors(cache, encoder, self._vectors)
+                save_rows(cache, encoder, self._rows)
             except OSError as error:  # a read-only workspace still routes; it only starts more slowly
                 self.save_error = error
-        return encoded
 
-    def _entry(
-        self, profile: Profile, sentences: Mapping[str, Sentence], encoded: Mapping[str, Rows], moment: Moment
-    ) -> Entry:
+    def _entry(self, profile: Profile, sentences: Mapping[str, Sentence], moment: Moment) -> Entry:
         def sample(text: str, **more: Any) -> Sample:
             masked = sentences[text].masked
-            return Sample(text, sentences[text], self._vectors[masked], encoded.get(masked), **more)
+            return Sample(text, sentences[text], self._vectors[masked], self._rows.get(masked), **more)
 
         tool = profile.tool
         entry = Entry(profile, self.setup.encoder, {text: self._vectors[text] for text in profile.templates})
@@ -147,8 +146,8 @@ class Catalogue:
         rest = [aligned(entry, one, moment) for one in examples if one.arguments is None]
         rest += [sample(text, is_counterexample=True) for text in tool.counterexamples]
         entry = entry.extended(rest) if rest else entry
-        for one in entry.samples:
-            one.encoded = None  # they have voted
+        if self.embedded:  # a warm start should be quick, so there each tool waits for its first request
+            entry.prepare()
         return entry
 
     def confusable(self) -> list[tuple[str, str]]:

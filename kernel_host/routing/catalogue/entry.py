@@ -40,7 +40,7 @@ class Sample:
     sentence: Sentence
     vector: Vector
     encoded: Rows | None = None
-    """The encoder's rows for its words, if they are at hand. They are not stored."""
+    """The encoder's rows for its words, if they are at hand."""
     arguments: Mapping[str, Any] | None = None
     alignment: Alignment | None = None
     """None if it is not known which words are values. It then counts for the choice of tool alone."""
@@ -85,9 +85,12 @@ class Entry:
         vars(entry).pop("_words", None)
         if "_words" in vars(self) and len(self.votes.voters) < MAX_VOTERS:
             entry._words = entry._with_words(*self._words, usable)
-        elif all(sample.encoded is not None for sample in usable):
-            entry._words  # noqa: B018  # worked out now, while that takes no pass of the encoder
         return entry
+
+    def prepare(self) -> None:
+        """Work out the words' votes now and not at the first request, if that takes no pass of the encoder."""
+        if self.precedents and all(sample.encoded is not None for sample in self.precedents.values()):
+            self._words  # noqa: B018
 
     @property
     def votes(self) -> WordVotes:
@@ -98,7 +101,7 @@ class Entry:
         """A vector for each word of the tool's description and of its examples' wording."""
         return self._words[1]
 
-    def encoded(self, sample: Sample) -> Vector:
+    def _rows(self, sample: Sample) -> Vector:
         rows = self._encoder.encode(sample.sentence.masked).words if sample.encoded is None else sample.encoded
         return rows.astype(np.float16).astype(np.float32)  # as lessons keep them, so that a restart changes nothing
 
@@ -158,7 +161,7 @@ class Entry:
             rows, labels, wording = [], [], []
             for sample in samples[start : start + _BATCH]:
                 sentence = sample.sentence
-                vectors, own = word_vectors(sentence, self.encoded(sample)), [WORDING] * len(sentence.words)
+                vectors, own = word_vectors(sentence, self._rows(sample)), [WORDING] * len(sentence.words)
                 for one in sample.alignment.spellings if sample.alignment else ():
                     own[one.start : one.stop] = [columns[one.slot.name]] * (one.stop - one.start)
                 wording += [

@@ -169,6 +169,7 @@ class Lessons:
             held = old.samples[len(base.samples) :]
             start, new = (old, samples[len(held) :]) if samples[: len(held)] == held else (base, samples)
             entry = entries[position] = start.extended(new) if new else start
+            entry.prepare()
             vote = vote.updated(position, entry.neighbours, entry.centroid, old.terms, entry.terms)
         self._knowledge = Knowledge(self._catalogue, entries, vote, unserved)
         self._stale.clear()

@@ -21,8 +21,9 @@ def aligned(entry: Entry, sample: Sample, moment: Moment) -> Sample:
     elif not entry.slots:
         sample.alignment = Alignment()
     else:
-        encoded = entry.encoded(sample)
-        sample.alignment = _guessed(View(entry, Request(sample.sentence, sample.vector, encoded, moment)))
+        # Without the words' votes, which at every start would take a pass of the encoder for each example.
+        request = Request(sample.sentence, sample.vector, sample.vector[:0], moment)
+        sample.alignment = _guessed(View(entry, request, voting=False))
     return sample
 
 

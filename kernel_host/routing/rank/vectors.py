@@ -8,8 +8,10 @@ import os
 import zlib
 from collections.abc import Callable, Container, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from io import BytesIO
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import faiss
 import numpy as np
@@ -67,6 +69,26 @@ def save_vectors(folder: Path, encoder: Encoder, vectors: Mapping[str, Vector], 
     write_atomic(folder / ".gitignore", "*\n", private=private)
     write_atomic(folder / "examples.faiss", data.tobytes(), private=private)
     write_atomic(folder / "examples.json", json.dumps(_manifest(encoder, list(vectors), data)), private=private)
+
+
+def load_rows(folder: Path, encoder: Encoder) -> dict[str, Rows]:
+    """The words' vectors that a folder holds for this encoder. An archive has checksums of its own."""
+    try:
+        with (folder / "words.npz").open("rb") as file, np.load(file) as saved:
+            *mark, texts = json.loads(saved["texts"].tobytes())
+            ends = np.cumsum([text.count(" ") + 1 for text in texts], dtype=int)
+            rows = dict(zip(texts, np.split(saved["rows"], ends), strict=False))
+    except (OSError, ValueError, LookupError, TypeError, EOFError, BadZipFile):
+        return {}
+    return rows if mark == [FORMAT_VERSION, encoder.fingerprint] else {}
+
+
+def save_rows(folder: Path, encoder: Encoder, rows: Mapping[str, Rows]) -> None:
+    """Raises `OSError`."""
+    texts, archive = json.dumps([FORMAT_VERSION, encoder.fingerprint, list(rows)]).encode(), BytesIO()
+    every = np.concatenate([np.empty((0, encoder.dimensions), np.float16), *rows.values()])
+    np.savez(archive, texts=np.frombuffer(texts, np.uint8), rows=every)
+    write_atomic(folder / "words.npz", archive.getvalue())
 
 
 def _manifest(encoder: Encoder, texts: list[str], data: NDArray[np.uint8]) -> dict[str, object]:

@@ -25,7 +25,7 @@ class Context:
 
 
 class View:
-    def __init__(self, entry: Entry, request: Request, context: Context | None = None) -> None:
+    def __init__(self, entry: Entry, request: Request, context: Context | None = None, *, voting: bool = True) -> None:
         self.entry, self.request, self.context = entry, request, context
         self.profile, self.usage = entry.profile, entry.usage
         self.sentence, self.words, self.language = request.sentence, request.sentence.words, request.sentence.language
@@ -36,7 +36,7 @@ class View:
         self.votes: list[list[float]] = []
         """For wording and then for each slot: the vote of each word. Empty if the tool has no examples."""
         self.best_votes: list[float] = []
-        if entry.slots and entry.usage.examples:
+        if voting and entry.slots and entry.usage.examples:
             votes = entry.votes.of(request.features)
             self.votes, self.best_votes = votes.T.tolist(), votes.max(axis=1).tolist()
 
