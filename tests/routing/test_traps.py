@@ -2,6 +2,7 @@
 
 import pytest
 
+from kernel_host import Router
 from tests.routing.catalogue import TEXT, made, router, tool
 from tests.routing.shop import shop
 
@@ -89,3 +90,27 @@ def test_one_lesson_on_a_switch_does_not_serve_its_opposite(state, taught, other
     lamps.learn(f"switch {taught} the garage lamp", "set_lamp", {"room": "garage", "power": values[taught]})
     right = "set_lamp", {"room": "garage", "power": values[other]}
     assert made(lamps.decide(f"switch {other} the garage lamp")) in (None, right)
+
+
+def switch(name, description, flag, examples):
+    properties = {"unit": {"type": "integer"}, flag: {"type": "boolean"}}
+    return {"name": name, "description": description, "inputSchema": {"properties": properties}, "examples": examples}
+
+
+def test_a_flag_in_the_other_case_is_another_flag():
+    examples = [{"text": f"eject -F {unit}", "arguments": {"unit": unit, "force": True}} for unit in (1, 2, 3)]
+    drive = Router.from_tools([switch("eject", "Eject a drive", "force", examples)])
+    assert made(drive.decide("eject -F 4")) == ("eject", {"unit": 4, "force": True})
+    assert made(drive.decide("eject -f 4")) != ("eject", {"unit": 4, "force": True})
+
+
+def test_a_lesson_on_up_says_nothing_of_down():
+    pumps = Router.from_tools([switch("set_pump", "Start or stop a pump", "running", [])])
+    pumps.learn("spin up pump 2", "set_pump", {"unit": 2, "running": True})
+    assert made(pumps.decide("spin up pump 5")) == ("set_pump", {"unit": 5, "running": True})
+    assert made(pumps.decide("spin down pump 5")) is None
+
+
+@pytest.mark.parametrize("text", ["close repair 44?", "the thermostat is at 20?"])
+def test_a_question_mark_without_a_request_changes_nothing(text):
+    assert made(shop().decide(text)) is None

@@ -178,8 +178,10 @@ class Usage:
 
 
 def telling_keys(words: Iterable[Word]) -> frozenset[str]:
-    """The keys of the words that could stand for a value. "On" and "off" can."""
-    return frozenset(word.key for word in words if not word.is_glue or not word.classes.isdisjoint(("yes", "no")))
+    """The keys of the words that could stand for a value. "On" and "down" can."""
+    return frozenset(
+        word.key for word in words if not word.is_glue or not word.classes.isdisjoint(("yes", "no", "shift"))
+    )
 
 
 def frame(sentence: Sentence, places: Iterable[tuple[Slot, int, int]]) -> tuple[str, ...]:

@@ -221,8 +221,11 @@ def topical(left: Leftover) -> float:
 
 
 def modifies(left: Leftover) -> float:
-    """It stands before the tool's noun, as in "overdue invoices"."""
-    return left.following is not None and left.following.key in left.view.profile.nouns
+    """It stands before the tool's noun ("overdue invoices"), or in the place of its second ("oven timer")."""
+    nouns = left.view.profile.nouns
+    if left.previous and left.previous.key in nouns and left.following and not nouns <= left.view.sentence.keys:
+        return 2.0 * (left.word.kind is Kind.WORD and not left.word.classes)
+    return left.following is not None and left.following.key in nouns
 
 
 def short_lists(left: Leftover) -> float:

@@ -55,7 +55,8 @@ class Sentence:
             self.masks.append("" if is_padding else word.lower if word.kind in UNTYPED else word.kind)
         moods = [self._read_clause(clause) for clause in _clauses(self.words)]
         self.mood = next((mood for mood in _MOODS if mood in moods), Mood.ORDER)
-        if self.text.rstrip().endswith("?") and Mood.ORDER not in moods:
+        is_asked_for = any(head != clause[0] for head, clause in zip(self.heads, self.clauses, strict=True))
+        if self.text.rstrip().endswith("?") and not (is_asked_for or (len(moods) > 1 and Mood.ORDER in moods)):
             self.mood = Mood.QUESTION
         if not any(self.masks):
             self.masks = [word.lower for word in self.words]

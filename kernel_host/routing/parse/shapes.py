@@ -67,7 +67,7 @@ def piece(text: str, language: Language) -> Piece:
     kind, value = _kind(text, lower, language)
     if kind is Kind.MARK:
         return _mark(text, language)
-    classes, key = set(), lower
+    classes, key = set(), text if kind is Kind.FLAG and len(text) == 2 else lower  # `-d` is not `-D`
     if kind in (Kind.WORD, Kind.NAME, Kind.UPPER, Kind.COMPOUND):
         classes = set(language.classes(lower))
         key = NOT if "negator" in classes else lower if kind is Kind.COMPOUND else language.key(lower)

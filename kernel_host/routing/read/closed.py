@@ -70,7 +70,8 @@ def _is_particle(sentence: Sentence, at: int) -> bool:
     """As "on" is in "turn on the light" and "light on", but not in "on floor 3"."""
     following = sentence.words[at + 1 : at + 2]
     ends_phrase = all(not word.classes.isdisjoint(("preposition", "mark")) for word in following)
-    return "preposition" not in sentence.words[at].classes or at - 1 in sentence.heads or ends_phrase
+    classes = sentence.words[at].classes
+    return ends_phrase or ("negator" not in classes and ("preposition" not in classes or at - 1 in sentence.heads))
 
 
 def _named_switch(words: list[Word], start: int, name: frozenset[str]) -> Found:
