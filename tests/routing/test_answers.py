@@ -70,7 +70,7 @@ def test_a_new_request_is_served_in_place_of_an_answer(text, reply, name, argume
 
 @pytest.mark.parametrize("path", [".", "..", "./src"])
 def test_a_relative_folder_answers_for_a_path(path):
-    assert made(shop().answer(asked("read a file"), path)) == ("read_file", {"path": path})
+    assert made(shop().answer(asked("show the file"), path)) == ("read_file", {"path": path})
 
 
 def test_a_question_can_be_stored_as_json_and_answered_later():

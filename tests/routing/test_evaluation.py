@@ -106,7 +106,13 @@ def test_each_setting_counts(tmp_path, change):
 
 @pytest.mark.parametrize(
     ("settings", "named"),
-    [([], "object"), ({"now": "noon"}, "now"), ({"timezone": "Mars"}, "time zone"), ({"language": "nl"}, "language")],
+    [
+        ([], "object"),
+        ({"now": "noon"}, "now"),
+        ({"timezone": "Mars"}, "time zone"),
+        ({"language": "nl"}, "language"),
+        ({"langauge": "de"}, "langauge"),
+    ],
 )
 def test_a_bad_setting_is_named(tmp_path, settings, named):
     with pytest.raises(ConfigError, match=named):
@@ -126,7 +132,10 @@ def test_a_cases_file_may_have_a_byte_order_mark_and_blank_lines(tmp_path):
         "[]",
         '{"text": "a"}',
         '{"text": "a", "tool": "b", "arguments": {"c": 1}}',
+        '{"text": "a", "tool": "b", "args": {"c": [1]}}',
+        '{"text": "a", "tool": "b", "missing": [["c"]]}',
         '{"text": "a", "tool": "b", "history": ["c"]}',
+        '{"text": "a", "tool": "b", "history": [{"tool": "b", "also": 3}]}',
         '{"text": "a", "tool": "b", "lessons": [{"tool": "b"}]}',
         '{"text": "a", "calls": [{"tool": "b", "arguments": {"c": 1}}]}',
     ],
@@ -145,9 +154,9 @@ def test_a_bad_case_is_reported_with_its_line(tmp_path, line):
         ("everyday-taught", {"local": 81, "top1": 96, "offered": 99}, {"wrong": 1.5, "offered_size": 19}),
         ("everyday", {"local": 46, "top1": 80}, {"misfires": 1}),
         ("snips", {"local": 36, "top1": 96, "certain_right": 95}, {"wrong": 5}),
-        ("followups", {"local": 74}, {"misfires": 2, "bad_asks": 3}),
+        ("followups", {"local": 74}, {"misfires": 1, "bad_asks": 3}),
         ("several", {"local": 73}, {"misfires": 1}),
-        ("native-de", {"local": 31}, {"misfires": 1}),
+        ("native-de", {"local": 47}, {"misfires": 1}),
     ],
 )
 def test_quality_holds_on_the_suites(suite, at_least, at_most):

@@ -72,6 +72,8 @@ def test_a_complete_new_request_inherits_nothing(last, text, name, arguments):
         pytest.param([REPAIR], "don't close it", id="a negation"),
         pytest.param([REPAIR], "is it closed?", id="a question on a write"),
         pytest.param([TIME], "my brother was born in Berlin", id="a remark"),
+        pytest.param([TIME], "I love Berlin", id="a remark on oneself"),
+        pytest.param([TIME], "I am flying to Berlin", id="a remark with a preposition"),
         pytest.param([FORECAST], "lovely", id="a remark of one word"),
     ],
 )

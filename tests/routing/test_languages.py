@@ -51,7 +51,7 @@ def pay(code, amount):
         ("en", "2.5", 2.5),
         ("de", "zweiundvierzig", 42),
         ("fr", "quarante-deux", 42),
-        ("fr", "1 500", 1500),
+        *[("fr", f"1{space}500", 1500) for space in " \xa0\u202f"],
         ("it", "quarantadue", 42),
         ("es", "cuarenta y dos", 42),
     ],

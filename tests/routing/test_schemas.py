@@ -36,6 +36,7 @@ def bare():
     [
         ("select * from orders", "read_query", {"query": "select * from orders"}),
         ("DELETE FROM orders WHERE id = 3", "write_query", {"query": "DELETE FROM orders WHERE id = 3"}),
+        ("describe orders", "describe_table", {"table_name": "orders"}),
         ('git commit -m "wip"', "git_commit", {"message": "wip"}),
         ("add contact kim@example.com", "add_contact", {"contact": {"email": "kim@example.com"}}),
         ("add contact kim@example.com age 31", "add_contact", {"contact": {"email": "kim@example.com", "age": 31}}),

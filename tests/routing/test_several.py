@@ -73,7 +73,7 @@ def test_a_follow_up_may_have_several_parts():
     assert [made(decision) for decision in plan] == times("Europe/Oslo", "Asia/Tokyo")
 
 
-@pytest.mark.parametrize(("text", "name"), [(text, calls[0][0]) for text, calls in PLANS if len(dict(calls)) == 1])
+@pytest.mark.parametrize(("text", "name"), [(text, name) for text, calls in PLANS for name in dict(calls)])
 def test_a_rejected_plan_is_not_made_again_until_that_is_forgotten(text, name):
     taught = shop().fork()
     taught.reject(text, name)

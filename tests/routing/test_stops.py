@@ -26,6 +26,7 @@ CASES = [
     ("nested", "apply a desk layout", []),
     ("schema", "alerts from the last 750 hours", []),
     ("unclear_server", "on east and on west, search the logs for timeout", []),
+    ("unclear_server", "search the logs for timeout on east and on west", []),
     ("unclear_reference", "and tomorrow?", TWO_ZONES),
     ("composed", COMPOSED, []),
     ("rejected", "search the wiki for itself", []),

@@ -3,8 +3,8 @@
 import pytest
 
 from kernel_host import Router
-from tests.routing.catalogue import TEXT, made, router, tool
-from tests.routing.shop import shop
+from tests.routing.catalogue import INTEGER, TEXT, made, router, tool
+from tests.routing.shop import each, shop, worded
 
 
 def conversion(source, time, target):
@@ -43,14 +43,23 @@ TRAPS = {
         ("who closed repair 44", ("get_repair", {"repair_id": 44})),
         ("is the thermostat set to 20?", None),
     ],
-    "a statement on a write": [("I closed repair 44", None), ("Ines closed repair 44", None)],
-    "by against to": [("turn the thermostat down by 3", None), ("turn the thermostat up by 2 degrees", None)],
+    "a statement on a write": [
+        ("I closed repair 44", None),
+        ("Ines closed repair 44", None),
+        ("Ines set the thermostat to 20", None),
+        ("we set the thermostat to 20", None),
+    ],
+    "by against to": [
+        ("turn the thermostat down by 3", None),
+        ("turn the thermostat up by 2 degrees", None),
+        ("turn the thermostat down 3 degrees", None),
+    ],
     "the other bound": [
         ("refunds under $60", None),
         ("list refunds below 60", None),
         ("show refunds of at most $60", None),
     ],
-    "a person": [("assign repair 9 to me", None)],
+    "a person": [("repairs assigned to me", None), ("list my repairs", None), ("assign repair 9 to me", None)],
     "a past weekday": [
         ("what were the bookings on Friday", ("get_bookings", {"day": "2027-03-05"})),
         ("what was the weather in Ghent on Monday", ("get_forecast", {"city": "Ghent", "day": "2027-03-08"})),
@@ -80,6 +89,22 @@ TRAPS = {
 )
 def test_a_trap_gets_the_right_call_or_none(text, right):
     assert [made(decision) for decision in shop().plan(text)] in ([None], [right])
+
+
+@pytest.mark.parametrize(
+    ("language", "patterns", "text"),
+    [
+        ("en", "set the heating to {degrees}|lower the heating to {degrees}", "lower the heating 3 degrees"),
+        ("de", "stelle die Heizung auf {degrees}|senke die Heizung auf {degrees}", "senke die Heizung um 3"),
+        ("fr", "règle le chauffage à {degrees}|baisse le chauffage à {degrees}", "baisse le chauffage de 3"),
+        ("it", "imposta il termostato a {degrees}|abbassa il termostato a {degrees}", "abbassa il termostato di 3"),
+        ("es", "pon el termostato a {degrees}|baja el termostato a {degrees}", "baja el termostato 3 grados"),
+    ],
+)
+def test_a_step_is_not_taken_for_the_new_level_in_any_language(language, patterns, text):
+    examples = worded(patterns, *each("degrees", 21, 17))
+    heating = tool("set_heating", "Set the heating", {"degrees": INTEGER}, ["degrees"], reads=False, examples=examples)
+    assert made(router([heating], language=language).decide(text)) is None
 
 
 @pytest.mark.parametrize(("taught", "other"), [("on", "off"), ("off", "on")])
