@@ -58,6 +58,7 @@ def test_never_mind_drops_the_question(text, reply):
     ("reply", "name", "arguments"),
     [
         ("what's 13 * 5", "calculate", {"expression": "13 * 5"}),
+        ("wait, what's 13 * 5", "calculate", {"expression": "13 * 5"}),
         ("time in Lima", "get_time", {"timezone": "America/Lima"}),
     ],
 )

@@ -139,3 +139,9 @@ def test_a_lesson_on_up_says_nothing_of_down():
 @pytest.mark.parametrize("text", ["close repair 44?", "the thermostat is at 20?"])
 def test_a_question_mark_without_a_request_changes_nothing(text):
     assert made(shop().decide(text)) is None
+
+
+def test_a_name_is_spelled_as_the_examples_spell_it():
+    examples = [{"text": f"water the {bed.lower()}", "arguments": {"bed": bed}} for bed in ("Lawn", "Roses", "Herbs")]
+    garden = Router.from_tools([tool("water", "Water a bed", {"bed": TEXT}, ["bed"]) | {"examples": examples}])
+    assert made(garden.decide("please water the roses")) == ("water", {"bed": "Roses"})

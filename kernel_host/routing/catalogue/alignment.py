@@ -24,8 +24,7 @@ class Spelling:
     stop: int
     forms: list[Form]
     """Each form in which these words give the example's value."""
-    member: Any = None
-    """That value, for a flag or an enum."""
+    value: Any = None
 
 
 @dataclass(slots=True)
@@ -92,7 +91,9 @@ def _find(sentence: Sentence, taken: set[int], slot: Slot, value: Any, moment: M
         ]
     else:
         places = dict.fromkeys(_places(sentence, slot, value))
-        found = [Spelling(slot, *at, forms) for at in places if (forms := _forms(sentence, *at, slot, value, moment))]
+        found = [
+            Spelling(slot, *at, forms, value) for at in places if (forms := _forms(sentence, *at, slot, value, moment))
+        ]
     found = [one for one in found if taken.isdisjoint(range(one.start, one.stop))]
     if not found:
         return None

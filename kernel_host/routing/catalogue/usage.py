@@ -13,7 +13,7 @@ from kernel_host.routing.catalogue.slot import TEXTS, Slot, Type
 from kernel_host.routing.judge.stops import stop_phrases
 from kernel_host.routing.parse.dates import Day, Looking
 from kernel_host.routing.parse.sentence import Sentence
-from kernel_host.routing.parse.words import PLAIN, UNTYPED, Kind, Word
+from kernel_host.routing.parse.words import PLAIN, UNTYPED, Kind, Word, as_typed
 from kernel_host.routing.read.surroundings import after, before, relation
 from kernel_host.routing.read.values import Form, default_form, form_key
 
@@ -35,6 +35,8 @@ class SlotUsage:
     after: Counter[str] = field(default_factory=Counter)
     relations: Counter[str] = field(default_factory=Counter)
     values: Counter[str] = field(default_factory=Counter)
+    spellings: dict[str, str] = field(default_factory=dict)
+    """The names that an example spells otherwise than its text does, such as `Kitchen`, by their lower case."""
     outlines: Counter[str] = field(default_factory=Counter)
     kinds: Counter[Kind] = field(default_factory=Counter)
     forms: Counter[tuple[str, Form]] = field(default_factory=Counter)
@@ -143,8 +145,8 @@ class Usage:
         self.phrases.update(one for found in stop_phrases(sentence, covered) for one in found)
         for spelling in alignment.spellings:
             self._add_spelling(spelling, sentence, slots)
-            if spelling.member is not None:
-                self.slots[spelling.slot.name].spelled.update((key, as_json(spelling.member)) for key in telling)
+            if spelling.value is not None and spelling.slot.type in (Type.CHOICE, Type.BOOLEAN):
+                self.slots[spelling.slot.name].spelled.update((key, as_json(spelling.value)) for key in telling)
         spelled = {slot.name for one in alignment.spellings for slot in (one.slot, *one.slot.parts)}
         for name in spelled | alignment.unspelled.keys():
             use = self.slots.setdefault(name, SlotUsage())
@@ -165,6 +167,9 @@ class Usage:
         use.after[after(sentence, spelling.stop)] += 1
         use.relations[relation(sentence, spelling.start, slot)] += 1
         said = words[0].lower.split() if words[0].quoted else [word.lower for word in words]
+        typed = as_typed(sentence.text, words)
+        if slot.type is Type.NAME and typed != spelling.value and typed.lower() == str(spelling.value).lower():
+            use.spellings |= {typed.lower(): spelling.value} if isinstance(spelling.value, str) else {}
         is_long_text = slot.type in TEXTS and words[0].kind in UNTYPED | {Kind.TEXT} and len(said) > _SENTENCE_WORDS
         use.sentences += is_long_text and sum(word.kind is Kind.NAME for word in words) < 2  # and no title
         for name in {slot.name, *(other.name for other in slots.values() if other.pool == slot.pool)}:

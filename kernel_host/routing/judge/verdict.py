@@ -75,7 +75,8 @@ def _flaws(tried: Attempt) -> dict[str, float]:
     lone = [span for span in call.reading.spans if span.slot.many and span.slot.required and len(span.items) == 1]
     return {
         "misfit": -log(max(tried.fit, _WORST_FIT)),
-        "no_verb": (not view.has_verb) * (0.4 if profile.reads else 1.0),
+        "no_verb": (not view.has_verb and bool(entry.slots or profile.verbs & profile.name))
+        * (0.4 if profile.reads else 1.0),
         "new_wording": float(not call.has_precedent),
         "lacks_arguments": len(call.missing) ** 0.5,
         "list_of_one": sum(1 / (1 + entry.usage.slots.get(span.slot.name, UNSEEN).lone) for span in lone),

@@ -48,6 +48,8 @@ def scan(text: str, language: Language) -> list[Word]:
         words.pop()
     if len(words) > 1 and "article" in words[-1].classes:
         words[-1].classes -= {"article", "one"}  # it is a particle, as in "schalte das Licht ein"
+    if len(words) > 2 and words[1].key == "," and "correction" in words[0].classes and words[0].key != NOT:
+        words[0].classes |= {"polite"}  # "wait, …"
     if "greeting" in present:
         _keep_inner_greetings(words)
     if "place" in present:

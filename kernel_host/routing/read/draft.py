@@ -115,5 +115,7 @@ def _item_value(view: View, span: Span, start: int, stop: int, settled: Any) -> 
         looking(view, span) if first.kind is Kind.DATE else Looking.EITHER,
     )
     value = value_in(form, span.slot, view.sentence, start, stop, view.request.moment, way)
+    if isinstance(value, str) and not first.quoted:
+        return span.target.use.spellings.get(value.lower(), value)
     is_whole = isinstance(value, float) and value.is_integer() and span.slot.schema.get("type") == "integer"
     return int(value) if is_whole else value
