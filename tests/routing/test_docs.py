@@ -3,18 +3,41 @@ from pathlib import Path
 
 import pytest
 
+from kernel_host.routing.judge.constants import WEIGHTS
+from kernel_host.routing.judge.stops import Stop
+from kernel_host.routing.judge.verdict import CUT
 from tests.routing.catalogue import router
 
 PAGE = (Path(__file__).parents[2] / "docs" / "routing.md").read_text(encoding="utf-8")
-ESCALATING = re.findall(r"^\| (.+) \| (.+) \|$", PAGE.split("## What escalates")[1].split("##")[0], re.MULTILINE)[1:]
+CODE = re.search(r"```python\n(.*?)```", PAGE, re.DOTALL)[1]
 
 
-def test_the_python_example_prints_what_it_says(capsys):
-    code = re.search(r"```python\n(.*?)```", PAGE, re.DOTALL)[1]
-    exec(code, {})
-    assert capsys.readouterr().out == code.rpartition("# ")[2]
+def table(heading):
+    section = PAGE.split(f"## {heading}\n")[1].split("\n## ")[0]
+    return [[cell.strip(" `") for cell in row.split("|")] for row in re.findall(r"^\| (`.+)\|$", section, re.MULTILINE)]
 
 
-@pytest.mark.parametrize(("cause", "text"), ESCALATING)
-def test_each_example_escalates_for_its_cause(cause, text):
-    assert router().decide(text).cause == cause.lower()
+def test_the_worked_request_goes_as_the_page_says(capsys):
+    names = {}
+    exec(CODE, names)
+    assert capsys.readouterr().out == CODE.rpartition("# ")[2]
+    assert names["decision"].certainty == pytest.approx(0.94, abs=0.03)
+    disputed = names["router"].decide("please show disputed invoices over $500 for Acme")
+    under = names["router"].decide("please show unpaid invoices under $500 for Acme")
+    assert (disputed.stopped_by, disputed.certainty) == ("disputed", pytest.approx(0.5, abs=0.15))
+    assert under.certainty < 0.05
+
+
+def test_every_stop_has_a_line():
+    assert {name for name, _, _ in table("Stops")} == {name.lower() for name in Stop.__members__}
+
+
+@pytest.mark.parametrize(("name", "text"), [(name, text) for name, _, text in table("Stops") if text])
+def test_each_example_meets_its_stop(name, text):
+    assert router().decide(text).stop == name
+
+
+def test_every_fitted_constant_is_counted():
+    assert {part: int(count) for part, count, *_ in table("The constants")} == {p: len(w) for p, w in WEIGHTS.items()}
+    assert f"{sum(map(len, WEIGHTS.values()))} fitted weights" in PAGE
+    assert f"a certainty of {CUT} the call" in PAGE
