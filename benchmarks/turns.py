@@ -27,7 +27,9 @@ def overhead(suites: Path, work: Path) -> list[Row]:
     zones = sorted(zone for zone in zoneinfo.available_timezones() if zone.startswith(continents))
     places = dict.fromkeys(zone.rpartition("/")[2].replace("_", " ") for zone in zones)
     server = {"command": sys.executable, "args": ["-m", "mcp_server_time"]}
-    config = {"mcpServers": {"time": server}, "localTools": [{"name": "clock", "enabled": False}]}
+    nowhere = {"geocoding_url": "http://127.0.0.1:9", "forecast_url": "http://127.0.0.1:9"}
+    packs = [{"name": "clock", "enabled": False}, {"name": "weather", "settings": nowhere}]
+    config = {"mcpServers": {"time": server}, "localTools": packs}
 
     async def measure(what: str, tool: str, requests: list[str], less_call: bool) -> Row:
         async with Host.open(_workspace(work / tool, config)) as host:

@@ -49,6 +49,14 @@ def test_a_bundled_tool_yields_only_where_the_other_fits():
     assert both.decide("what's the date").tool == "watch"
 
 
+def test_a_tool_whose_noun_is_its_servers_name_is_not_outshone_by_a_bundled_one():
+    asked = ("what is it like in {}", "how warm is it in {}", "what temperature is it in {}", "is it wet in {}")
+    examples = [(text.format(city), {"city": city}) for text in asked for city in ("Lima", "Oslo")]
+    bundled = tool("weather", "Tell the weather", {"city": TEXT}, examples=examples, fallback=True)
+    own = tool("time.get_current_time", "Get the time in a zone", {"timezone": TEXT}, ["timezone"], group="time")
+    assert router([bundled, own]).decide("what time is it in Accra").tool == own["name"]
+
+
 GROUPS = {
     "travel": {"tools": ["find_trains"], "keywords": ["Ticket"], "examples": ["I must visit my aunt up north"]},
     "support": {"tools": ["recent_alerts", "search_wiki"], "keywords": ["support ticket"]},

@@ -94,15 +94,15 @@ def _give_way(entries: Sequence[Entry], candidates: list[Candidate], attempts: d
     if own is first or (
         own and first in fallbacks and _serves_as_well(attempts[own.position], attempts[first.position])
     ):
-        own.score = first.score
-        for other in fallbacks:
-            other.score -= _WIDE_MARGIN
+        lift = first.score - own.score
+        for one in candidates:
+            one.score += -_WIDE_MARGIN if one in fallbacks else lift
         candidates.sort(key=lambda candidate: -candidate.score)
 
 
 def _is_named_and_fits(tried: Attempt) -> bool:
     view = tried.call.view
-    nouns = view.profile.nouns or view.profile.topic or view.profile.name
+    nouns = view.profile.name - view.profile.verbs or view.profile.topic or view.profile.name
     return tried.fit > _STAND_IN_FIT and not nouns.isdisjoint(view.sentence.keys)
 
 
