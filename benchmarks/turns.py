@@ -100,6 +100,8 @@ def crowd(suites: Path, work: Path) -> Iterator[Row]:
 
 async def _mixed_up(conversations: list[Conversation]) -> int:
     """Half are asked for a ticket's number, then all send one. Only that half may get a ticket, each its own."""
+    for conversation in conversations:
+        conversation.reset()  # or a bare number would follow up on its own last ticket
     await asyncio.gather(*(conversation.send("show my ticket") for conversation in conversations[::2]))
     turns = await asyncio.gather(*(one.send(str(100 + place)) for place, one in enumerate(conversations)))
     tickets = [[call.arguments["number"] for call in turn.calls if call.tool.startswith("tickets.")] for turn in turns]

@@ -100,8 +100,10 @@ def test_the_declared_dependencies_are_the_imported_ones():
                 modules.add(node.module.partition(".")[0])
     owners = packages_distributions()
     imported = {canonicalize_name(owners[name][0]) for name in modules - sys.stdlib_module_names - {"kernel_host"}}
-    declared = {canonicalize_name(Requirement(line).name) for line in PROJECT["dependencies"]}
-    assert imported - {"pydantic-core"} == declared - {"tzdata"}  # pydantic pins the one; zoneinfo loads the other
+    required = PROJECT["dependencies"] + PROJECT["optional-dependencies"]["postgres"]
+    declared = {canonicalize_name(Requirement(line).name) for line in required}
+    # pydantic pins the first, and zoneinfo and uvicorn load the others.
+    assert imported - {"pydantic-core"} == declared - {"tzdata", "httptools"}
 
 
 def test_the_lock_pins_every_requirement_within_its_range_and_names_no_registry():
