@@ -53,7 +53,12 @@ async def test_plain_requests_are_served_locally(tmp_path, monkeypatch):
                 assert (turn.path, expected in turn.reply) == ("local", True), turn
             sums = host.conversation()
             assert [(await sums.send(text)).reply for text in ("what is 20 * 4", "plus 9")] == ["80", "89"]
-            assert (await host.router()).unusable_examples() == []
+            assert (await sums.send("10% off")).reply == "80.1"
+            router = await host.router()
+            assert router.unusable_examples() == []
+            assert router.decide("weather in Portland ME tomorrow").arguments.get("location") != "Portland"
+            oslo = {"text": "weather in Oslo", "tool": "weather.get_weather", "arguments": {"location": "Oslo"}}
+            assert router.decide("and tomorrow?", [oslo]).arguments.keys() == {"location", "date"}
 
 
 def test_a_killed_build_keeps_its_phases_and_resumes(tmp_path, cli):

@@ -114,6 +114,6 @@ def _kind(text: str, lower: str, language: Language) -> tuple[Kind, Any]:
         return Kind[str(shape.lastgroup)], None
     if not any(map(str.isalnum, text)):
         return Kind.MARK, None
-    if text.islower() or "me" in language.classes(lower):
+    if text.islower() or ("me" in language.classes(lower) and not text[1:].isupper()):
         return Kind.WORD, None
     return Kind.UPPER if len(text) > 1 and text.isupper() else Kind.NAME, None

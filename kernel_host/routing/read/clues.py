@@ -24,7 +24,8 @@ def opening(view: View, target: Target, start: int) -> Clues:
     clues: Clues = {"required": 1.0} if slot.required else {}
     if kind := _kind_clue(target, view.words[start]):
         clues[kind] = 1.0
-    if context and (slot.name == context.asked if context.asked else slot.name in context.values):
+    is_new_day = slot.type in TEXTS and view.words[start].kind is Kind.DATE and Kind.DATE not in target.use.kinds
+    if context and (slot.name == context.asked if context.asked else slot.name in context.values and not is_new_day):
         clues["expected"] = 1.0
     if (view.words[at].key if at >= 0 else "") in target.use.before:
         clues["seen_before"] = 1.0

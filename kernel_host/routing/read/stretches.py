@@ -109,7 +109,11 @@ def _expressions(view: View, target: Target) -> Iterator[Item]:
             is_arithmetic(words[stop]) or words[stop].key in target.use.inner or "within_sum" in words[stop].classes
         ):
             stop += 1
-        inside = [at for at in range(start, stop) if is_arithmetic(words[at]) or not words[at].is_glue]
+        inside = [
+            at
+            for at in range(start, stop)
+            if is_arithmetic(words[at]) or not words[at].is_glue or "no" in words[at].classes
+        ]
         kinds = [words[at].kind for at in inside]
         if Kind.SUM in kinds or (Kind.NUMBER in kinds and len(inside) > 1):
             yield inside[0], inside[-1] + 1, None
