@@ -172,6 +172,8 @@ def _add_free(view: View, target: Target, start: int, stop: int, clues: Clues) -
         for at, word in enumerate(words, start)
     ):
         clues["vague"] = 1.0
+    elif start and "possessive" in view.words[start - 1].classes and view.roles[start:stop] == ["known"]:
+        clues["vague"] = 1.0  # "my area"
     if not is_long and (further := sum(word.kind not in _CAPITALISED for word in words[max(use.longest, 1) :])):
         clues["longer_name"] = clues.get("longer_name", 0.0) + further
 
