@@ -15,7 +15,6 @@ from kernel_host.routing.judge.evidence import Doubt
 from kernel_host.routing.judge.stops import Stop, Stopped
 from kernel_host.routing.judge.verdict import Verdict, is_certain, verdict
 from kernel_host.routing.limits import MAX_LOCAL_CHARS, MAX_LOCAL_WORDS
-from kernel_host.routing.parse.scan import scan
 from kernel_host.routing.parse.sentence import Sentence
 from kernel_host.routing.parse.words import Word
 from kernel_host.routing.rank.vote import Tally, terms_of
@@ -71,12 +70,12 @@ class Pipeline:
         tally, steered = self.rank(request)
         if len(text) > MAX_LOCAL_CHARS or len(request.sentence.words) > MAX_LOCAL_WORDS:
             return Outcome(self.stopped(self._ranked(tally, steered, None, []), Stopped(Stop.TOO_LONG)), request)
-        found = verdict(self.knowledge.entries, tally.candidates, request, self.knowledge.unserved)
+        similarity, unserved = self.knowledge.unserved.nearest(request.vector[None])
+        found = verdict(self.knowledge.entries, tally.candidates, request, (similarity, unserved))
         decision = self._ranked(tally, steered, found, servers or [])
         names = self.catalogue.names[tally.candidates[0].position]
         names = [name for name in names if self.catalogue.tools[name].group in servers] if servers else names
         doubts = [found.tool_doubt, *found.tried.doubts]
-        similarity, unserved = self.knowledge.unserved.nearest(request.vector[None])
         if similarity > _UNSERVED:
             self.stopped(decision, Stopped(Stop.REJECTED, unserved))
         elif servers and len(names) != 1:
@@ -90,7 +89,7 @@ class Pipeline:
 
     def parse(self, text: str) -> Request:
         setup, start = self.catalogue.setup, text[:MAX_LOCAL_CHARS].removeprefix("\ufeff")
-        words = scan(start, setup.language) or scan('""', setup.language)
+        words = self.catalogue.words(start)
         self.catalogue.speller.correct(words, self._is_known)
         sentence = Sentence(start, words, setup.language)
         encoding = setup.encoder.recall(sentence.masked)

@@ -67,7 +67,8 @@ def _note_choices(seen: Observed, pipeline: Pipeline, outcome: Outcome, case: Js
     request, accepted = outcome.request, {case["tool"], *case["also"]}
     candidates = pipeline.rank(request)[0].candidates
     with patch.object(verdict, "OUT_OF_REACH", 8.0):
-        verdict.verdict(pipeline.knowledge.entries, candidates, request, pipeline.knowledge.unserved)
+        unserved = pipeline.knowledge.unserved.nearest(request.vector[None])
+        verdict.verdict(pipeline.knowledge.entries, candidates, request, unserved)
     candidates = [one for one in candidates if "misfit" in one.evidence]
     seen.votes.append(
         [(one.evidence, not accepted.isdisjoint(pipeline.catalogue.names[one.position])) for one in candidates]

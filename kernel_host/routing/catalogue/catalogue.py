@@ -18,6 +18,7 @@ from kernel_host.routing.limits import MAX_TEMPLATES
 from kernel_host.routing.parse.scan import scan
 from kernel_host.routing.parse.sentence import Sentence
 from kernel_host.routing.parse.typos import Speller
+from kernel_host.routing.parse.words import Word
 from kernel_host.routing.rank.encoder import Encoder, Rows, Vector
 from kernel_host.routing.rank.neighbours import Neighbours
 from kernel_host.routing.rank.vectors import Progress, embed, load_rows, load_vectors, save_rows, save_vectors
@@ -77,8 +78,12 @@ class Catalogue:
         )
         self.speller = Speller(wording, setup.language)
 
+    def words(self, text: str) -> list[Word]:
+        """At least one: a text of nothing but marks is read as an empty quotation."""
+        return scan(text, self.setup.language) or scan('""', self.setup.language)
+
     def sentence(self, text: str) -> Sentence:
-        return Sentence(text, scan(text, self.setup.language) or scan('""', self.setup.language), self.setup.language)
+        return Sentence(text, self.words(text), self.setup.language)
 
     def _entries(
         self, tools: list[Tool], moment: Moment, previous: "Catalogue | None", progress: Progress | None

@@ -14,7 +14,7 @@ from kernel_host.routing.catalogue.usage import as_json
 from kernel_host.routing.dialogue.edits import edited
 from kernel_host.routing.dialogue.history import Earlier
 from kernel_host.routing.dialogue.pronouns import points, written_out
-from kernel_host.routing.dialogue.results import starts_with_operator, sums, with_result
+from kernel_host.routing.dialogue.results import sums, with_result
 from kernel_host.routing.dialogue.twin_names import named_servers
 from kernel_host.routing.judge.stops import Stop, Stopped
 from kernel_host.routing.parse.words import NOT, SQL, Word
@@ -55,7 +55,7 @@ def followed(pipeline: Pipeline, alone: Outcome, earlier: Sequence[Earlier], dec
         return alone
     if (text := with_result(sentence, last)) and (found := decide_alone(text)).is_complete and _is_sum(found):
         return _leaning(found)
-    if starts_with_operator(sentence) and (text or sums(last)):
+    if sentence.opening.is_operator and (text or sums(last)):
         return _unclear(pipeline, alone)
     if _is_new_request(alone):
         return alone

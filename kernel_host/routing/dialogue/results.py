@@ -19,11 +19,7 @@ def with_result(sentence: Sentence, last: Earlier) -> str | None:
     for word in sentence.words:
         if "pronoun" in word.classes and "plural" not in word.classes:
             return f"{text[start : word.start]}{result}{text[word.end :]}"
-    return f"{result} {text[start:]}" if starts_with_operator(sentence) or (sums(last) and _is_step(sentence)) else None
-
-
-def starts_with_operator(sentence: Sentence) -> bool:
-    return "operator" in sentence.opening.classes or sentence.opening.text.startswith(tuple("+*/^"))
+    return f"{result} {text[start:]}" if sentence.opening.is_operator or (sums(last) and _is_step(sentence)) else None
 
 
 def sums(call: Earlier) -> list[str]:

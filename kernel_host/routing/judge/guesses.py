@@ -38,8 +38,7 @@ def is_guess(view: View, span: Span) -> bool:
 
 def _is_no_sum(view: View, span: Span) -> bool:
     """The "minus 15" that follows a sum is not the number -15, and "is 5 less than 20" asks for no number."""
-    first = view.words[span.start]
-    return "copula" in view.words[0].classes or "operator" in first.classes or first.text.startswith(tuple("+*/^"))
+    return "copula" in view.words[0].classes or view.words[span.start].is_operator
 
 
 def _counts_things(view: View, span: Span) -> bool:

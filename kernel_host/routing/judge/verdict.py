@@ -9,10 +9,12 @@ from kernel_host.routing.catalogue.usage import UNSEEN
 from kernel_host.routing.judge.attempt import Attempt, attempt
 from kernel_host.routing.judge.constants import WEIGHTS, probability, weighed
 from kernel_host.routing.judge.evidence import Doubt
-from kernel_host.routing.rank.neighbours import Neighbours
 from kernel_host.routing.rank.vote import Candidate
 from kernel_host.routing.read.view import View
 from kernel_host.routing.request import Request
+
+Nearest = tuple[float, str]
+"""The similarity and the text of the nearest lesson that no single call serves."""
 
 CUT = 0.88
 """The certainty from which a call is made."""
@@ -45,7 +47,7 @@ def is_certain(certainty: float, *, asks: bool) -> bool:
     return 1 - certainty <= (1 - CUT) * (QUESTION_DOUBT if asks else 1)
 
 
-def verdict(entries: Sequence[Entry], candidates: list[Candidate], request: Request, unserved: Neighbours) -> Verdict:
+def verdict(entries: Sequence[Entry], candidates: list[Candidate], request: Request, unserved: Nearest) -> Verdict:
     """Read the request for each close candidate, and reorder the candidates by how well that went."""
     attempts: dict[int, Attempt] = {}
     best, worst = -inf, 0.0
@@ -112,7 +114,7 @@ def _serves_as_well(own: Attempt, fallback: Attempt) -> bool:
     return named <= own.call.view.profile.name and len(own.call.missing) <= len(fallback.call.missing)
 
 
-def _tool_doubt(tried: Attempt, first: Candidate, margin: float, unserved: Neighbours) -> Doubt:
+def _tool_doubt(tried: Attempt, first: Candidate, margin: float, unserved: Nearest) -> Doubt:
     view = tried.call.view
     entry, query, nearest = view.entry, view.request.vector[None], first.similarity
     wording = [at for at in range(len(view.words)) if at not in tried.call.covered and view.roles[at] != "glue"]
@@ -127,7 +129,7 @@ def _tool_doubt(tried: Attempt, first: Candidate, margin: float, unserved: Neigh
         "precedent": float(tried.call.has_precedent),
     }
     (similarity, text), against = entry.against.nearest(query), entry.rejected
-    similarity, text = max((similarity, against[text].text if text else ""), unserved.nearest(query))
+    similarity, text = max((similarity, against[text].text if text else ""), unserved)
     if first.nearest in entry.unusable and first.nearest not in entry.precedents:
         evidence["like_composed"] = 1.0
     if similarity > max(nearest - 0.1, _LIKE):

@@ -50,10 +50,6 @@ class Day:
         return "calendar" if self.day else "relative" if self.weekday is None else "weekday"
 
     @property
-    def needs_direction(self) -> bool:
-        return (self.day is not None and self.year is None) or (self.weekday is not None and not self.which)
-
-    @property
     def looking(self) -> Looking:
         """Which way it points by itself, as "yesterday" does."""
         distance = self.which or self.days or self.months

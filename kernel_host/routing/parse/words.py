@@ -69,6 +69,11 @@ class Word:
     is_glue: bool = False
     """It says nothing of its own. `Sentence` sets this, once the classes are settled."""
 
+    @property
+    def is_operator(self) -> bool:
+        """Whether it needs an operand before it, as "plus" and "*3" do."""
+        return "operator" in self.classes or self.text.startswith(tuple("+*/^"))
+
 
 def typed_word(kind: Kind, text: str, start: int, end: int, value: Any = None) -> Word:
     lower = text.lower()
