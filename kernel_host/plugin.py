@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from hashlib import sha256
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -63,6 +64,16 @@ class CallContext:
     """Send `{"role", "content"}` messages to the chat model. Raises `ToolError` if there is none, or it fails."""
     user: str | None = field(default_factory=CURRENT_USER.get)
     """Whose conversation this is, if that is known: the `user` of `Host.conversation`, or the name of a key."""
+
+    @property
+    def user_dir(self) -> Path:
+        """The folder for what belongs to `user`, which `serve` lists and erases with the rest of a tenant's data."""
+        return self.data_dir if self.user is None else self.data_dir / user_folder(self.user)
+
+
+def user_folder(user: str) -> Path:
+    """Where a user's files are within a plugin's folder. The name is hashed, since it may hold any character."""
+    return Path("users", sha256(user.encode()).hexdigest()[:32])
 
 
 CURRENT_CALL: ContextVar[CallContext] = ContextVar("kernel_host_call")

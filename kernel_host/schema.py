@@ -59,6 +59,11 @@ def problem(schema: Mapping[str, Any], arguments: Mapping[str, Any], *, partial:
     return f"{place}: {message}" if place else str(message)
 
 
+def canonical(data: object) -> str:
+    """JSON that is the same for equal data, whatever the order of its keys. Stored hashes are made from it."""
+    return json.dumps(data, sort_keys=True, default=str)
+
+
 def branches(schema: Mapping[str, Any]) -> list[Mapping[str, Any]]:
     """The schema, and each one that it combines with `allOf`, `anyOf` or `oneOf`."""
     members = [member for key in COMBINATORS if isinstance(schema.get(key), list) for member in schema[key]]

@@ -1,10 +1,10 @@
 """Consent is to the commands and addresses that a workspace had when it was given. A new one needs it again."""
 
 import hashlib
-import json
 
 from kernel_host.config.document import Document
 from kernel_host.config.preview import commands_and_addresses
+from kernel_host.schema import canonical
 from kernel_host.workspace import ConsentNeeded, Workspace
 
 
@@ -32,6 +32,6 @@ def digests(workspace: Workspace, document: Document | None = None) -> set[str]:
 
 def _steps(workspace: Workspace, document: Document) -> list[tuple[str, str]]:
     return [
-        (hashlib.sha256(json.dumps(step.identity, sort_keys=True).encode()).hexdigest()[:32], step.line)
+        (hashlib.sha256(canonical(step.identity).encode()).hexdigest()[:32], step.line)
         for step in commands_and_addresses(workspace, document)
     ]
