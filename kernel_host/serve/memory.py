@@ -9,13 +9,21 @@ from itertools import islice
 
 from kernel_host.secrets import Secrets
 from kernel_host.serve import limits
-from kernel_host.serve.privacy import holds_secret
+from kernel_host.serve.privacy import may_store
 from kernel_host.serve.settings import Settings
 from kernel_host.serve.store import Store, queries
-from kernel_host.serve.store.records import Batch, Comparison, Disagreement, Lesson, News, Position, Tally, lesson_key
+from kernel_host.serve.store.records import (
+    SCOPES,
+    Batch,
+    Comparison,
+    Disagreement,
+    Lesson,
+    News,
+    Position,
+    Tally,
+    lesson_key,
+)
 from kernel_host.serve.trust import Record, Standing
-
-SCOPES = ("gateway", "workspace")
 
 
 class Memory:
@@ -50,7 +58,7 @@ class Memory:
             if known.times > 1 or not known.tool:
                 return
             lesson = replace(lesson, times=2)
-        if self._may_keep(lesson.text, lesson.arguments):
+        if self._may_keep(lesson.text, {"arguments": lesson.arguments}):
             self._unsaved.lessons[key] = lesson
             self._add(key, lesson)
 
@@ -107,8 +115,10 @@ class Memory:
             await self._write(self._unconfirmed)
 
     async def _write(self, batch: Batch) -> None:
-        await self._store.write(queries.write, self.name, batch, self._writer, self.position)
+        position = await self._store.write(queries.write, self.name, batch, self._writer, self.position)
         self._unconfirmed = None
+        if self.position and position.revision == self.position.revision + 1:
+            self.position = position  # nobody else has written, so there is nothing to read
 
     async def _load(self) -> None:
         news = await self._store.read(queries.news, self.name, self.position, self._writer, self.record.most)
@@ -155,5 +165,5 @@ class Memory:
             self.changes += 1
 
     def _may_keep(self, text: str, calls: object) -> bool:
-        is_small = len(text) <= limits.MAX_ROUTED_CHARS and len(json.dumps(calls)) <= limits.MAX_KEPT_CALL_CHARS
-        return is_small and not holds_secret([text, calls], self._secrets)
+        most = limits.MAX_KEPT_CALL_CHARS + len(json.dumps(text))
+        return len(text) <= limits.MAX_ROUTED_CHARS and may_store([text, calls], most, self._secrets)

@@ -1,27 +1,34 @@
 """Whether data may be stored."""
 
-from kernel_host.secrets import Secrets
+import json
+from collections.abc import Iterator
 
-# The protocol's own ids look as random as a key does.
-_IDS = {"id", "call_id", "previous_response_id"}
+from kernel_host.secrets import Secrets, looks_like_credential
 
-
-def holds_secret(data: object, secrets: Secrets) -> bool:
-    """Whether any string in JSON-like data holds a credential, by itself or given the name that it stands under."""
-    if isinstance(data, dict):
-        return any(
-            _is_labelled_secret(name, value, secrets) or holds_secret(value, secrets)
-            for name, value in data.items()
-            if not (name in _IDS and "type" in data)
-        )
-    if isinstance(data, list):
-        return any(holds_secret(member, secrets) for member in data)
-    return isinstance(data, str) and secrets.holds_credential(data)
+# The protocols' own ids and signatures look as random as a key does.
+_OPAQUE = {"id", "call_id", "tool_call_id", "extra_content", "reasoning_details"}
+_LABELLED_CHARS = 300
 
 
-def _is_labelled_secret(name: str, value: object, secrets: Secrets) -> bool:
-    return (
-        isinstance(value, str | int)
-        and not isinstance(value, bool)
-        and secrets.holds_credential(f"{name}: {value}"[:300])
-    )
+def may_store(data: object, most_chars: int, secrets: Secrets) -> bool:
+    """Whether JSON-like data is small enough, and free of known secrets and of all that looks like one."""
+    if len(json.dumps(data)) > most_chars:
+        return False
+    texts = set(_texts(data, _OPAQUE))
+    together = "\n".join(texts)  # known secrets are sought one by one, and a server may have hundreds
+    return secrets.redact(together) == together and not any(map(looks_like_credential, texts))
+
+
+def _texts(data: object, skipped: set[str]) -> Iterator[str]:
+    """Each string, and each plain value after its name, which may be what marks it as a secret."""
+    if isinstance(data, str):
+        yield data
+    elif isinstance(data, list | tuple):
+        for member in data:
+            yield from _texts(member, skipped)
+    elif isinstance(data, dict):
+        for name, value in data.items():
+            if name not in skipped:
+                is_plain = isinstance(value, str | int) and not isinstance(value, bool)
+                yield f"{name}: {value}"[:_LABELLED_CHARS] if is_plain else name
+                yield from _texts(value, set() if name == "arguments" else skipped)

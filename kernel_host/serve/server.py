@@ -13,7 +13,7 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from kernel_host.errors import ConfigError
-from kernel_host.serve import limits
+from kernel_host.serve import heap, limits
 from kernel_host.serve.settings import Settings
 
 IDLE_SECONDS = 75
@@ -65,6 +65,7 @@ async def serve(app: ASGIApp, settings: Settings, listener: socket.socket, on_re
         )
         raise ConfigError(f"Cannot use --tls-cert and --tls-key: {cause}.") from error
     _allow_more_files()
+    heap.tune()
     await _Server(config, on_ready).serve([listener])
 
 

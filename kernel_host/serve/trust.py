@@ -102,6 +102,8 @@ class _Pool:
         self._rate = rate
         self.bands: dict[float, _Band] = {}
         self.by_tool: dict[str, deque[Comparison]] = {}
+        self._checks: dict[str, tuple[tuple[str, bool, float], int]] = {}
+        """For each tool, what `checks_lacking` was last asked and gave, until that tool is compared again."""
 
     def band(self, certainty: float) -> _Band:
         return self.bands.setdefault(CUTS[bisect_right(CUTS, certainty) - 1], _Band())
@@ -112,6 +114,7 @@ class _Pool:
         band.wrong += step * (not comparison.agreed)
         band.requests += step * comparison.stands_for
         vars(self).pop("cut", None)
+        self._checks.pop(comparison.tool, None)
 
     def above(self, cut: float) -> tuple[float, float]:
         """The disagreements and the size of an even sample that would tell as much as the comparisons from `cut` up.
@@ -147,13 +150,21 @@ class _Pool:
 
     def checks_lacking(self, claim: Claim, cut: float) -> int:
         """How many more agreements this tool needs of its own."""
-        every = self.by_tool.get(claim.tool, ())
+        if claim.tool not in self.by_tool:
+            return FIRST_CHECKS
+        asked = claim.version, claim.is_later, cut
+        if claim.tool not in self._checks or self._checks[claim.tool][0] != asked:
+            self._checks[claim.tool] = asked, self._count_checks(claim, cut)
+        return self._checks[claim.tool][1]
+
+    def _count_checks(self, claim: Claim, cut: float) -> int:
+        every = self.by_tool[claim.tool]
         # An audit counts even if it has itself pushed the cut above its own certainty.
         own = [one for one in every if (one.certainty >= cut or one.was_trusted) and one.version == claim.version]
         wrong = sum(not one.agreed for one in own)
         streak = next((count for count, one in enumerate(reversed(own)) if not one.agreed), len(own))
         has_failed = any(one.was_trusted and not one.agreed for one in own[-RECHECKS:])
-        has_changed = every and every[0].version != claim.version and len(own) < RECHECKS
+        has_changed = every[0].version != claim.version and len(own) < RECHECKS
         in_a_row = RECHECKS if has_failed or has_changed else FIRST_CHECKS if wrong else 0
         alike = sum(one.agreed and (one.version, one.is_later) == (claim.version, claim.is_later) for one in every)
         lacking = max(in_a_row - streak, FIRST_CHECKS - alike, 0)

@@ -1,9 +1,9 @@
 """Stands in for the provider's storage of responses, for those that we gave. The provider has never heard of them."""
 
-import json
+import asyncio
 
 from kernel_host.serve import limits
-from kernel_host.serve.privacy import holds_secret
+from kernel_host.serve.privacy import may_store
 from kernel_host.serve.refusal import Refusal
 from kernel_host.serve.services import Services
 from kernel_host.serve.wire.asked import Json
@@ -13,7 +13,7 @@ from kernel_host.serve.wire.responses import ResponsesAsked, turn_key
 async def keep(asked: ResponsesAsked, reply: Json, services: Services) -> bool:
     """Store a turn. False if it is too large or holds a secret. Raises `StoreError`."""
     said = [asked.items, reply["output"]]
-    if len(json.dumps(said)) > limits.MAX_TURN_CHARS or holds_secret(said, services.secrets):
+    if not await asyncio.to_thread(may_store, said, limits.MAX_TURN_CHARS, services.secrets):
         return False
     # What a reply echoes is not needed to go on from it, and a tool's definition may hold a token.
     turn = {"input": asked.items, "response": reply | {"tools": [], "instructions": None, "metadata": {}}}

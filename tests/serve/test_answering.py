@@ -5,12 +5,14 @@ from copy import deepcopy
 
 import pytest
 
+from kernel_host.serve import limits
 from tests.serve import shop
 from tests.serve.provider import Provider
 from tests.serve.shop import APIS, STOCK, TRACK, ask, call_in, earn, is_local, metric, never_local, until_local
 from tests.serve.support import KEYS, Served, eventually
 
-TENANTS = {**KEYS, **{name: f"{name}-key-5e0c7a91" for name in ("audited", "strict", "clock", "later", "words")}}
+OTHERS = "audited", "strict", "clock", "later", "words", "lists"
+TENANTS = KEYS | {name: f"{name}-key-5e0c7a91" for name in OTHERS}
 TURN = [{"role": "user", "content": "hello"}, {"role": "assistant", "content": "Hello."}]
 CALL = {"id": "call_1", "type": "function", "function": {"name": "track_order", "arguments": '{"number": 1}'}}
 
@@ -55,6 +57,22 @@ def test_a_tool_that_answer_does_not_name_is_only_counted(trusted):
 
     eventually(is_counted)
     assert sum(hour["tokens_missed"] for hour in trusted.get("/data").json()["savings"]) >= 100
+
+
+def test_an_app_whose_tools_always_differ_stops_being_indexed(served):
+    client = served.client(TENANTS["lists"])
+
+    def send(number):
+        ask(client, f"track order {number}", functions=[TRACK | {"description": f"Track an order. List {number}."}])
+
+    def is_learned(number):
+        return f'"track order {number}"' in client.get("/data").text
+
+    for number in range(limits.MAX_TOOL_LISTS_OF_A_TENANT):
+        eventually(lambda number=number: send(number) or is_learned(number))
+    send(100)
+    eventually(lambda: send(200) or is_learned(200))
+    assert not is_learned(100)
 
 
 def test_by_default_it_only_watches(provider):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from kernel_host.secrets import Secrets
-from kernel_host.serve.privacy import holds_secret
+from kernel_host.serve.privacy import may_store
 from tests.serve import shop
 from tests.serve.provider import Provider, Raw
 from tests.serve.shop import ask, earn, is_local, never_local
@@ -85,8 +85,10 @@ def test_a_damaged_database_stops_nothing_and_is_left_as_it_is():
         ({"password": "sunflower"}, True),
         ([{"login": {"api_key": "q8Zr41LmXw"}}], True),
         ({"type": "function_call", "call_id": "call_Zq8Xr41LmXwB7tK2pVn9sYd3", "arguments": "{}"}, False),
+        ({"arguments": {"type": "login", "id": "ghp_" + "a1B2c3D4e5F6g7H8i9J0"}}, True),
+        ({"arguments": {"ghp_" + "a1B2c3D4e5F6g7H8i9J0": ["read"]}}, True),
         ({"city": "Oslo", "days": 3}, False),
     ],
 )
 def test_a_secret_is_known_by_its_look_or_its_name(data, holds):
-    assert holds_secret(data, Secrets()) is holds
+    assert may_store(data, 1000, Secrets()) is not holds

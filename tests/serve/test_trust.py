@@ -4,11 +4,13 @@ import json
 import random
 
 import pytest
+from babel.dates import get_day_names, get_month_names
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import beta
 
 from kernel_host.serve import trust
+from kernel_host.serve.gateway import clock
 from kernel_host.serve.gateway.context import context_of
 from kernel_host.serve.gateway.provider import Listener
 from kernel_host.serve.gateway.tools import read_tools
@@ -110,8 +112,8 @@ def test_the_limit_holds_even_if_the_router_thinks_too_well_of_itself(max_wrong,
     assert 100 * given_answers.count(False) / len(given_answers) <= max_wrong
 
 
-def asked(system=""):
-    return ChatAsked(Tenant("a", True), {"model": "m", "messages": [{"role": "system", "content": system}]})
+def asked(system="", **more):
+    return ChatAsked(Tenant("a", True), {"model": "m", "messages": [{"role": "system", "content": system}], **more})
 
 
 @pytest.mark.parametrize(
@@ -125,6 +127,10 @@ def asked(system=""):
         ("Date: 1/4/2027 (Monday)", "Date: 12/31/2027 (Friday)", True),
         ("Heute ist Montag, 4. Januar 2027.", "Heute ist Mittwoch, 17. März 2027.", True),
         ("Today is Monday. It is 9 am.", "Today is Friday. It is 11 pm.", True),
+        ("Hoje é segunda-feira, 4 de janeiro de 2027", "Hoje é quarta-feira, 17 de novembro de 2027", True),
+        ("Wednesday, the 4th of November", "Monday, the 1st of May", True),
+        ("Mercredi, septembre 15", "Lundi, mai 3", True),
+        ("DAY OF THE WEEK: MONDAY", "DAY OF THE WEEK: FRIDAY", True),
         ("time=1799054102", "time=1799054999", True),
         ("Refund up to 50 dollars.", "Refund up to 500 dollars.", False),
         ("We are closed on Monday.", "We are closed on Friday.", False),
@@ -141,6 +147,18 @@ def asked(system=""):
 )
 def test_only_dates_and_times_are_left_out_of_the_instructions(one, other, is_same):
     assert (context_of(asked(one), False) == context_of(asked(other), False)) is is_same
+
+
+@pytest.mark.parametrize("language", ["en", "de", "fr", "it", "es", "pt", "nl"])
+@pytest.mark.parametrize("width", ["wide", "abbreviated"])
+def test_the_clock_knows_every_month_and_day(language, width):
+    for names, known in ((get_month_names, clock.MONTHS), (get_day_names, clock.DAYS)):
+        assert {name.rstrip(".").lower() for name in names(width, locale=language).values()} <= set(known)
+
+
+def test_an_option_that_is_turned_off_is_another_setting_than_one_that_is_left_out():
+    usual = context_of(asked(), False)
+    assert context_of(asked(enable_thinking=None), False) == usual != context_of(asked(enable_thinking=False), False)
 
 
 @pytest.mark.parametrize(

@@ -73,13 +73,11 @@ class Gateway:
     async def _answer(self, asked: Asked, case: Case) -> Response | None:
         services, pupil, memory = self._services, case.desk.pupil, case.desk.memory
         # A request that cannot be answered in any case is routed later, while nobody waits.
-        if not (pupil and services.settings.answer and services.tenants.is_in_step):
-            return None
-        if not memory.record.has_earned(case.question.context):
+        if not (pupil and services.tenants.is_in_step and case.may_be_answered()):
             return None
         case.adopt(attempt := self._study.attempt(case, pupil))
         claim = attempt.claim
-        if not (claim and case.is_trusted and services.settings.names(claim.tool)):
+        if not (claim and case.is_trusted and claim.tool in case.desk.named):
             return None
         case.is_audit = random.random() < AUDITED
         if case.is_audit or not fits_limit(asked, claim.tool, attempt.arguments):

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 from kernel_host.learning.turns import Earlier, asks, lesson_from
 from kernel_host.routing.decision import Decision
-from kernel_host.serve.gateway.pupil import SCOPE
 from kernel_host.serve.gateway.question import Question
 from kernel_host.serve.gateway.routers import Desk
-from kernel_host.serve.store.records import Lesson
+from kernel_host.serve.gateway.tools import Tool
+from kernel_host.serve.store.records import GATEWAY, Lesson
 from kernel_host.serve.trust import CUTS, Claim
 from kernel_host.serve.wire.asked import Json, Outcome
 from kernel_host.tools.records import Call, Status
@@ -40,17 +40,21 @@ class Case:
         """The tenant's data was erased since the request came, so nothing of it may be kept."""
         return self.erasures != self.desk.memory.erasures
 
+    def may_be_answered(self) -> bool:
+        """Whether the record would allow even a wholly certain call of any tool that `--answer` names."""
+        record = self.desk.memory.record
+        return record.has_earned(self.question.context) and any(
+            record.allows(self._claim(tool, 1.0)) for tool in self.desk.named.values()
+        )
+
     def attempt_from(self, decision: Decision) -> Attempt:
-        best, question = decision.best, self.question
+        best = decision.best
         if best is None or best.missing or decision.choices or decision.certainty <= 0:
             return Attempt(decision)
         tool = self.desk.tools[best.tool]
         if (arguments := tool.completed(best.arguments)) is None:
             return Attempt(decision)
-        claim = Claim(
-            question.context, tool.name, tool.version, question.earlier is not None, float(decision.certainty)
-        )
-        return Attempt(decision, claim, arguments)
+        return Attempt(decision, self._claim(tool, float(decision.certainty)), arguments)
 
     def adopt(self, attempt: Attempt) -> None:
         self.attempt = attempt
@@ -75,8 +79,11 @@ class Case:
         if not calls:
             # Talk is kept only where the router would have made a call, and a question back settles nothing.
             is_near_miss = attempt.claim and attempt.claim.certainty >= CUTS[0] and not asks(self.outcome.text)
-            return Lesson(SCOPE, question.text) if is_near_miss and not question.earlier else None
+            return Lesson(GATEWAY, question.text) if is_near_miss and not question.earlier else None
         if not question.earlier and len(calls) == 1:  # whatever the wording, the call owes nothing to earlier turns
-            return Lesson(SCOPE, question.text, calls[0].tool, calls[0].arguments)
+            return Lesson(GATEWAY, question.text, calls[0].tool, calls[0].arguments)
         taught = lesson_from(question.text, attempt.decision, calls, False, question.earlier or Earlier(), None)
-        return Lesson(SCOPE, question.text, taught.tool, taught.arguments) if taught else None
+        return Lesson(GATEWAY, question.text, taught.tool, taught.arguments) if taught else None
+
+    def _claim(self, tool: Tool, certainty: float) -> Claim:
+        return Claim(self.question.context, tool.name, tool.version, self.question.earlier is not None, certainty)

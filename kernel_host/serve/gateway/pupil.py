@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING
 from kernel_host.errors import KernelHostError
 from kernel_host.serve.memory import Memory
 from kernel_host.serve.store import Lesson
+from kernel_host.serve.store.records import GATEWAY
 
 if TYPE_CHECKING:
     from kernel_host.routing.router import Router
-
-SCOPE = "gateway"
 
 
 class Pupil:
@@ -34,7 +33,7 @@ class Pupil:
         wanted = {
             key: lesson
             for key, lesson in self._memory.by_key.items()
-            if lesson.scope == SCOPE and (lesson.tool is None or lesson.tool in self._tools)
+            if lesson.scope == GATEWAY and (lesson.tool is None or lesson.tool in self._tools)
         }
         if wanted != self.known:
             known, self.known = self.known, wanted

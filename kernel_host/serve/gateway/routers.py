@@ -4,9 +4,13 @@ import asyncio
 import hashlib
 import json
 import logging
+import marshal
 import time
 from collections import OrderedDict
+from contextlib import suppress
 from typing import TYPE_CHECKING
+
+from cachetools import LRUCache
 
 from kernel_host.serve import limits
 from kernel_host.serve.gateway.pupil import Pupil
@@ -14,15 +18,19 @@ from kernel_host.serve.gateway.tools import Tool, read_tools
 from kernel_host.serve.heap import release_free_memory
 from kernel_host.serve.memory import Memory
 from kernel_host.serve.services import Services
+from kernel_host.serve.store import StoreError
 from kernel_host.serve.wire.asked import Json
 
 if TYPE_CHECKING:
     from kernel_host.routing.router import Router
 
 MAX_WAITING_LISTS = 4
-"""Of one tenant. Otherwise an app whose tools differ in every request would keep all others from being indexed."""
+"""Of one tenant. Otherwise an app with many lists would keep all others from being indexed."""
 RETRY_SECONDS = 30
 RELEASE_SECONDS = 1
+REST_FACTOR, MAX_REST_SECONDS = 4, 0.5
+"""After learning, the routers rest so many times as long. Requests get that time, and a lesson costs a third as much
+when it is one of a hundred as when it is one of ten."""
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +43,8 @@ class Desk:
     def __init__(self, memory: Memory) -> None:
         self.memory = memory
         self.tools: dict[str, Tool] = {}
+        self.named: dict[str, Tool] = {}
+        """Those that `--answer` names."""
         self.pupil: Pupil | None = None
         self.building: asyncio.Task[None]
 
@@ -46,17 +56,23 @@ class Routers:
         """The least lately used comes first."""
         self._indexes: dict[bytes, Index] = {}
         self._indexing = asyncio.Lock()
-        self._released_at = 0.0
+        self._seen_once: LRUCache[tuple[str, bytes], None] = LRUCache(limits.MAX_ROUTERS)
+        self._released_at = self._rested_at = 0.0
 
     def desk(self, memory: Memory, tools: list[Json]) -> Desk | None:
-        """None if the list is too large, or too many wait to be indexed."""
-        written = json.dumps(tools).encode()
-        key = memory.name, hashlib.sha256(written).digest()
+        """None if the list is not to be indexed, or not yet."""
+        # Five times as fast as JSON. Version 2 is the last that writes equal data alike, whichever parts are shared.
+        key = memory.name, hashlib.sha256(marshal.dumps(tools, 2)).digest()
         if desk := self._desks.get(key):
             self._desks.move_to_end(key)
             return desk
-        waiting = sum(other.memory is memory and not other.building.done() for other in self._desks.values())
-        if len(written) > limits.MAX_INDEXED_BYTES or waiting >= MAX_WAITING_LISTS:
+        own = [desk for desk in self._desks.values() if desk.memory is memory]
+        # Otherwise an app whose tools differ in every request would have lists indexed without end.
+        if len(own) >= limits.MAX_TOOL_LISTS_OF_A_TENANT and key not in self._seen_once:
+            self._seen_once[key] = None
+            return None
+        waiting = sum(not desk.building.done() for desk in own)
+        if waiting >= MAX_WAITING_LISTS or len(json.dumps(tools)) > limits.MAX_INDEXED_BYTES:
             return None
         desk = self._desks[key] = Desk(memory)
         desk.building = asyncio.create_task(self._build(desk, key, tools))
@@ -64,13 +80,18 @@ class Routers:
 
     async def catch_up(self) -> None:
         """Hand the routers what was learned and forgotten, here or on another replica."""
-        if behind := [desk.pupil for desk in self._desks.values() if desk.pupil and desk.pupil.is_behind]:
-            for pupil in behind:
-                await pupil.catch_up()
-            self._make_room()
-            if time.monotonic() - self._released_at > RELEASE_SECONDS:
-                self._released_at = time.monotonic()
-                await asyncio.to_thread(release_free_memory)
+        started = time.monotonic()
+        behind = [desk.pupil for desk in self._desks.values() if desk.pupil and desk.pupil.is_behind]
+        if not behind or started < self._rested_at:
+            return
+        for pupil in behind:
+            await pupil.catch_up()
+        now = time.monotonic()
+        self._rested_at = now + min(REST_FACTOR * (now - started), MAX_REST_SECONDS)
+        self._make_room()
+        if now - self._released_at > RELEASE_SECONDS:
+            self._released_at = now
+            await asyncio.to_thread(release_free_memory)
 
     def _make_room(self) -> None:
         """Drop the routers that were used least lately. They are built again when they are next needed."""
@@ -101,11 +122,12 @@ class Routers:
             async with self._indexing:
                 if not (index := self._indexes.get(key[1])):
                     index = self._indexes[key[1]] = await asyncio.to_thread(self._index, listed)
-                tools = desk.tools = index[0]
-                router = index[1].fork()
-            pupil = Pupil(router, desk.memory, tools)
+            desk.tools, router = index
+            desk.named = {name: tool for name, tool in desk.tools.items() if self._services.settings.names(name)}
+            pupil = Pupil(router.fork(), desk.memory, desk.tools)
             if self._services.tenants.is_in_step:
-                await self._services.tenants.loaded(desk.memory.name)
+                with suppress(StoreError):  # the lessons then follow when the database is back
+                    await self._services.tenants.loaded(desk.memory.name)
             await pupil.catch_up()
             desk.pupil = pupil
         except Exception as error:

@@ -15,7 +15,6 @@ from kernel_host.serve.store.records import Comparison, Disagreement
 from kernel_host.serve.trust import CUTS
 
 ROUND_SECONDS = 0.1
-"""The pause between rounds. Lessons cost less when several are learned at once, and requests get the time between."""
 CASES_OF_A_ROUND = 100
 """Of one tenant, so that a busy one does not keep the others waiting."""
 BREATH_SECONDS = 0.015
@@ -94,7 +93,7 @@ class Study:
         result = "agreed" if agreed else "differed"
         if case.is_audit:
             metrics.audits.labels(memory.name, result).inc()
-        elif case.is_trusted and not self._services.settings.names(claim.tool):
+        elif case.is_trusted and claim.tool not in case.desk.named:
             metrics.would_be_local.labels(memory.name).inc()
             tally = memory.tally(case.at)
             tally.passed -= 1

@@ -12,7 +12,8 @@ from kernel_host.serve.guard import tenant_of
 from kernel_host.serve.page.forms import Body, Json, answer, body_of, shown_call
 from kernel_host.serve.services import Services
 from kernel_host.serve.store import Disagreement, Lesson
-from kernel_host.serve.workspace.lessons import SCOPE, unpacked
+from kernel_host.serve.store.records import WORKSPACE
+from kernel_host.serve.workspace.lessons import unpacked
 from kernel_host.visible import inert
 
 HOURS_SHOWN = 31 * 24
@@ -61,7 +62,7 @@ def _shown(disagreement: Disagreement) -> Json:
 
 def _row(kept: Lesson) -> Json:
     tool, arguments, rejected = kept.tool, kept.arguments, list[str]()
-    if kept.scope == SCOPE:
+    if kept.scope == WORKSPACE:
         lesson = unpacked(kept)
         arguments, rejected = lesson.arguments, list(lesson.rejected)
     return {

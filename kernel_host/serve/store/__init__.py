@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from kernel_host.serve import limits
@@ -21,7 +22,7 @@ MAX_CONNECTIONS = 4
 class Store:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._connections = asyncio.Semaphore(MAX_CONNECTIONS)
+        self._threads = ThreadPoolExecutor(MAX_CONNECTIONS, "kernel-host store")
         self._is_migrated = False
 
     async def hold_approval(self, tenant: str, key: str, data: dict[str, Any], seconds: float = 600) -> None:
@@ -55,9 +56,10 @@ class Store:
         return await self._run(lambda transaction: query(transaction, *args, **kwargs), writes=True)
 
     async def purge(self) -> None:
-        await asyncio.to_thread(self._database.purge)
+        await asyncio.wrap_future(self._threads.submit(self._database.purge))
 
     def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
         self._database.close()
 
     async def _run(self, query: Callable[[Transaction], T], *, writes: bool) -> T:
@@ -69,5 +71,4 @@ class Store:
             with self._database.transaction(writes=writes) as transaction:
                 return query(transaction)
 
-        async with self._connections:
-            return await asyncio.to_thread(run)
+        return await asyncio.wrap_future(self._threads.submit(run))

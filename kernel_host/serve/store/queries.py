@@ -11,7 +11,17 @@ from typing import Any
 
 from kernel_host.serve import limits
 from kernel_host.serve.store.database import Transaction
-from kernel_host.serve.store.records import Batch, Comparison, Disagreement, Lesson, News, Position, Tally, lesson_key
+from kernel_host.serve.store.records import (
+    GATEWAY,
+    Batch,
+    Comparison,
+    Disagreement,
+    Lesson,
+    News,
+    Position,
+    Tally,
+    lesson_key,
+)
 
 TURN, APPROVAL, DISAGREEMENT = "turn", "approval", "disagreement"
 
@@ -45,15 +55,15 @@ def news(transaction: Transaction, tenant: str, known: Position | None, reader: 
     return News(position, is_whole, dict(lessons), [Comparison(**json.loads(data)) for (data,) in reversed(rows)])
 
 
-def write(transaction: Transaction, tenant: str, batch: Batch, writer: str, known: Position | None) -> None:
+def write(transaction: Transaction, tenant: str, batch: Batch, writer: str, known: Position | None) -> Position:
     position = _advance(transaction, tenant)
     if known and known.erased_at < position.erased_at:
-        return  # the batch may hold what the tenant said before it asked another replica to erase everything
+        return position  # the batch may hold what the tenant said before it asked another replica to erase everything
     revision = position.revision
     transaction.run_each(
         "INSERT INTO kh_lessons VALUES (?, ?, ?, ?)"
         " ON CONFLICT (tenant, key) DO UPDATE SET revision = excluded.revision, data = excluded.data",
-        [(tenant, key, revision, json.dumps(asdict(lesson))) for key, lesson in batch.lessons.items() if lesson],
+        [(tenant, key, revision, _written(lesson)) for key, lesson in batch.lessons.items() if lesson],
     )
     transaction.run_each(
         "DELETE FROM kh_lessons WHERE tenant = ? AND key = ?",
@@ -61,13 +71,14 @@ def write(transaction: Transaction, tenant: str, batch: Batch, writer: str, know
     )
     transaction.run_each(
         "INSERT INTO kh_comparisons VALUES (?, ?, ?, ?, ?)",
-        [(tenant, revision, place, writer, json.dumps(asdict(one))) for place, one in enumerate(batch.comparisons)],
+        [(tenant, revision, place, writer, _written(one)) for place, one in enumerate(batch.comparisons)],
     )
     transaction.run_each(_ADD_TALLY, [(tenant, *astuple(tally)) for tally in batch.tallies.values()])
     for one in batch.disagreements:
         put(transaction, tenant, DISAGREEMENT, f"{writer}:{one.at}", asdict(one), limits.DISAGREEMENT_SECONDS)
     if batch.disagreements:
         _trim(transaction, tenant, DISAGREEMENT)
+    return position
 
 
 def forget(transaction: Transaction, tenant: str, text: str, scopes: list[str]) -> bool:
@@ -76,7 +87,7 @@ def forget(transaction: Transaction, tenant: str, text: str, scopes: list[str]) 
     transaction.run("UPDATE kh_tenants SET forgotten_at = ? WHERE tenant = ?", revision, tenant)
     keys = [lesson_key(scope, text) for scope in scopes]
     for key, data in listed(transaction, tenant, DISAGREEMENT).items():
-        if lesson_key("gateway", data["text"]) in keys:
+        if lesson_key(GATEWAY, data["text"]) in keys:
             take(transaction, tenant, DISAGREEMENT, key)
     removal = "DELETE FROM kh_lessons WHERE tenant = ? AND key = ? RETURNING 1"
     return sum(len(transaction.run(removal, tenant, key)) for key in keys) > 0
@@ -170,6 +181,11 @@ def _trim(transaction: Transaction, tenant: str, kind: str) -> None:
         " (SELECT expires FROM kh_expiring WHERE tenant = ? AND kind = ? ORDER BY expires DESC LIMIT 1 OFFSET ?)",
         *(tenant, kind, tenant, kind, _MOST[kind] - 1),
     )
+
+
+def _written(record: Lesson | Comparison) -> str:
+    """Without the deep copy that `asdict` would make first."""
+    return json.dumps({part.name: getattr(record, part.name) for part in fields(record)})
 
 
 def _unexpired(rows: list[Any]) -> dict[str, Any] | None:

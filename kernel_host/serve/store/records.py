@@ -7,11 +7,13 @@ from typing import Any
 
 from kernel_host.learning.lessons import key_of
 
+GATEWAY, WORKSPACE = SCOPES = "gateway", "workspace"
+"""Whose tools a lesson is about: a caller's own, or the server's."""
+
 
 @dataclass(frozen=True, slots=True)
 class Lesson:
     scope: str
-    """`gateway` for callers' own tools, and `workspace` for the server's."""
     text: str
     tool: str | None = None
     """None: no single call serves the text."""

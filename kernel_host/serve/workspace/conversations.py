@@ -16,7 +16,7 @@ from cachetools import LRUCache, TTLCache
 from kernel_host.conversation import Conversation
 from kernel_host.learning.upkeep import PrivateLessons
 from kernel_host.serve import limits
-from kernel_host.serve.privacy import holds_secret
+from kernel_host.serve.privacy import may_store
 from kernel_host.serve.services import Services
 from kernel_host.serve.store import StoreError
 from kernel_host.serve.workspace.lessons import TenantLessons
@@ -33,7 +33,6 @@ TOO_LATE = (
 )
 CANNOT_HOLD = "{} needs your approval, which cannot be recorded while the database is down. It did not run."
 
-_PROVIDERS_OWN = ("id", "tool_call_id", "extra_content", "reasoning_details")
 # The whole message must be the answer: "yes, but the other one" is a new request.
 _POLITE = r"(?:[\s,]+(?:please|thanks|thank you|bitte|danke|merci|grazie))?[\s.!]*"
 _YES = re.compile(rf"(?:y|yes|yep|yeah|ok|okay|sure|go ahead|do it|run it|ja|oui|s[iì]){_POLITE}", re.IGNORECASE)
@@ -85,15 +84,14 @@ class Conversations:
         return Restored(conversation, is_known=state is not None, may_resume=bool(approval))
 
     async def save(self, tenant: str, name: str, conversation: Conversation) -> None:
-        state = conversation.state()
-        written = json.dumps(state)
-        if len(written) <= limits.MAX_TURN_CHARS and not await asyncio.to_thread(self._holds_secret, state):
+        state, secrets = conversation.state(), self._services.host.config.secrets
+        if await asyncio.to_thread(may_store, state, limits.MAX_TURN_CHARS, secrets):
             with suppress(StoreError):
                 await self._services.store.keep_turn(tenant, name, state)
                 self._unstored.pop(self._place(tenant, name), None)
                 return
         with suppress(ValueError):  # larger than all the room there is
-            self._unstored[self._place(tenant, name)] = written
+            self._unstored[self._place(tenant, name)] = json.dumps(state)
 
     async def hold(self, tenant: str, name: str, tool: str) -> bool:
         """Let the message after the turn of this name approve its pending call. False if the database is down."""
@@ -102,9 +100,6 @@ class Conversations:
         except StoreError:
             return False
         return True
-
-    def _holds_secret(self, state: object) -> bool:
-        return holds_secret(_what_was_said(state), self._services.host.config.secrets)
 
     async def _load(self, tenant: str, name: str) -> dict[str, object] | None:
         if written := self._unstored.get(self._place(tenant, name)):
@@ -127,14 +122,6 @@ class Conversations:
             await lessons.refresh()
             self._lessons[tenant] = lessons, changes
         return lessons
-
-
-def _what_was_said(data: object) -> object:
-    """A state without the provider's ids and signatures, which look as random as a key does."""
-    if isinstance(data, dict):
-        said = {name: value for name, value in data.items() if name not in _PROVIDERS_OWN}
-        return {name: value if name == "arguments" else _what_was_said(value) for name, value in said.items()}
-    return [_what_was_said(member) for member in data] if isinstance(data, list) else data
 
 
 def failure_of(turn: Turn, streamed: str) -> str | None:

@@ -1,12 +1,15 @@
 """Keeps what a tenant's conversations teach in that tenant's memory, where every replica finds it."""
 
 import asyncio
+from collections.abc import Coroutine
+from typing import Any, TypeVar
 
 from kernel_host.learning.lessons import Lesson
 from kernel_host.serve import store
 from kernel_host.serve.memory import Memory
+from kernel_host.serve.store.records import WORKSPACE
 
-SCOPE = "workspace"
+T = TypeVar("T")
 
 
 def unpacked(kept: store.Lesson) -> Lesson:
@@ -23,14 +26,17 @@ class TenantLessons:
 
     def load(self) -> list[Lesson]:
         async def read() -> list[store.Lesson]:
-            return self._memory.lessons(SCOPE)
+            return self._memory.lessons(WORKSPACE)
 
-        return [unpacked(kept) for kept in asyncio.run_coroutine_threadsafe(read(), self._loop).result()]
+        return [unpacked(kept) for kept in self._on_loop(read())]
 
     def put(self, lesson: Lesson) -> None:
         rest = {"arguments": lesson.arguments, "rejected": lesson.rejected, "repeated": lesson.repeated}
-        self._loop.call_soon_threadsafe(self._memory.teach, store.Lesson(SCOPE, lesson.text, lesson.tool, rest))
+        self._loop.call_soon_threadsafe(self._memory.teach, store.Lesson(WORKSPACE, lesson.text, lesson.tool, rest))
 
     def delete(self, text: str | None) -> int:
         texts = [lesson.text for lesson in self.load()] if text is None else [text]
-        return sum(asyncio.run_coroutine_threadsafe(self._memory.forget(t, SCOPE), self._loop).result() for t in texts)
+        return sum(self._on_loop(self._memory.forget(one, WORKSPACE)) for one in texts)
+
+    def _on_loop(self, work: Coroutine[Any, Any, T]) -> T:
+        return asyncio.run_coroutine_threadsafe(work, self._loop).result()
