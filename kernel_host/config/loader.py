@@ -9,9 +9,10 @@ from kernel_host.config.document import Document, Mistake
 from kernel_host.config.entries import E, EntryReader
 from kernel_host.config.fields import Fields
 from kernel_host.config.layout import MCP_KEYS, SERVER_SECTIONS, Layout, Named, is_switched_off
-from kernel_host.config.model import DEFAULT_LANGUAGE, LANGUAGES, Config, Group
+from kernel_host.config.model import DEFAULT_LANGUAGE, Config, Group
 from kernel_host.config.restrictions import RESTRICTING_KEYS, resembled
 from kernel_host.config.variables import Variables, input_variable
+from kernel_host.languages import LANGUAGES
 from kernel_host.secrets import Secrets
 from kernel_host.workspace import Workspace
 

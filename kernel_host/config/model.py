@@ -16,7 +16,6 @@ from kernel_host.secrets import Secrets
 
 DEFAULT_TIMEOUT_SECONDS = 60.0
 DEFAULT_LANGUAGE = "en"
-LANGUAGES = ("en", "de", "fr", "it", "es")
 
 Example = str | Mapping[str, Any]
 """A request, or `{"text": request, "arguments": {...}}`."""

@@ -12,8 +12,9 @@ from typing import Any
 import Stemmer
 
 from kernel_host.errors import ConfigError
+from kernel_host.languages import LANGUAGES as LANGUAGES
 
-LANGUAGES = ("en", "de", "fr", "it", "es")
+
 _ACCENTED = re.compile(r"\w{3,}")
 _NAME_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-zß-ÿ]+|\d+|[^\W\d_A-Za-z]+")
 
