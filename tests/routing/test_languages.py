@@ -5,7 +5,9 @@ from importlib.resources import files
 import pytest
 
 from kernel_host import ConfigError
-from kernel_host.routing.language import LANGUAGES
+from kernel_host.routing.language import LANGUAGES, load_language
+from kernel_host.routing.parse.scan import scan
+from kernel_host.routing.parse.words import Kind
 from tests.routing.catalogue import DATE, made, router, tool
 from tests.routing.shop import each, worded
 
@@ -23,7 +25,8 @@ BOOKINGS = {
     "it": "prenotazioni per {day}|mostra le prenotazioni del {day}|quali prenotazioni ci sono il {day}",
     "es": "reservas para {day}|muestra las reservas del {day}|qué reservas hay el {day}",
 }
-OPEN_TABLES = ("same", "idioms", "relations")
+OPEN_TABLES = ("same", "idioms", "relations", "orders")
+NOT_IN_ENGLISH = {"orders", "words.half", "words.owning"}
 OTHERS = [code for code in LANGUAGES if code != "en"]
 
 
@@ -54,6 +57,16 @@ def pay(code, amount):
         *[("fr", f"1{space}500", 1500) for space in " \xa0\u202f"],
         ("it", "quarantadue", 42),
         ("es", "cuarenta y dos", 42),
+        ("de", "1.500,-", 1500),
+        ("de", "1'500.50", 1500.5),
+        ("de", "zweieinhalb", 2.5),
+        ("de", "anderthalb", 1.5),
+        ("de", "zwoelf", 12),
+        ("de", "2 Mio", 2_000_000),
+        ("fr", "14€90", 14.9),
+        ("fr", "septante-cinq", 75),
+        ("it", "3 mila", 3000),
+        ("es", "veintidos", 22),
     ],
 )
 def test_a_number_is_read_by_the_rules_of_the_language(code, typed, amount):
@@ -79,6 +92,16 @@ def test_a_number_is_read_by_the_rules_of_the_language(code, typed, amount):
         ("es", "reservas para el viernes", "2027-03-12"),
         ("es", "muestra las reservas del 3 de mayo de 2027", "2027-05-03"),
         ("es", "muestra las reservas del 03/05/2027", "2027-05-03"),
+        ("de", "zeige die Buchungen am 3.5", "2027-05-03"),
+        ("de", "zeige die Buchungen am 03.05.27", "2027-05-03"),
+        ("de", "Buchungen für Freitag, den 12. März", "2027-03-12"),
+        ("de", "Buchungen für übernächsten Montag", "2027-03-22"),
+        ("de", "ich hätte gern die Buchungen für Freitag", "2027-03-12"),
+        ("fr", "réservations pour après demain", "2027-03-12"),
+        ("fr", "montre les réservations du vendredi 12 mars", "2027-03-12"),
+        ("it", "prenotazioni per l'8/7", "2027-07-08"),
+        ("es", "reservas para el 03-05-2027", "2027-05-03"),
+        ("es", "reservas para antes de ayer", "2027-03-08"),
     ],
 )
 def test_a_date_is_read_by_the_rules_of_the_language(code, text, day):
@@ -116,6 +139,69 @@ def test_an_english_request_never_runs_with_a_date_read_day_first(code):
     assert made(speaking(code).decide("show the bookings on 03/05/2027")) is None
 
 
+def values(code, text):
+    return [word.value for word in scan(text, load_language(code)) if word.kind in (Kind.TIME, Kind.DATE, Kind.NUMBER)]
+
+
+@pytest.mark.parametrize(
+    ("code", "text", "time"),
+    [
+        ("de", "halb zwölf abends", "23:30"),
+        ("de", "dreiviertel acht", "07:45"),
+        ("de", "um 14.30 Uhr", "14:30"),
+        ("fr", "à dix heures et quart", "10:15"),
+        ("fr", "à dix heures moins le quart", "09:45"),
+        ("fr", "à huit heures trente", "08:30"),
+        ("it", "alle dieci meno un quarto", "09:45"),
+        ("it", "ore 11.40", "11:40"),
+        ("es", "a las diez menos cuarto", "09:45"),
+        ("es", "a las 12 de la noche", "00:00"),
+        ("es", "a las 2 de la noche", "02:00"),
+    ],
+)
+def test_a_time_is_read_as_people_say_it(code, text, time):
+    assert values(code, text) == [time]
+
+
+@pytest.mark.parametrize(
+    ("code", "text"),
+    [
+        ("en", "tonight at 8:30"),
+        ("de", "abends um 8 Uhr"),
+        ("es", "esta noche a las 9"),
+        ("de", "Montag nächster Woche"),
+        ("es", "el lunes de la semana que viene"),
+        ("es", "1,234"),
+    ],
+)
+def test_a_value_that_may_mean_another_has_no_reading(code, text):
+    assert values(code, text) == [None]
+
+
+def test_a_weekday_that_contradicts_its_date_escalates():
+    assert speaking("de").decide("Buchungen für Freitag, den 13. März").stop == "two_readings"
+
+
+@pytest.mark.parametrize(("code", "text"), [("de", "Buchungen für 03/05/27"), ("fr", "réservations pour 03/05")])
+def test_a_short_date_is_read_day_first_only_in_the_routers_language(code, text):
+    assert made(speaking(code).decide(text)) == ("get_bookings", {"day": "2027-05-03"})
+    assert made(speaking(code).decide(f"show the bookings on {text.split()[-1]}")) is None
+
+
+@pytest.mark.parametrize(
+    ("code", "text", "stop"),
+    [
+        ("fr", "ne paie plus 50 euros", "negation"),
+        ("fr", "paie 50 euros quand le colis arrivera", "condition"),
+        ("it", "paga 50 euro dopo che arriva", "condition"),
+        ("es", "en cuanto llegue, paga 50 euros", "condition"),
+        ("de", "zahle 50 Euro, nachdem die Ware kam", "condition"),
+    ],
+)
+def test_less_plain_negations_and_conditions_stop_a_call_too(code, text, stop):
+    assert speaking(code).decide(text).stop == stop
+
+
 def test_an_unknown_language_is_refused_with_the_known_ones():
     with pytest.raises(ConfigError, match=", ".join(LANGUAGES)):
         router(language="nl")
@@ -129,13 +215,13 @@ def outline(code):
     """The names that the code looks up. A language may lack a word for a relation, and has its own idioms."""
     tables = {name: table for name, table in data(code).items() if isinstance(table, dict)}
     keys = {f"{name}.{key}" for name, table in tables.items() if name not in OPEN_TABLES for key in table}
-    return {*data(code), *keys}
+    return {name for name in (*data(code), *keys) if not name.startswith("particles")}
 
 
 @pytest.mark.parametrize("code", OTHERS)
 def test_every_language_file_has_the_same_tables(code):
     assert outline(code) == outline("de")
-    assert outline(code) <= outline("en")
+    assert outline(code) - NOT_IN_ENGLISH <= outline("en")
     assert data(code)["relations"].keys() <= data("en")["relations"].keys()
     of_schemas = {"opposites", "schema", "schema_relations", "schema_verbs"}
     assert data("en").keys() - data(code).keys() == of_schemas

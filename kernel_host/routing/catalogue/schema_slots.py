@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from kernel_host.routing.catalogue.codes import names_of_codes
+from kernel_host.routing.catalogue.member_names import names_in_examples, names_of_units
 from kernel_host.routing.catalogue.slot import HIGH_END, LOW_END, NAMES, PART, TEXTS, Slot, Type, joint
 from kernel_host.routing.catalogue.tool import Tool
 from kernel_host.routing.language import Language, load_language, name_words, schema_keys
@@ -65,6 +66,11 @@ def slots_of(tool: Tool, language: Language) -> dict[str, Slot]:
         slot.bits = sum(1 << other for other, field in enumerate(slots) if other == at or field.path[:-1] == slot.path)
         directions = slot.relations & (LOW_END | HIGH_END) and "count" not in slot.roles
         slot.pool = pools.setdefault((slot.type, slot.kinds, tuple(slot.choices)) if directions else slot, slot.name)
+    for name in pools.values():
+        if len(pool := [slot for slot in slots if slot.pool == name]) > 1 and pool[0].type is Type.CHOICE:
+            names = names_in_examples(pool, tool.examples, language)
+            for slot in pool:
+                slot.choices = names | slot.choices
     _add_short_flags(slots)
     return {slot.name: slot for slot in (*slots, *_usual_joints(slots))}
 
@@ -153,7 +159,7 @@ def _describe(slot: Slot, about: str, language: Language) -> None:
     if placed := _PLACED.search(slot.description):
         relations, slot.roles = {placed[1]}, slot.roles | {"count"}
     slot.relations = frozenset(relations or (["place"] if slot.type is Type.ZONE or "path" in slot.roles else []))
-    slot.choices |= names_of_codes(members, language)
+    slot.choices |= names_of_codes(members, language) or names_of_units(members, language)
 
 
 def _members(slot: Slot) -> list[Any]:

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from kernel_host.routing.catalogue.alignment import Alignment, Spelling
 from kernel_host.routing.catalogue.slot import TEXTS, Slot, Type
 from kernel_host.routing.judge.stops import stop_phrases
+from kernel_host.routing.language import JOINT
 from kernel_host.routing.parse.dates import Day, Looking
 from kernel_host.routing.parse.sentence import Sentence
 from kernel_host.routing.parse.words import PLAIN, UNTYPED, Kind, Word, as_typed
@@ -131,11 +132,14 @@ class Usage:
     def add(self, alignment: Alignment, sentence: Sentence, slots: Mapping[str, Slot]) -> None:
         covered = alignment.covered()
         wording = [word for at, word in enumerate(sentence.words) if at not in covered]
-        keys, telling = {word.key for word in wording}, telling_keys(wording)
+        telling = telling_keys(wording)
+        keys = {word.key for word in wording} | telling
         self.examples += 1
         self.wording.update(keys)
         self.content.update(telling)
-        self.sorts |= {word.key: sort_of(word) for word in wording}
+        self.sorts |= dict.fromkeys(telling - self.sorts.keys(), "plain") | {
+            word.key: sort_of(word) for word in wording
+        }
         self.spellings.update(spelling for word in wording for spelling in (word.lower, word.text))
         self.heads.update(sentence.words[at].lower for at in sentence.heads)
         self.function_keys.update(word.key for word in wording if word.classes)
@@ -183,10 +187,9 @@ class Usage:
 
 
 def telling_keys(words: Iterable[Word]) -> frozenset[str]:
-    """The keys of the words that could stand for a value. "On" and "down" can."""
-    return frozenset(
-        word.key for word in words if not word.is_glue or not word.classes.isdisjoint(("yes", "no", "shift"))
-    )
+    """The keys of the words that could stand for a value. "On" and "down" can, and so can a compound's parts."""
+    keys = [word.key for word in words if not word.is_glue or not word.classes.isdisjoint(("yes", "no", "shift"))]
+    return frozenset(part for key in keys for part in (key, *key.split(JOINT)))
 
 
 def frame(sentence: Sentence, places: Iterable[tuple[Slot, int, int]]) -> tuple[str, ...]:

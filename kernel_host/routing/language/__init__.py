@@ -2,9 +2,10 @@
 
 import re
 import tomllib
-import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import cache, cached_property, lru_cache
+from itertools import islice
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -13,27 +14,18 @@ import Stemmer
 
 from kernel_host.errors import ConfigError
 from kernel_host.languages import LANGUAGES as LANGUAGES
+from kernel_host.routing.language.glossary import Glossary, english_words
+from kernel_host.routing.language.spelling import fold as fold
+from kernel_host.routing.language.spelling import name_words as name_words
+from kernel_host.routing.language.spelling import unaccented as unaccented
 
-
-_ACCENTED = re.compile(r"\w{3,}")
-_NAME_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-zß-ÿ]+|\d+|[^\W\d_A-Za-z]+")
-
-
-def fold(text: str) -> str:
-    """Without accents, which people often leave out. Short words keep theirs: Italian `e` and `è` differ."""
-    if text.isascii():
-        return text
-    text = unicodedata.normalize("NFC", text).replace("’", "'")
-    return _ACCENTED.sub(lambda word: unaccented(word[0]), text)
-
-
-def unaccented(text: str) -> str:
-    return "".join(letter for letter in unicodedata.normalize("NFKD", text) if not unicodedata.combining(letter))
-
-
-def name_words(name: str) -> list[str]:
-    """`getHTTPStatus` and `get_http-status` are both get, http, status."""
-    return [fold(word.lower()) for word in _NAME_WORDS.findall(name)]
+JOINT = "·"
+"""It stands between the keys of a compound's parts, in the key of the whole."""
+_SAMPLE = 300
+_OF_VERBS = frozenset({"yes", "no", "shift", "step", "again"})
+_FURTHER_ACTIONS = "on off extend renew rent donate increase decrease dim record confirm complete connect disconnect"
+"""Glosses of verbs that ask for a change. The English file does not list them, as they are other words too."""
+_INHERITED = frozenset({"asking", "light", "action", "constraint", "vague", "yes", "no", "shift"})
 
 
 class Language:
@@ -43,6 +35,7 @@ class Language:
         self._stemmer, self._stemming = Stemmer.Stemmer(self.data["stemmer"], 0), Lock()
         self._same = _inverted(self.data["same"])
         self.key = lru_cache(maxsize=50_000)(self._key)
+        self.gloss = lru_cache(maxsize=50_000)(self._gloss)
         self.relations = _inverted(self.data["relations"])
         self.units = _inverted(self.data["units"])
         self.idioms = {
@@ -50,18 +43,56 @@ class Language:
             for word, phrases in self.data["idioms"].items()
             for phrase in phrases.split(",")
         }
+        self.particles: dict[str, str] = self.data.get("particles", {})
         self._undoing = self.data["undoing"].split()
         self.idiom_openings = frozenset(phrase[0] for phrase in self.idioms)
         self.splits = [re.compile(pattern, re.IGNORECASE) for pattern in self.data["splits"]]
         self._by_spelling = _classes((name, words.split()) for name, words in self.data["words"].items())
-        self._by_key = _classes((name, self.keys(words)) for name, words in self.data["stems"].items())
-        self.verbs = frozenset(self.data["stems"]["action"].split())
+
+    @cached_property
+    def glossary(self) -> Glossary:
+        return Glossary(self.code, self.data.get("orders", {}), self._stem)
+
+    @cached_property
+    def verbs(self) -> frozenset[str]:
         """Verbs that ask for a change, spelled as an order spells them."""
+        actions = {*load_language("en").data["stems"]["action"].split(), *_FURTHER_ACTIONS.split()}
+        glossed = (verb for verb, gloss in self.glossary.verbs.items() if gloss in actions)
+        return frozenset((*self.data["stems"]["action"].split(), *glossed))
+
+    @cached_property
+    def _by_key(self) -> dict[str, list[str]]:
+        return _classes((name, self.keys(words)) for name, words in self.data["stems"].items())
+
+    def _gloss(self, word: str) -> str | None:
+        """The English for a common word."""
+        if self.code == "en" or not word.isprintable():
+            return None
+        if word in self.glossary.listed or self._is_little(word):
+            return self.glossary.listed.get(word)
+        return word if load_language("en").key(word) in _glossed_keys() else self.glossary.inflected(word)
+
+    def _is_little(self, word: str) -> bool:
+        """An article, a pronoun or the like, which has no stem in common with other words."""
+        return not _OF_VERBS.issuperset(self._by_spelling.get(word, ()))
+
+    def english(self, word: str) -> str:
+        return self.gloss(word) or word
+
+    def has_pronoun(self, word: str, rest: str) -> bool:
+        """Whether a word that ends like a pronoun has one. "Apúntalo" does; "regalo" and "plátanos" do not."""
+        return bool(self.classes(rest)) and word not in self.telltales
 
     def _key(self, word: str) -> str:
-        """What a word is compared by: the stem of its standard spelling."""
+        """What a word is compared by: the stem of its English, or else of its standard spelling."""
         word = word.removesuffix("'s") or word
         word = self._same.get(word, word)
+        if gloss := self.gloss(word):
+            return load_language("en").key(gloss)
+        halves = self.glossary.halves(word) if self.data["capital_nouns"] and word.isalpha() else ()
+        return JOINT.join(map(self.key, halves)) or self._stem(word)
+
+    def _stem(self, word: str) -> str:
         if not word.isprintable():
             return word
         with self._stemming:  # a stemmer keeps state while it works
@@ -75,17 +106,27 @@ class Language:
 
     def undone(self, word: str) -> list[str]:
         """The keys of what a word would undo, if it starts with "un" or the like."""
+        if (gloss := self.gloss(word)) is not None:
+            return load_language("en").undone(gloss)
         return [self.key(word.removeprefix(prefix)) for prefix in self._undoing if word.startswith(prefix)]
 
     def classes(self, word: str) -> frozenset[str]:
         """The names of the lists under `words` and `stems` that hold a word."""
-        return frozenset((*self._by_spelling.get(word, ()), *self._by_key.get(self.key(word), ())))
+        own = frozenset((*self._by_spelling.get(word, ()), *self._by_key.get(self.key(word), ())))
+        gloss = None if self._is_little(word) else self.gloss(word)
+        own |= {"verb"} if gloss and word in self.glossary.verbs else set()
+        return own | (load_language("en").classes(gloss) & _INHERITED) if gloss else own
 
     @cached_property
     def vocabulary(self) -> frozenset[str]:
         """The common words of the language, as its file spells them."""
         listed = [words for table in ("words", "stems") for words in self.data[table].values()]
         return frozenset(word for words in listed for word in words.split() if word.isalpha())
+
+    @cached_property
+    def telltales(self) -> frozenset[str]:
+        """The words by which a text is known to be in this language."""
+        return self.vocabulary.union(english_words() if self.code == "en" else self.glossary.listed)
 
     @cached_property
     def stops(self) -> re.Pattern[str]:
@@ -114,10 +155,25 @@ def schema_keys(role: str) -> frozenset[str]:
     return english.keys(english.data["schema"][role])
 
 
+@cache
+def _glossed_keys() -> frozenset[str]:
+    return load_language("en").keys(" ".join(english_words()))
+
+
 def likeliest_language(words: Iterable[str], assumed: Language) -> Language:
     """The language that has most of these words among its common ones. In a tie it is the assumed one."""
     present = set(words)
-    return max(map(load_language, (assumed.code, *LANGUAGES)), key=lambda one: len(present & one.vocabulary))
+    return max(map(load_language, (assumed.code, *LANGUAGES)), key=lambda one: len(present & one.telltales))
+
+
+def language_of_examples(texts: Iterable[str]) -> Language:
+    """The language that most of these texts are in, or else English."""
+    english = load_language("en")
+    sample = [re.findall(r"\w+", fold(text.lower())) for text in islice(texts, _SAMPLE)]
+    if 2 * sum(word in english.telltales for words in sample for word in words) >= sum(map(len, sample)):
+        return english  # without loading the others
+    found = Counter(likeliest_language(words, english) for words in sample)
+    return next((one for one, count in found.items() if 2 * count > found.total()), english)
 
 
 def asks_for_judgement(word: str, assumed: Language) -> bool:

@@ -10,11 +10,15 @@ from kernel_host.routing.parse.words import GLUE, Kind, Word, as_typed, typed_wo
 
 Number = int | float
 
-DIGITS = re.compile(r"[-+#]?(?=[.,]?\d)[\d.,'’\xa0\u202f]{1,40}k?", re.ASCII | re.IGNORECASE)
-DEPENDS_ON_LANGUAGE = re.compile(r"(?<![\d.,])[1-9]\d{0,2}[.,]\d{3}(?!\d)|\d,\d|\d[./]\d{1,2}[./]\d|\d\.\d{3},")
+DIGITS = re.compile(r"[-+#]?(?=[.,]?\d)[\d.,'’\xa0\u202f]{1,40}(?:k|(?<=[.,])[-–]|€\d\d)?", re.ASCII | re.IGNORECASE)
+DEPENDS_ON_LANGUAGE = re.compile(
+    r"(?<![\d.,])[1-9]\d{0,2}[.,]\d{3}(?!\d)|\d,\d|(?<!\d)\d\d?[./-]\d\d?[./-]\d|\d\d/\d\d|\d\.\d{3},"
+)
 HALF = "½"
+_IN_ANY_LANGUAGE = re.compile(r"(?P<whole>\d*|[1-9]\d{0,2}(?:['’]\d{3})+)[.€](?P<part>\d+)")
 _SCALE = re.compile(r"10{2,}")
 _MAX_RUN = 20
+_AND_A_HALF = re.compile(r"anderthalb|eineinhalb|(\w{3,20}?)(?:und)?einhalb")
 
 
 @cache
@@ -26,7 +30,8 @@ def _notation(language: Language) -> re.Pattern[str]:
 def readings(text: str, language: Language) -> list[Number] | None:
     """What digits can mean, or None if they are no number in this language."""
     plain, sign = text.lstrip("#+-").rstrip("kK"), -1 if text[0] == "-" else 1
-    found = _notation(language).fullmatch(plain) or re.fullmatch(r"(?P<whole>\d*)\.(?P<part>\d+)", plain)
+    plain = re.sub("[.,][-–]$", "", plain)  # a price without cents
+    found = _notation(language).fullmatch(plain) or _IN_ANY_LANGUAGE.fullmatch(plain)
     if found is None:
         return None
     whole = re.sub(r"\D", "", found["whole"])
@@ -34,11 +39,15 @@ def readings(text: str, language: Language) -> list[Number] | None:
     if text[-1] in "kK":
         return [_whole(number * 1000)]
     # Nobody pads a fraction to three places, so "1.500" may be from somebody who groups digits with dots.
-    return [number, number * 1000] if re.fullmatch(r"[1-9]\d{0,2}[.,]\d\d0", plain) and found["part"] else [number]
+    # And "1,234" is a thousand in English and in Mexico, where few amounts have three places.
+    may_be_grouped = found["part"] and re.fullmatch(r"[1-9]\d{0,2}(?:\.\d\d0|,\d{3})", plain)
+    return [number, _whole(number * 1000)] if may_be_grouped else [number]
 
 
 def in_digits(words: str, language: Language) -> str:
     """`twenty one` as `21`, and `third` as `3rd`."""
+    if language.code == "de" and (found := _AND_A_HALF.fullmatch(words.lower())):
+        return f"{in_digits(found[1] or 'eins', language)},5"
     return str(alpha2digit(words.lower(), language.code, 0)) if words.isprintable() else words
 
 
@@ -46,7 +55,7 @@ def word_classes(word: str, language: Language) -> set[str]:
     digits = str(language.data["numbers"]["scales"].get(word) or in_digits(word, language))
     if digits == word or not digits[0].isdigit() or word in language.data["numbers"]["not_alone"].split():
         return set()
-    return {"numeral"} if digits.isdigit() else {"ordinal"}
+    return {"numeral"} if digits.replace(",", "").isdigit() else {"ordinal"}
 
 
 def join_numbers(words: list[Word], text: str, language: Language) -> None:
@@ -60,6 +69,25 @@ def join_numbers(words: list[Word], text: str, language: Language) -> None:
             joined.lower = in_digits(joined.text, language) if value is None else str(value)
             words[at:stop] = [joined]
         at += 1
+
+
+def join_halves(words: list[Word], text: str, language: Language) -> None:
+    """Read "mezzo chilo" as 0.5 of a unit, and "deux kilos et demi" as 2.5."""
+    for at in reversed([at for at, word in enumerate(words) if "half" in word.classes]):
+        if at > 2 and "joiner" in words[at - 1].classes and words[at - 2].lower in language.units:
+            whole = words[at - 3]
+            if isinstance(amount := 1 if "one" in whole.classes else whole.value, int):
+                words[at - 3] = _number(words[at - 3 : at - 2], text, amount + 0.5)
+                words[at - 1].classes = words[at].classes = frozenset({"polite"})
+        elif at + 1 < len(words) and words[at + 1].lower in language.units:
+            start = at - (at > 0 and "one" in words[at - 1].classes)
+            words[start : at + 1] = [_number(words[start : at + 1], text, 0.5)]
+
+
+def _number(words: list[Word], text: str, value: Number) -> Word:
+    word = typed_word(Kind.NUMBER, as_typed(text, words), words[0].start, words[-1].end, value)
+    word.lower = str(value)
+    return word
 
 
 def _run(words: list[Word], at: int, text: str, language: Language) -> tuple[int, Number | None]:

@@ -1,17 +1,19 @@
 """Find the words that spell one of a few known values: an enum's member, or a flag's yes or no."""
 
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import takewhile
 from typing import Any
 
 from kernel_host.routing.catalogue.slot import Slot, Type
-from kernel_host.routing.language import Language, schema_keys
+from kernel_host.routing.language import Language, load_language, schema_keys
 from kernel_host.routing.parse.sentence import Sentence
 from kernel_host.routing.parse.words import NOT, Kind, Word
 
 Found = tuple[int, int, Any]
 """Where some words start and stop, and their value."""
 _LONGEST_MEMBER = 5
+_SWITCHED_ON = frozenset({"enabled", "activated", "allowed", "approved", "accepted", "engaged", "armed", "powered"})
 _name_keys = lru_cache(maxsize=5_000)(Language.name_keys)
 
 
@@ -55,15 +57,62 @@ def _is_verb(sentence: Sentence, start: int, stop: int, member: Any) -> bool:
 
 def _switches(slot: Slot, sentence: Sentence) -> Iterator[Found]:
     """A flag is set by its name, and cleared by negating that. A required one also takes a bare "on" or "off"."""
-    words, name = sentence.words, slot.labels - schema_keys("switch")
+    words, (name, opposites, is_a_state) = sentence.words, _flag(slot)
+    if opposed := [
+        (at, at + 1, False) for at, word in enumerate(words) if word.key in opposites and _is_particle(sentence, at)
+    ]:
+        yield from opposed  # "opt Sam in", for `opted_out`
+        return
+    is_named = any(word.key.lstrip(NOT) in name for word in words)
+    takes_bare = slot.required and (not is_a_state or is_named or sum(not word.is_glue for word in words) <= 1)
     for at, word in enumerate(words):
-        if slot.required and (says := _says(word)) is not None:
-            if _is_particle(sentence, at):
+        if slot.required and (says := _says(word)) is not None and not (is_a_state and word.key in name):
+            if takes_bare and _is_particle(sentence, at):
                 yield at, at + 1, says
         elif word.key.lstrip(NOT) in name and (not at or words[at - 1].key.lstrip(NOT) not in name):
-            yield _named_switch(words, at, name)
+            if not (_is_in_doubt(words, at, name) if slot.required else _is_owned(sentence, at)):
+                yield _named_switch(words, at, name)
         elif not name.isdisjoint(sentence.language.undone(word.lower)):
             yield at, at + 1, False
+
+
+@lru_cache(maxsize=2_000)
+def _flag(slot: Slot) -> tuple[frozenset[str], frozenset[str], bool]:
+    """The keys of a flag's name, those of its opposites, and whether it is a state such as `locked` or `opted_out`.
+
+    To enable a card is not to lock it, so a bare "enable" says nothing of such a state.
+    """
+    english = load_language("en")
+    participles = {word for word in slot.words if word.endswith(("ed", "en")) and word not in english.verbs}
+    is_a_state = any("no" in english.classes(word) for word in slot.words) or not participles <= _SWITCHED_ON
+    pairs = [
+        english.keys(f"{one} {other}") for one, others in english.data["opposites"].items() for other in others.split()
+    ]
+    last = english.keys(" ".join(slot.words[-1:] if is_a_state or len(slot.words) > 1 else ()))
+    opposites = frozenset(key for pair in pairs if pair & last for key in pair - last)
+    return slot.labels - schema_keys("switch"), opposites, is_a_state
+
+
+def _is_in_doubt(words: list[Word], at: int, name: frozenset[str]) -> bool:
+    """ "Remove the lock" does not set `locked`, and "no need to lock it" does not clear it."""
+    if words[at].key[0] != NOT:
+        return any(word.key in _undoing() - name for word in words)
+    before = takewhile(lambda word: word.key != NOT, words)
+    has_order = any(not word.classes.isdisjoint(("action", "light")) for word in before)
+    return not has_order and sum(not word.is_glue for word in words) > 2
+
+
+def _is_owned(sentence: Sentence, at: int) -> bool:
+    """ "A court for Monday, we have our own rackets" asks for no rackets."""
+    words, remarks = sentence.words, sentence.clauses[1:]
+    if words[at].key[0] == NOT or "preposition" in words[at - 1].classes:
+        return False
+    return any("owning" in words[one].classes for remark in remarks if at in remark for one in remark)
+
+
+@cache
+def _undoing() -> frozenset[str]:
+    return load_language("en").keys("remove delete cancel clear lift release revoke undo end stop")
 
 
 def _is_particle(sentence: Sentence, at: int) -> bool:

@@ -1,16 +1,19 @@
 """Values that no word spells: a flag, an enum's member, a short constant. Examples show which words stand for them."""
 
 import json
+from collections.abc import Set
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
-from kernel_host.routing.catalogue.slot import Slot
+from kernel_host.routing.catalogue.slot import Slot, Type
 from kernel_host.routing.catalogue.usage import SlotUsage, Usage
+from kernel_host.routing.language import JOINT, load_language
 
 _CAUTION = 0.7
 """How many examples' worth of doubt a word starts with."""
 _LITTLE, _SURE = 0.4, 0.72
-_AS_TELLING = 0.1
+_AS_TELLING = 0.06
 
 
 @dataclass(slots=True)
@@ -21,38 +24,71 @@ class Implied:
     support: float
     """How often the best of those went with this value, less the same for any other value."""
     cover: float
-    """The share of an example's telling words that the request has too, for the example where that is highest."""
+    """How sure it is that the request has the very word that gave an example this value."""
 
 
 def implied(slot: Slot, use: SlotUsage, usage: Usage, keys: frozenset[str]) -> Implied | None:
     if keys in use.implied:
         return Implied(json.loads(use.implied[keys]), keys, 1.0, 1.0)
-    best: dict[str, float] = {}
-    for key in keys:
-        for value in use.triggers.get(key, ()):
-            best[value] = max(best.get(value, 0.0), _chance(use, usage, key, value))
-    (chance, value), (rival, _), *_ = sorted(
-        [(0.0, ""), (0.0, ""), *((one, value) for value, one in best.items())], reverse=True
-    )
-    if chance <= 0.5:
+    compounds = {key for key in keys if JOINT in key}
+    if len(parts := {part for key in compounds for part in key.split(JOINT) if (part,) in slot.choices}) == 1:
+        return Implied(slot.choices[(*parts,)], frozenset(parts | compounds), 1.0, 1.0)  # "Wasserzähler" for `water`
+    keys -= frozenset() if slot.required else _keys_of("asking")
+    shares = _shares(use, usage, keys)
+    if not shares:
         return None
-
-    def telling(wording: frozenset[str]) -> frozenset[str]:
-        return frozenset(key for key in wording if _chance(use, usage, key, value) > 0.5)
-
-    def most_telling(wording: frozenset[str]) -> set[str]:
-        chances = {key: _chance(use, usage, key, value) for key in telling(wording)}
-        return {key for key, one in chances.items() if one > max(chances.values()) - _AS_TELLING}
-
-    examples = [most_telling(wording) for wording, lent in use.implied.items() if lent == value]
-    cover = max((len(wanted & keys) / len(wanted) for wanted in examples if wanted), default=0.0)
-    if not slot.required and cover < _LITTLE and chance < _SURE and slot.described.isdisjoint(telling(keys)):
+    chances = {value: {key: _chance(use, usage, key, value) for key in keys} for value in shares}
+    surest = {value: max(chances[value].values()) for value in shares}
+    value = max(shares, key=lambda one: shares[one] * surest[one])
+    share, chance = shares[value], surest.pop(value)
+    triggers = frozenset(key for key, one in chances[value].items() if one > 0.5)
+    if not slot.required and share < _LITTLE and chance < _SURE and slot.described.isdisjoint(triggers):
         return None  # one word of several that happened to stand beside the value once
-    return Implied(json.loads(value), telling(keys), chance - rival * (rival > 0.5), cover)
+    if new := {key for key in keys - compounds if key not in usage.wording}:
+        share *= _despite_new_words(slot, use, usage, value, triggers, new)
+    return Implied(json.loads(value), triggers, chance - max(surest.values(), default=0.0), share)
+
+
+def _shares(use: SlotUsage, usage: Usage, keys: Set[str]) -> dict[str, float]:
+    """For each value, the greatest share of an example's most telling words that the request has too."""
+    shares: dict[str, float] = {}
+    for wording, value in use.implied.items():
+        if not keys.isdisjoint(wording):
+            chances = {key: _chance(use, usage, key, value) for key in wording}
+            least = max(max(chances.values()) - _AS_TELLING, 0.5)
+            telling = {key for key, chance in chances.items() if chance > least}
+            if shared := len(telling & keys):
+                shares[value] = max(shares.get(value, 0.0), shared / len(telling))
+    return shares
+
+
+def _despite_new_words(
+    slot: Slot, use: SlotUsage, usage: Usage, value: str, triggers: Set[str], new: Set[str]
+) -> float:
+    """That the value holds, though a word that no example has may be the one that names it."""
+    if slot.type is Type.BOOLEAN and slot.required and not new.isdisjoint(_keys_of("action")):
+        return 0.0  # the verb says which way a switch goes
+    usual = use.unspelled[value] / (usage.examples + 1)
+    counts = {key: use.triggers[key][value] for key in triggers if value in use.triggers.get(key, ())}
+    # A word that went with the usual value a few times may have done so by chance.
+    return max(
+        ((1 - usual**count) * (count / _seen(use, usage, key, value)) ** 2 for key, count in counts.items()),
+        default=0.0,
+    )
 
 
 def _chance(use: SlotUsage, usage: Usage, key: str, value: str) -> float:
-    """That a request with this key means this value. An example that also spells the value says nothing of it."""
-    counts, seen = use.triggers.get(key, {}), usage.wording.get(key, 0) - use.spelled.get((key, value), 0)
+    """That a request with this key means this value."""
     usual = use.unspelled[value] / (usage.examples + 2)
-    return (counts.get(value, 0) + _CAUTION * usual) / (seen + _CAUTION)
+    return (use.triggers.get(key, {}).get(value, 0) + _CAUTION * usual) / (_seen(use, usage, key, value) + _CAUTION)
+
+
+def _seen(use: SlotUsage, usage: Usage, key: str, value: str) -> int:
+    """In how many examples a key could have stood for a value. One that also spells the value says nothing of it."""
+    return usage.wording.get(key, 0) - use.spelled.get((key, value), 0)
+
+
+@cache
+def _keys_of(name: str) -> frozenset[str]:
+    english = load_language("en")
+    return english.keys(english.data["stems"][name])

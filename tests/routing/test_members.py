@@ -1,0 +1,123 @@
+"""Enums and flags whose values the request does not spell as the schema does."""
+
+from functools import cache
+
+import pytest
+
+from kernel_host.routing.language import LANGUAGES, load_language
+from kernel_host.routing.language.glossary import _table
+from tests.routing.catalogue import made, router, tool
+
+NUMBER = {"type": "number"}
+
+
+@pytest.mark.parametrize("name", ["verbs", "words"])
+def test_each_row_of_the_glossary_has_one_english_word_and_a_cell_for_each_language(name):
+    codes, *rows = _table(name)
+    assert codes == list(LANGUAGES)
+    assert [row for row in rows if len(row) != len(codes) or not row[0].isalpha()] == []
+
+
+@pytest.mark.parametrize(
+    ("code", "word", "english"),
+    [
+        ("de", "storniere", "cancel"),
+        ("de", "rechnungen", "invoices"),
+        ("fr", "supprimez", "delete"),
+        ("it", "fatture", "invoice"),
+        ("es", "almacenes", "warehouse"),
+    ],
+)
+def test_a_common_word_in_any_form_is_the_english_word_of_a_schema(code, word, english):
+    language = load_language(code)
+    assert language.key(word) == language.key(english)
+
+
+def moving(places, lines, code):
+    enum = {"enum": places}
+    arguments = {"amount": NUMBER, "from_place": enum, "to_place": enum}
+    examples = [(text, dict(zip(arguments, values, strict=True))) for text, *values in lines]
+    return router([tool("move_stock", "Move stock", arguments, list(arguments), examples=examples)], language=code)
+
+
+def best(decision):
+    return decision.best and tuple(decision.best.arguments.get(name) for name in ("amount", "from_place", "to_place"))
+
+
+def test_members_with_a_direction_are_read_by_their_translations():
+    lines = [("verschiebe 5 vom Lager zur Werkstatt", 5, "warehouse", "workshop")]
+    decision = moving(["warehouse", "workshop", "store"], lines, "de").decide("verschiebe 9 vom Laden zum Lager")
+    assert best(decision) == (9, "store", "warehouse")
+
+
+def test_members_with_a_direction_are_read_by_the_words_of_the_examples():
+    lines = [
+        ("verschiebe 5 von der Scheune zum Schuppen", 5, "barn", "shed"),
+        ("verschiebe 7 vom Schuppen zum Dachboden", 7, "shed", "attic"),
+        ("verschiebe 2 vom Dachboden zur Scheune", 2, "attic", "barn"),
+    ]
+    decision = moving(["barn", "shed", "attic"], lines, "de").decide("verschiebe 9 vom Schuppen zur Scheune")
+    assert best(decision) == (9, "shed", "barn")
+
+
+@pytest.mark.parametrize(
+    ("code", "text"),
+    [
+        ("en", "move 3 from pounds to ounces"),
+        ("de", "verschiebe 3 von Pfund nach Unzen"),
+        ("it", "sposta 3 da lbs a once"),
+    ],
+)
+def test_symbols_of_units_are_read_by_their_names(code, text):
+    assert best(moving(["g", "kg", "lb", "oz"], [], code).decide(text)) == (3, "lb", "oz")
+
+
+@cache
+def fuel():
+    lines = [
+        *[(text, "petrol") for text in ("unleaded price nearby", "super price nearby", "what does unleaded cost")],
+        *[(text, "diesel") for text in ("diesel price", "what does derv cost")],
+        ("what does autogas cost", "lpg"),
+    ]
+    examples = [(text, {"fuel": member}) for text, member in lines]
+    kinds = {"fuel": {"enum": ["petrol", "diesel", "lpg"]}}
+    return router([tool("get_fuel_price", "Get the price of a fuel", kinds, ["fuel"], examples=examples)])
+
+
+@pytest.mark.parametrize("text", ["gpl price nearby", "hydrogen price nearby", "what does kerosene cost"])
+def test_an_unknown_word_does_not_take_the_usual_member(text):
+    assert made(fuel().decide(text)) is None
+
+
+def test_a_word_of_the_examples_stands_for_its_member():
+    assert made(fuel().decide("unleaded price")) == ("get_fuel_price", {"fuel": "petrol"})
+
+
+def flag(name, text, *, required=True):
+    arguments = {"card_id": {"type": "string"}, name: {"type": "boolean"}}
+    card = tool("set_card", "Change a card", arguments, ["card_id", *[name] * required], reads=False)
+    decision = router([card]).decide(text)
+    return decision.best and decision.best.arguments.get(name)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "value"),
+    [
+        ("locked", "lock card C-12", True),
+        ("locked", "unlock card C-12", False),
+        ("locked", "set card C-12 to not locked", False),
+        ("locked", "enable card C-12", None),
+        ("locked", "remove the lock from card C-12", None),
+        ("locked", "no need to lock card C-12", None),
+        ("disabled", "disable card C-12", True),
+        ("disabled", "enable card C-12", False),
+        ("enabled", "disable card C-12", False),
+        ("enabled", "opt card C-12 out", False),
+        ("opted_out", "opt card C-12 out", True),
+        ("opted_out", "opt card C-12 in", False),
+        ("opt_in", "opt card C-12 out", False),
+        ("opt_in", "opt card C-12 in", True),
+    ],
+)
+def test_a_required_flag_follows_the_meaning_of_its_name(name, text, value):
+    assert flag(name, text) is value
