@@ -11,12 +11,15 @@ from functools import lru_cache
 from starlette.requests import ClientDisconnect, HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from kernel_host.errors import KernelHostError
 from kernel_host.serve import limits
 from kernel_host.serve.keys import Tenant
-from kernel_host.serve.refusal import Refusal
+from kernel_host.serve.refusal import Refusal, refusal_for
 from kernel_host.serve.services import Services
 
 HEALTH = "/healthz"
+_PUBLIC = re.compile(rf"{HEALTH}|/|/word|/static/.*")
+"""What may be read without a key: the health, and the page's static files."""
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +35,7 @@ class Guard:
         settings = services.settings
         names = ("localhost", socket.gethostname(), settings.host, *settings.allowed_hosts)
         self._hosts = {_without_port(name) for name in names}
-        self._origins = {origin.lower().rstrip("/") for origin in settings.allowed_origins}
+        self._origins = settings.origins
         self._open: Counter[str] = Counter()
         self._open_in_all = self._bytes_in_all = 0
         services.metrics.open_requests.set_function(lambda: self._open_in_all)
@@ -50,9 +53,9 @@ class Guard:
         except ClientDisconnect:
             pass
         except Exception as error:
-            if not isinstance(error, Refusal):
+            if not isinstance(error, KernelHostError):
                 log.exception("A request failed")
-            refusal = error if isinstance(error, Refusal) else Refusal(500, "kernel-host failed; its log says why.")
+            refusal = refusal_for(error, self._services.secrets)
             self._services.metrics.refusals.labels(refusal.status).inc()
             if not has_started:
                 await refusal.response()(scope, receive, send)
@@ -61,7 +64,7 @@ class Guard:
         headers = {name: value.decode("latin-1") for name, value in scope["headers"]}
         if scope["path"] != HEALTH:  # a load balancer asks under whatever name it has for this replica
             self._check_site(headers.get(b"host", "").lower(), headers.get(b"origin"))
-        if self._is_public(scope):
+        if scope["method"] in ("GET", "HEAD") and _PUBLIC.fullmatch(scope["path"]):
             await self._app(scope, receive, send)
             return
         tenant = scope.setdefault("state", {})["tenant"] = self._tenant(headers.get(b"authorization", ""))
@@ -109,13 +112,6 @@ class Guard:
             )
         if origin is not None and origin.lower() not in {f"http://{host}", f"https://{host}", *self._origins}:
             raise Refusal(403, f"Pages of {origin[:100]!r} may not call this server. --allow-origin permits a site.")
-
-    def _is_public(self, scope: Scope) -> bool:
-        path: str = scope["path"]
-        return scope["method"] in ("GET", "HEAD") and any(
-            path == public or (public.endswith("/*") and path.startswith(public[:-1]))
-            for public in self._services.public
-        )
 
     def _tenant(self, authorization: str) -> Tenant:
         scheme, _, token = authorization.partition(" ")

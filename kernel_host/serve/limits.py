@@ -1,4 +1,4 @@
-"""Every limit of the server. docs/gateway.md states them, and says what happens past each."""
+"""Every limit of the server. docs/running-a-server.md states them, and says what happens past each."""
 
 MAX_BODY_BYTES = 50 * 2**20
 MAX_BODY_BYTES_AT_ONCE = 400 * 2**20

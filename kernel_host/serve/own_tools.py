@@ -10,62 +10,49 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 
 from starlette.responses import Response
-from starlette.routing import BaseRoute, Route, Router
+from starlette.routing import Route, Router
 from starlette.types import Receive, Scope, Send
 
-from kernel_host.errors import KernelHostError
 from kernel_host.serve.guard import tenant_of
-from kernel_host.serve.page.files import PUBLIC, file_routes
-from kernel_host.serve.refusal import Refusal
 from kernel_host.serve.services import Services
 from kernel_host.serve.wire.asked import Asked
 
 _Opened = tuple[Router, Callable[[Asked], Awaitable[Response]]]
 
 
-@asynccontextmanager
-async def mount(services: Services) -> AsyncIterator[list[BaseRoute]]:
-    door = _Door(services)
-    services.own_model = door.answer
-    services.public |= PUBLIC
-    try:
-        if services.config.servers or services.config.plugins or services.workspace.plugins_dir.is_dir():
-            await door.opened()
-        yield [Route("/mcp", door), Route("/api/{rest:path}", door), *file_routes()]
-    finally:
-        await door.close()
+class OwnTools:
+    """An app for `/mcp` and the page's API. Enter it before the port opens. Entering raises `KernelHostError`."""
 
-
-class _Door:
     def __init__(self, services: Services) -> None:
         self._services = services
         self._opening: asyncio.Future[_Opened] | None = None
         self._keeper: asyncio.Task[None] | None = None
         self._closing = asyncio.Event()
 
+    async def __aenter__(self) -> "OwnTools":
+        config = self._services.config
+        if config.servers or config.plugins or self._services.workspace.plugins_dir.is_dir():
+            await self._opened()
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        self._closing.set()
+        if self._keeper:
+            await self._keeper
+
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await (await self._for_request())[0](scope, receive, send)
+        await (await self._opened())[0](scope, receive, send)
 
     async def answer(self, asked: Asked) -> Response:
-        return await (await self._for_request())[1](asked)
+        """As the model `kernel-host`."""
+        return await (await self._opened())[1](asked)
 
-    async def opened(self) -> _Opened:
+    async def _opened(self) -> _Opened:
         """Raises `KernelHostError`. The next call then tries again."""
         if not self._opening:
             self._opening = asyncio.Future()
             self._keeper = asyncio.create_task(self._keep_open(self._opening))
         return await asyncio.shield(self._opening)
-
-    async def close(self) -> None:
-        self._closing.set()
-        if self._keeper:
-            await self._keeper
-
-    async def _for_request(self) -> _Opened:
-        try:
-            return await self.opened()
-        except KernelHostError as error:
-            raise Refusal(503, self._services.secrets.redact(str(error))) from error
 
     async def _keep_open(self, opening: "asyncio.Future[_Opened]") -> None:
         """In a task of its own, since MCP's contexts must be left by the task that entered them."""

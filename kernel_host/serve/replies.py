@@ -1,17 +1,17 @@
 """Answers of our own, in the form that the request asked for."""
 
-import json
 from collections.abc import AsyncIterator
 from contextlib import suppress
 
 from starlette.responses import Response, StreamingResponse
 
+from kernel_host.errors import KernelHostError
 from kernel_host.serve import turns
-from kernel_host.serve.refusal import Refusal
+from kernel_host.serve.refusal import refusal_for
 from kernel_host.serve.services import Services
-from kernel_host.serve.settings import PATH_HEADER
 from kernel_host.serve.store import StoreError
-from kernel_host.serve.wire.asked import Asked, Json, ToolCall
+from kernel_host.serve.web import Json, json_response, own_headers
+from kernel_host.serve.wire.asked import Asked, ToolCall
 from kernel_host.serve.wire.responses import ResponsesAsked, with_text
 
 EVENTS = "text/event-stream"
@@ -23,17 +23,17 @@ async def call_reply(asked: Asked, call: ToolCall, services: Services) -> Respon
     if isinstance(asked, ResponsesAsked) and asked.is_stored and not await turns.keep(asked, reply, services):
         return None
     if asked.stream:
-        return Response(b"".join(asked.call_events(reply)), headers=_stream_headers("local"), media_type=EVENTS)
-    return _whole(reply, "local")
+        return Response(b"".join(asked.call_events(reply)), headers=own_headers(), media_type=EVENTS)
+    return json_response(reply)
 
 
 async def text_reply(asked: Asked, text: str | AsyncIterator[str], path: str, services: Services) -> Response:
-    """`path` is `local` or `model`. A `Refusal` that `text` raises becomes an error reply, or an error event."""
+    """`path` is `local` or `model`. An error that `text` raises becomes an error reply, or an error event."""
     pieces = _once(text) if isinstance(text, str) else text
     if not asked.stream:
         reply = asked.reply("".join([piece async for piece in pieces]))
         await _try_to_keep(asked, reply, services)
-        return _whole(reply, path)
+        return json_response(reply, path)
     reply = asked.reply("")
 
     async def kept() -> AsyncIterator[str]:
@@ -48,10 +48,10 @@ async def text_reply(asked: Asked, text: str | AsyncIterator[str], path: str, se
         try:
             async for event in asked.text_events(kept(), reply):
                 yield event
-        except Refusal as refusal:
-            yield asked.error_event(refusal.to_json())
+        except KernelHostError as error:
+            yield asked.error_event(refusal_for(error, services.secrets).to_json())
 
-    return StreamingResponse(events(), headers=_stream_headers(path), media_type=EVENTS)
+    return StreamingResponse(events(), headers=own_headers(path), media_type=EVENTS)
 
 
 async def _try_to_keep(asked: Asked, reply: Json, services: Services) -> None:
@@ -63,11 +63,3 @@ async def _try_to_keep(asked: Asked, reply: Json, services: Services) -> None:
 
 async def _once(text: str) -> AsyncIterator[str]:
     yield text
-
-
-def _whole(reply: Json, path: str) -> Response:
-    return Response(json.dumps(reply), headers={PATH_HEADER: path}, media_type="application/json")
-
-
-def _stream_headers(path: str) -> dict[str, str]:
-    return {PATH_HEADER: path, "cache-control": "no-cache", "x-accel-buffering": "no"}

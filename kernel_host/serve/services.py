@@ -1,10 +1,8 @@
 """What the parts of the server share."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
-
-from starlette.responses import Response
 
 from kernel_host.config import Config
 from kernel_host.secrets import Secrets
@@ -13,7 +11,6 @@ from kernel_host.serve.metrics import Metrics
 from kernel_host.serve.settings import Settings
 from kernel_host.serve.store import Store
 from kernel_host.serve.tenants import Tenants
-from kernel_host.serve.wire.asked import Asked
 from kernel_host.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -34,7 +31,3 @@ class Services:
     on_host: Callable[["Host"], None]
     host: "Host" = field(init=False)
     """Only for the parts behind `own_tools.py`, which opens it."""
-    public: set[str] = field(default_factory=set)
-    """Paths that may be read without a key. One that ends in `/*` stands for all below it."""
-    own_model: Callable[[Asked], Awaitable[Response]] | None = None
-    """Answers requests for the model `kernel-host`."""

@@ -7,7 +7,6 @@ from pathlib import Path
 from kernel_host.errors import ConfigError
 
 OWN_MODEL = "kernel-host"
-PATH_HEADER = "x-kernel-host-path"
 MIN_MAX_WRONG, MAX_MAX_WRONG = 0.1, 50
 
 
@@ -45,6 +44,11 @@ class Settings:
         """Where a program on this machine reaches the server."""
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
         return f"{'https' if self.tls else 'http'}://{f'[{host}]' if ':' in host else host}:{self.port}"
+
+    @property
+    def origins(self) -> list[str]:
+        """`allowed_origins`, as browsers write them."""
+        return [origin.lower().rstrip("/") for origin in self.allowed_origins]
 
     def names(self, tool: str) -> bool:
         """Whether `--answer` allows local answers for this tool."""

@@ -13,6 +13,8 @@ from kernel_host.serve.memory import Memory
 from kernel_host.serve.settings import Settings
 from kernel_host.serve.store import Store, StoreError, queries
 from kernel_host.serve.store.records import Position
+from kernel_host.serve.user_files import UserFiles
+from kernel_host.serve.web import Json
 
 STEP_SECONDS = 0.25
 STALE_SECONDS = 5
@@ -23,10 +25,15 @@ log = logging.getLogger(__name__)
 
 
 class Tenants:
-    def __init__(self, names: Iterable[str], store: Store, settings: Settings, secrets: Secrets) -> None:
+    def __init__(
+        self, names: Iterable[str], store: Store, files: UserFiles, settings: Settings, secrets: Secrets
+    ) -> None:
         writer = uuid.uuid4().hex[:12]
         self._memories = {name: Memory(name, store, settings, secrets, writer) for name in names}
-        self._store, self._settings = store, settings
+        self._store, self._files, self._settings = store, files, settings
+        self._erased_at: dict[str, int] = {}
+        """For each tenant, the latest erasure that this process has looked into."""
+        self._erasing = asyncio.Lock()
         self._wanted: set[str] = set()
         self._heard_at = self._tidied_at = -float("inf")
         self._has_failed = False
@@ -47,15 +54,24 @@ class Tenants:
             await memory.load()
         return memory
 
+    async def listed(self, name: str) -> Json:
+        """All that is kept of a tenant. Raises `StoreError`."""
+        await self[name].save()
+        stored = await self._store.read(queries.everything, name)
+        return stored | {"files": await asyncio.to_thread(self._files.listed, name)}
+
     async def erase(self, name: str) -> bool:
-        """Also for a tenant whose key was withdrawn. False if there never was one. Raises `StoreError`."""
+        """Also for a tenant whose key was withdrawn. False if there never was one. Raises `StoreError`, `OSError`."""
         if name in self._memories:
             await self[name].erase()
-        elif name in await self._store.read(queries.positions):
+        elif name in await self._store.read(queries.positions) or self._files.listed(name):
             await self._store.write(queries.erase, name)
             await self._store.purge()
         else:
             return False
+        revision = (await self._store.read(queries.positions))[name].erased_at
+        async with self._erasing:
+            await asyncio.to_thread(self._files.erase, name, revision)
         return True
 
     @asynccontextmanager
@@ -104,7 +120,19 @@ class Tenants:
         for memory in memories:
             if memory.position != positions.get(memory.name, Position()):
                 await memory.load()
+        for name, position in positions.items():
+            if position.erased_at != self._erased_at.get(name, 0):
+                self._erased_at[name] = position.erased_at
+                await self._follow_erasure(name, position.erased_at)
         now = self._heard_at = time.monotonic()
         if now - self._tidied_at > TIDY_SECONDS:
             self._tidied_at = now
             await self._store.write(queries.tidy, trust.kept(self._settings.max_wrong))
+
+    async def _follow_erasure(self, name: str, revision: int) -> None:
+        try:
+            async with self._erasing:
+                if revision and not self._files.has_erased(name, revision):
+                    await asyncio.to_thread(self._files.erase, name, revision)
+        except OSError as error:
+            log.warning("The files of %s could not be erased, which the next start tries again: %s", name, error)

@@ -6,7 +6,8 @@ from kernel_host.serve import limits
 from kernel_host.serve.privacy import may_store
 from kernel_host.serve.refusal import Refusal
 from kernel_host.serve.services import Services
-from kernel_host.serve.wire.asked import Json
+from kernel_host.serve.web import Json
+from kernel_host.serve.wire.asked import message_of
 from kernel_host.serve.wire.responses import ResponsesAsked, turn_key
 
 
@@ -51,7 +52,5 @@ async def expand(asked: ResponsesAsked, services: Services) -> bool:
 
 def _without_id(item: Json) -> Json:
     if item.get("type") == "message":  # without an id it counts as input, which has a simpler form
-        parts = item.get("content")
-        text = "".join(part.get("text", "") for part in parts) if isinstance(parts, list) else parts
-        return {"role": "assistant", "content": text}
+        return {"role": "assistant", "content": message_of("assistant", item.get("content")).text}
     return {name: value for name, value in item.items() if name not in ("id", "status")}

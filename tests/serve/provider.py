@@ -92,7 +92,7 @@ class _Handler(BaseHTTPRequestHandler):
     do_GET = do_DELETE = do_POST
 
     def _objection(self, seen):
-        if seen.path != "/v1/responses":
+        if seen.method != "POST" or not seen.path.startswith("/v1/responses") or "content-encoding" in seen.headers:
             return None
         named = {seen.body.get("previous_response_id"), *(item.get("id") for item in seen.items)}
         results = {item["call_id"] for item in seen.items if item.get("type") == "function_call_output"}

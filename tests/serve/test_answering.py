@@ -7,11 +7,11 @@ import pytest
 
 from kernel_host.serve import limits
 from tests.serve import shop
-from tests.serve.provider import Provider
+from tests.serve.provider import Provider, Raw
 from tests.serve.shop import APIS, STOCK, TRACK, ask, call_in, earn, is_local, metric, never_local, until_local
 from tests.serve.support import KEYS, Served, eventually
 
-OTHERS = "audited", "strict", "clock", "later", "words", "lists"
+OTHERS = "audited", "strict", "clock", "later", "words", "lists", "cut"
 TENANTS = KEYS | {name: f"{name}-key-5e0c7a91" for name in OTHERS}
 TURN = [{"role": "user", "content": "hello"}, {"role": "assistant", "content": "Hello."}]
 CALL = {"id": "call_1", "type": "function", "function": {"name": "track_order", "arguments": '{"number": 1}'}}
@@ -75,6 +75,27 @@ def test_an_app_whose_tools_always_differ_stops_being_indexed(served):
     assert not is_learned(100)
 
 
+@pytest.mark.parametrize("api", APIS)
+def test_an_answer_that_was_cut_short_teaches_nothing_and_no_count_of_tokens_does_harm(served, provider, api):
+    call = {"name": "track_order", "arguments": '{"number": 7}'}
+    choice = {"message": {"tool_calls": [{"function": call}]}, "finish_reason": "length"}
+    cut = {"choices": [choice], "status": "incomplete", "output": [{"type": "function_call", **call}]}
+    provider.script = lambda seen: Raw(json.dumps(cut | {"usage": {"total_tokens": 10**30}}).encode())
+    client = served.client(TENANTS["cut"])
+    ask(client, "track order 7", api=api)
+    provider.script = shop.model
+    ask(client, later := shop.tracking(), api=api)
+    kept = eventually(lambda: later in (reply := client.get("/data")).text and reply.json())
+    assert "track order 7" not in [lesson["text"] for lesson in kept["lessons"]]
+    assert kept["comparisons"] and all(one["tokens"] < 1000 for one in kept["comparisons"])
+
+
+@pytest.mark.parametrize("content", [None, 7, [7, {"type": "output_text", "text": None}]], ids=str)
+def test_a_message_of_ours_in_an_odd_shape_is_not_our_failure(trusted, content):
+    ours = {"type": "message", "id": f"msg_kh{'0' * 32}", "role": "assistant", "content": content}
+    assert ask(trusted, api="responses", before=[ours]).status_code == 200
+
+
 def test_by_default_it_only_watches(provider):
     with Served("--max-wrong", "20", env=provider.env) as watching:
         client = watching.client()
@@ -100,6 +121,7 @@ def test_by_default_it_only_watches(provider):
         {"modalities": ["text", "audio"]},
         {"functions": [TRACK]},
         {"max_tokens": 3},
+        {"max_tokens": 3, "max_completion_tokens": None},
         {"store": True},
         {"api": "responses", "background": True},
         {"api": "responses", "conversation": "conv_1"},
@@ -196,6 +218,9 @@ def test_our_response_is_expanded_for_the_provider_and_is_one_tenants_alone(trus
             name: call[name] for name in ("type", "call_id", "name", "arguments")
         }
     assert provider.requests[-3].items[1]["content"] == f"track order {json.loads(call['arguments'])['number']}"
+    for helper in ("compact", "input_tokens"):
+        assert trusted.post(f"/v1/responses/{helper}", json=follow).status_code == 200
+        assert provider.requests[-1].items[-2]["call_id"] == call["call_id"]
     assert served.client("bob").post("/v1/responses", json=follow).status_code == 404
     assert trusted.get(f"/v1/responses/{ours['id']}").json()["output"] == [call]
     assert trusted.delete(f"/v1/responses/{ours['id']}").json()["deleted"]

@@ -1,5 +1,6 @@
 """What is kept of a tenant, for how long, and how it is erased."""
 
+import json
 import os
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pytest
 from kernel_host.secrets import Secrets
 from kernel_host.serve.privacy import may_store
 from tests.serve import shop
+from tests.serve.postgres import Postgres
 from tests.serve.provider import Provider, Raw
 from tests.serve.shop import ask, earn, is_local, never_local
 from tests.serve.support import KEYS, Served, eventually
@@ -47,6 +49,41 @@ def test_the_operator_can_erase_a_tenant_that_has_left_but_cannot_read_it():
             assert alice.get("/data?tenant=bob").status_code == 403
             assert [alice.delete(f"/data?tenant={name}").status_code for name in ("bo", "bob")] == [404, 200]
             assert b"track order" not in stored_bytes()
+
+
+def test_a_tenants_graphs_are_listed_and_erased_on_every_replica_and_no_others(tmp_path):
+    graph = {"decision": "complete", "response": "Done.", "graphSpec": {"nodes": [{"name": "Sun"}], "edges": []}}
+    (tmp_path / "tools.json").write_text(json.dumps({"localTools": [{"name": "graph"}]}))
+
+    def build(client):
+        call = {"name": "call_tool", "arguments": {"name": "graph.build_graph", "arguments": {"topic": "stars"}}}
+        message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}
+        reply = client.post("/mcp", json=message, headers={"accept": "application/json, text/event-stream"})
+        assert '"isError":false' in reply.text
+
+    def files(client):
+        return [(file["plugin"], file["name"]) for file in client.get("/data").json()["files"]]
+
+    def replica(disk):
+        env = provider.env | {"OPENAI_CHAT_MODEL_ID": "m", "XDG_DATA_HOME": tmp_path / disk}
+        return Served("--database", database, "--dir", tmp_path, env=env)
+
+    with Postgres() as postgres, Provider(lambda seen: json.dumps(graph)) as provider:
+        database = postgres.new_database()
+        with replica("stopped") as stopped:
+            build(stopped.client("bob"))
+        with replica("asked") as asked, replica("running") as running:
+            for client in (asked.client(), asked.client("bob"), running.client("bob")):
+                build(client)
+                assert files(client) == [("graph", "graphs.sqlite3")]
+            assert asked.client("bob").delete("/data").status_code == 200
+            assert files(asked.client()) and not files(asked.client("bob"))
+            eventually(lambda: not files(running.client("bob")))
+        with replica("stopped") as restarted:
+            assert not files(restarted.client("bob"))
+            build(restarted.client("bob"))
+        with replica("stopped") as restarted:
+            assert files(restarted.client("bob"))
 
 
 def test_no_secret_and_no_instructions_are_stored():

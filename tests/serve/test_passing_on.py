@@ -59,6 +59,14 @@ def test_a_compressed_answer_and_an_empty_one_arrive_whole(served, provider):
     assert served.client().delete("/v1/files/f").status_code == 204
 
 
+@pytest.mark.parametrize("path", ["chat/completions", "responses", "responses/compact"])
+def test_a_compressed_request_passes_as_it_is(served, provider, path):
+    sent = gzip.compress(json.dumps(HELLO).encode())
+    provider.script = lambda seen: Raw(b"{}")
+    assert served.client().post(f"/v1/{path}", content=sent, headers={"content-encoding": "gzip"}).status_code == 200
+    assert (provider.requests[-1].raw, provider.requests[-1].headers["content-encoding"]) == (sent, "gzip")
+
+
 def test_a_redirect_is_the_callers_to_follow(served, provider):
     provider.script = lambda seen: Raw(b"", 307, {"location": f"{provider.url}/elsewhere"})
     assert served.client().post("/v1/chat/completions", json=HELLO).status_code == 307
@@ -169,6 +177,15 @@ def test_a_provider_that_is_down_gives_an_error_in_openais_form():
         with Served(env={"OPENAI_BASE_URL": f"http://127.0.0.1:{unanswered.getsockname()[1]}/v1"}) as served:
             reply = served.client().post("/v1/chat/completions", json=HELLO)
     assert (reply.status_code, reply.json()["error"]["code"]) == (502, "provider_unreachable")
+
+
+@pytest.mark.parametrize("name", ["127.0.0.1", "localhost"])
+def test_a_server_is_not_its_own_provider(name):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    served = Served("--port", port, env={"OPENAI_BASE_URL": f"http://{name}:{port}/v1"})
+    with pytest.raises(AssertionError, match="OPENAI_BASE_URL names this server itself"), served:
+        pass
 
 
 def test_sigterm_lets_an_open_stream_finish():

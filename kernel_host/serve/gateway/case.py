@@ -10,7 +10,8 @@ from kernel_host.serve.gateway.routers import Desk
 from kernel_host.serve.gateway.tools import Tool
 from kernel_host.serve.store.records import GATEWAY, Lesson
 from kernel_host.serve.trust import CUTS, Claim
-from kernel_host.serve.wire.asked import Json, Outcome
+from kernel_host.serve.web import Json
+from kernel_host.serve.wire.asked import Outcome
 from kernel_host.tools.records import Call, Status
 
 
@@ -69,7 +70,9 @@ class Case:
 
     def lesson(self) -> Lesson | None:
         question, attempt, calls = self.question, self.attempt, []
-        if not attempt or self.is_erased or question.is_steered or (self.is_trusted and self.agrees()):
+        if not attempt or self.is_erased or question.is_steered or self.outcome.is_cut_short:
+            return None
+        if self.is_trusted and self.agrees():
             return None
         for call in self.outcome.calls:
             tool, arguments = self.desk.tools.get(call.name), call.parsed()

@@ -13,7 +13,8 @@ from yarl import URL
 from kernel_host.escalation.settings import ModelSettings
 from kernel_host.serve import limits
 from kernel_host.serve.refusal import Refusal
-from kernel_host.serve.settings import PATH_HEADER
+from kernel_host.serve.settings import Settings
+from kernel_host.serve.web import PATH_HEADER
 from kernel_host.serve.wire.asked import Reader
 
 CONNECT_SECONDS = 15
@@ -40,8 +41,8 @@ class Provider:
         self._session, self._key, self._query = session, settings.key, urlencode(settings.query)
         self.base = URL(settings.base_url) if settings.base_url else None
         # aiohttp could read these variables itself, but does so in a thread for every request.
-        is_direct = not self.base or proxy_bypass(self.base.host or "")
-        self._proxy = None if is_direct or not self.base else getproxies().get(self.base.scheme)
+        proxies = {} if not self.base or proxy_bypass(self.base.host or "") else getproxies()
+        self._proxy = proxies.get(self.base.scheme) if self.base else None
 
     @classmethod
     @asynccontextmanager
@@ -54,6 +55,12 @@ class Provider:
             skip_auto_headers=("Content-Type", "User-Agent"),
         ) as session:
             yield cls(settings, session)
+
+    def is_at(self, settings: Settings) -> bool:
+        """Whether the provider's address is the server's own, as it is in a shell that was set up for the app."""
+        own = URL(settings.url)
+        names = {own.host, "localhost"} if own.host in ("127.0.0.1", "::1") else {own.host}
+        return self.base is not None and self.base.port == own.port and self.base.host in names
 
     async def send(self, scope: Scope, body: bytes) -> aiohttp.ClientResponse:
         """Raises `Refusal` if there is no answer. Leave the result with `async with`."""

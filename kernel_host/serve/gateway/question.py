@@ -9,7 +9,8 @@ from kernel_host.learning.turns import Earlier, asks
 from kernel_host.serve import limits
 from kernel_host.serve.gateway.context import context_of
 from kernel_host.serve.gateway.tools import name_of
-from kernel_host.serve.wire.asked import Asked, Json, Message, object_of, objects_of, string_of
+from kernel_host.serve.web import Json
+from kernel_host.serve.wire.asked import Asked, Message, object_of, objects_of, string_of
 
 REMEMBERED_CALLS = 5
 REMEMBERED_CHARS = 20_000

@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from kernel_host.serve.wire.asked import Json, is_own_call_id, objects_of
+from kernel_host.serve.web import Json
+from kernel_host.serve.wire.asked import is_own_call_id, objects_of
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from kernel_host.serve.heap import release_free_memory
 from kernel_host.serve.memory import Memory
 from kernel_host.serve.services import Services
 from kernel_host.serve.store import StoreError
-from kernel_host.serve.wire.asked import Json
+from kernel_host.serve.web import Json
 
 if TYPE_CHECKING:
     from kernel_host.routing.router import Router

@@ -5,7 +5,8 @@ from typing import Any
 
 from kernel_host.schema import inlined, problem, properties_of
 from kernel_host.serve.gateway.context import fingerprint
-from kernel_host.serve.wire.asked import Json, object_of, string_of
+from kernel_host.serve.web import Json
+from kernel_host.serve.wire.asked import object_of, string_of
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,14 +15,15 @@ from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
 from kernel_host.errors import KernelHostError
+from kernel_host.secrets import Secrets
 from kernel_host.serve import limits
 from kernel_host.serve.guard import tenant_of
-from kernel_host.serve.page.forms import Body, Json, answer, body_of
+from kernel_host.serve.page.forms import Body, body_of
 from kernel_host.serve.page.pictures import pictures_of
 from kernel_host.serve.page.showing import Happening, Showing
-from kernel_host.serve.refusal import Refusal
+from kernel_host.serve.refusal import Refusal, refusal_for
 from kernel_host.serve.services import Services
-from kernel_host.serve.store import StoreError
+from kernel_host.serve.web import Json, json_response, own_headers
 from kernel_host.serve.workspace.conversations import CANNOT_HOLD, Conversations
 from kernel_host.serve.workspace.relay import Relay
 from kernel_host.tools.records import Tool
@@ -61,7 +62,7 @@ class Chat:
 
     async def session(self, request: Request) -> Response:
         host = self.services.host
-        return answer(
+        return json_response(
             {
                 "name": tenant_of(request).name,
                 "version": version("kernel-host"),
@@ -74,13 +75,14 @@ class Chat:
         """Asked at the first keystroke, so that the router is loaded by the time the request is typed."""
         with suppress(KernelHostError):  # The turn will meet it again, and say so.
             await self.services.host.router()
-        return answer({})
+        return json_response({})
 
     async def send(self, request: Request) -> Response:
         said, relay = await body_of(request, Said), Relay[Happening]()
         batches = relay.run(self._take_turn(tenant_of(request).name, said, relay.report))
-        headers = {"cache-control": "no-store", "x-accel-buffering": "no"}
-        return StreamingResponse(_lines(batches), headers=headers, media_type="application/x-ndjson")
+        return StreamingResponse(
+            _lines(batches, self.services.secrets), headers=own_headers(), media_type="application/x-ndjson"
+        )
 
     async def wrong(self, request: Request) -> Response:
         tenant, name = tenant_of(request).name, _name((await body_of(request, Marked)).turn)
@@ -92,7 +94,7 @@ class Chat:
         except KernelHostError as error:
             raise Refusal(409, str(error)) from error
         await self.conversations.save(tenant, name, restored.conversation)
-        return answer({"message": correction.message})
+        return json_response({"message": correction.message})
 
     async def _take_turn(self, tenant: str, said: Said, report: Callable[[Happening], None]) -> None:
         identifier, after = uuid.uuid4().hex, said.after[:1] if said.saw_approval else said.after
@@ -117,7 +119,7 @@ class Chat:
         report(turn)
 
 
-async def _lines(batches: AsyncIterator[list[Happening]]) -> AsyncIterator[str]:
+async def _lines(batches: AsyncIterator[list[Happening]], secrets: Secrets) -> AsyncIterator[str]:
     showing = Showing()
     try:
         async for batch in batches:
@@ -127,8 +129,7 @@ async def _lines(batches: AsyncIterator[list[Happening]]) -> AsyncIterator[str]:
             if showing.is_writing:
                 await asyncio.sleep(max(MIN_PAUSE_SECONDS, 4 * (time.perf_counter() - started)))
     except KernelHostError as error:
-        cause = "The server cannot reach its database." if isinstance(error, StoreError) else str(error)
-        yield _written([{"type": "end", "error": cause}])
+        yield _written([{"type": "end", "error": str(refusal_for(error, secrets))}])
 
 
 def _written(events: list[Json]) -> str:

@@ -8,8 +8,6 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, Response
 from starlette.routing import BaseRoute, Route
 
-PUBLIC = {"/", "/word", "/static/*"}
-
 _STATIC = Path(__file__).with_name("static")
 # Named here, since on Windows the registry may give a script a type that browsers refuse.
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml", ".png": "image/png"}

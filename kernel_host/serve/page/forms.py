@@ -1,17 +1,14 @@
 """What the page's requests and answers have in common."""
 
-import json
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 from starlette.requests import Request
-from starlette.responses import Response
 
 from kernel_host.serve.refusal import Refusal
+from kernel_host.serve.web import Json
 from kernel_host.visible import exact, exact_name
-
-Json = dict[str, Any]
 
 
 class Body(BaseModel):
@@ -29,10 +26,6 @@ async def body_of(request: Request, shape: type[B]) -> B:
         mistake = error.errors()[0]
         place = ".".join(map(str, mistake["loc"]))[:100] or "request"
         raise Refusal(400, f"The {place} is not usable. {mistake['msg']}.") from None
-
-
-def answer(data: Json) -> Response:
-    return Response(json.dumps(data), headers={"cache-control": "no-store"}, media_type="application/json")
 
 
 def shown_call(tool: str, arguments: Mapping[str, Any]) -> Json:

@@ -9,10 +9,11 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from kernel_host.serve.guard import tenant_of
-from kernel_host.serve.page.forms import Body, Json, answer, body_of, shown_call
+from kernel_host.serve.page.forms import Body, body_of, shown_call
 from kernel_host.serve.services import Services
 from kernel_host.serve.store import Disagreement, Lesson
 from kernel_host.serve.store.records import WORKSPACE
+from kernel_host.serve.web import Json, json_response
 from kernel_host.serve.workspace.lessons import unpacked
 from kernel_host.visible import inert
 
@@ -33,7 +34,7 @@ class Records:
         tenant, store = tenant_of(request).name, self.services.store
         memory = await self.services.tenants.loaded(tenant)
         await memory.save()  # so that the latest requests count
-        return answer(
+        return json_response(
             {
                 "max_wrong": self.services.settings.max_wrong,
                 "hours": [asdict(tally) for tally in await store.savings(tenant, HOURS_SHOWN)],
@@ -45,12 +46,12 @@ class Records:
     async def lessons(self, request: Request) -> Response:
         """Newest first."""
         memory = await self.services.tenants.loaded(tenant_of(request).name)
-        return answer({"lessons": [_row(lesson) for lesson in reversed(memory.lessons())]})
+        return json_response({"lessons": [_row(lesson) for lesson in reversed(memory.lessons())]})
 
     async def forget(self, request: Request) -> Response:
         lesson = await body_of(request, Forgotten)
         memory = await self.services.tenants.loaded(tenant_of(request).name)
-        return answer({"forgotten": await memory.forget(lesson.text, lesson.scope)})
+        return json_response({"forgotten": await memory.forget(lesson.text, lesson.scope)})
 
 
 def _shown(disagreement: Disagreement) -> Json:

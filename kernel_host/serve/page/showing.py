@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from kernel_host.routing.decision import Decision
 from kernel_host.serve.page import nodes
-from kernel_host.serve.page.forms import Json, shown_call
+from kernel_host.serve.page.forms import shown_call
+from kernel_host.serve.web import Json
 from kernel_host.serve.workspace.conversations import failure_of
 from kernel_host.tools.records import Call, Status
 from kernel_host.turn import (

@@ -12,9 +12,10 @@ from kernel_host.config import Transport, new_server, remove_server
 from kernel_host.errors import ConfigError
 from kernel_host.serve.guard import tenant_of
 from kernel_host.serve.keys import Tenant
-from kernel_host.serve.page.forms import Body, Json, answer, body_of
+from kernel_host.serve.page.forms import Body, body_of
 from kernel_host.serve.refusal import Refusal
 from kernel_host.serve.services import Services
+from kernel_host.serve.web import Json, json_response
 from kernel_host.tools.records import Health, State, Tool
 from kernel_host.tools.servers import check_server
 from kernel_host.visible import inert
@@ -52,14 +53,14 @@ class Sources:
             for source in sorted(toolbox.health(), key=lambda source: source.state is State.DISABLED)
         ]
         can_check = tenant.is_operator and any(entry.enabled for entry in self._host.config.servers)
-        return answer({"sources": sources, "locked": locked, "can_check": can_check})
+        return json_response({"sources": sources, "locked": locked, "can_check": can_check})
 
     async def check(self, request: Request) -> Response:
         """A server starts when it is first called, so until then nobody knows how it is doing."""
         if not tenant_of(request).is_operator:
             raise Refusal(403, "Only the operator can check the servers.")
         await self._host.toolbox.refresh()
-        return answer({"message": "Each server has been checked."})
+        return json_response({"message": "Each server has been checked."})
 
     async def add(self, request: Request) -> Response:
         async with self._changing(request):
@@ -76,8 +77,8 @@ class Sources:
                 raise Refusal(400, inert(f"{given.name} was not added. {health.cause}"))
             await asyncio.to_thread(server.save)
         if health.state is State.NEEDS_SIGN_IN:
-            return answer({"message": f"Added {given.name}. It needs sign-in: kernel-host login {given.name}"})
-        return answer({"message": f"Added {given.name}, with {health.tools} tool{'s' * (health.tools != 1)}."})
+            return json_response({"message": f"Added {given.name}. It needs sign-in: kernel-host login {given.name}"})
+        return json_response({"message": f"Added {given.name}, with {health.tools} tool{'s' * (health.tools != 1)}."})
 
     async def remove(self, request: Request) -> Response:
         async with self._changing(request):
@@ -87,7 +88,7 @@ class Sources:
                     400, "Only a remote MCP server can be removed here. Edit tools.json for any other source."
                 )
             await asyncio.to_thread(remove_server, self._workspace, name)
-        return answer({"message": f"Removed {inert(name)}."})
+        return json_response({"message": f"Removed {inert(name)}."})
 
     @asynccontextmanager
     async def _changing(self, request: Request) -> AsyncIterator[None]:

@@ -7,11 +7,10 @@ from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from kernel_host.serve.keys import Tenant
-
-Json = dict[str, Any]
+from kernel_host.serve.web import Json
 
 CALL_ID_PREFIX = "kh0"
 _CALL_ID_CHARS = 9
@@ -38,8 +37,6 @@ class Message:
     role: str
     text: str = ""
     calls: tuple[ToolCall, ...] = ()
-    call_id: str | None = None
-    """The call whose result this is."""
     is_plain: bool = True
     """It holds no picture, sound, file or other part that `text` leaves out."""
 
@@ -53,12 +50,13 @@ class Outcome:
     """The end of what it said in words."""
     tokens: int = 0
     is_complete: bool = False
+    is_cut_short: bool = False
+    """A limit or a filter stopped the model, so this may not be what it meant to answer."""
 
 
 class Asked(ABC):
     """One request. Reading it never raises: whatever has an unexpected shape is the provider's to judge."""
 
-    PATH: ClassVar[str]
     NEUTRAL: ClassVar[frozenset[str]] = frozenset(
         "model tools tool_choice parallel_tool_calls stream stream_options store user metadata safety_identifier"
         " prompt_cache_key prompt_cache_retention service_tier temperature top_p".split()
@@ -138,6 +136,12 @@ class Reader(ABC):
     @abstractmethod
     def read_whole(self, reply: Json) -> None: ...
 
+    def _read_usage(self, data: Json) -> None:
+        """A count that cannot be true is ignored, or it might overflow the store's column and stop all writes."""
+        tokens = object_of(data.get("usage")).get("total_tokens")
+        if isinstance(tokens, int | float) and 0 < tokens < 2**31:
+            self.outcome.tokens = int(tokens)
+
 
 def new_call_id() -> str:
     letters = string.ascii_letters + string.digits
@@ -148,14 +152,14 @@ def is_own_call_id(call_id: object) -> bool:
     return isinstance(call_id, str) and len(call_id) == _CALL_ID_CHARS and call_id.startswith(CALL_ID_PREFIX)
 
 
-def message_of(role: object, content: object, **more: Any) -> Message:
+def message_of(role: object, content: object, calls: tuple[ToolCall, ...] = ()) -> Message:
     """`content` is a string, or a list of parts."""
     role = "system" if role == "developer" else string_of(role)
     if not isinstance(content, list):
-        return Message(role, string_of(content), is_plain=isinstance(content, str | None), **more)
+        return Message(role, string_of(content), calls, is_plain=isinstance(content, str | None))
     parts = [part for part in objects_of(content) if part.get("type") in ("text", "input_text", "output_text")]
     text = "\n".join(string_of(part.get("text")) for part in parts)
-    return Message(role, text, is_plain=len(parts) == len(content), **more)
+    return Message(role, text, calls, is_plain=len(parts) == len(content))
 
 
 def call_of(function: object, call_id: object) -> ToolCall:

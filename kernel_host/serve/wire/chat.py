@@ -5,24 +5,13 @@ import time
 import uuid
 from collections.abc import AsyncIterator, Iterator
 
-from kernel_host.serve.wire.asked import (
-    Asked,
-    Json,
-    Message,
-    Reader,
-    ToolCall,
-    call_of,
-    message_of,
-    object_of,
-    objects_of,
-    string_of,
-)
+from kernel_host.serve.web import Json
+from kernel_host.serve.wire.asked import Asked, Message, Reader, ToolCall, call_of, message_of, object_of, objects_of
 
 _BEYOND_A_CALL = ("logprobs", "top_logprobs", "audio", "functions", "function_call", "prediction", "stop", "store")
 
 
 class ChatAsked(Asked):
-    PATH = "chat/completions"
     NEUTRAL = Asked.NEUTRAL | {
         *"messages n response_format modalities max_tokens max_completion_tokens seed".split(),
         *"frequency_penalty presence_penalty".split(),
@@ -33,8 +22,7 @@ class ChatAsked(Asked):
             calls = tuple(
                 call_of(call.get("function"), call.get("id")) for call in objects_of(message.get("tool_calls"))
             )
-            call_id = string_of(message.get("tool_call_id")) or None
-            yield message_of(message.get("role"), message.get("content"), calls=calls, call_id=call_id)
+            yield message_of(message.get("role"), message.get("content"), calls)
 
     @property
     def wants_only_a_call(self) -> bool:
@@ -49,7 +37,8 @@ class ChatAsked(Asked):
 
     @property
     def token_limit(self) -> object:
-        return self.body.get("max_completion_tokens", self.body.get("max_tokens"))
+        limit = self.body.get("max_completion_tokens")
+        return self.body.get("max_tokens") if limit is None else limit
 
     def reply(self, content: str | ToolCall) -> Json:
         message: Json = {"role": "assistant", "content": content, "refusal": None}
@@ -113,13 +102,14 @@ class _ChatReader(Reader):
 
     def _read(self, data: Json, field: str) -> None:
         outcome = self.outcome
-        outcome.tokens = int(object_of(data.get("usage")).get("total_tokens") or outcome.tokens)
+        self._read_usage(data)
         for choice in objects_of(data.get("choices")):
             said = object_of(choice.get(field))
             outcome.text = (outcome.text + message_of("assistant", said.get("content")).text)[-self.KEPT_CHARS :]
             for call in objects_of(said.get("tool_calls")):
                 self._add(call_of(call.get("function"), call.get("id")), call.get("index"), is_whole=field == "message")
             outcome.is_complete |= choice.get("finish_reason") not in (None, "", "error")
+            outcome.is_cut_short |= choice.get("finish_reason") in ("length", "content_filter", "error")
 
     def _add(self, part: ToolCall, index: object, *, is_whole: bool) -> None:
         """Some providers give every call the same index, or none, so a new id starts a new call too."""

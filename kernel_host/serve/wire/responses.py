@@ -8,9 +8,9 @@ from collections.abc import AsyncIterator, Iterator
 from itertools import count
 
 from kernel_host.serve.keys import Tenant
+from kernel_host.serve.web import Json
 from kernel_host.serve.wire.asked import (
     Asked,
-    Json,
     Message,
     Reader,
     ToolCall,
@@ -53,7 +53,6 @@ def turn_key(identifier: object) -> str | None:
 
 
 class ResponsesAsked(Asked):
-    PATH = "responses"
     NEUTRAL = Asked.NEUTRAL | set("input instructions include text max_output_tokens max_tool_calls truncation".split())
 
     def __init__(self, tenant: Tenant, body: Json) -> None:
@@ -80,7 +79,7 @@ class ResponsesAsked(Asked):
             elif kind == "function_call":
                 yield Message("assistant", calls=(call_of(item, item.get("call_id")),))
             elif kind == "function_call_output":
-                yield message_of("tool", item.get("output"), call_id=string_of(item.get("call_id")))
+                yield message_of("tool", item.get("output"))
             elif kind != "reasoning":
                 yield Message("assistant", is_plain=False)
 
@@ -192,5 +191,6 @@ class _ResponsesReader(Reader):
                 outcome.calls.append(call_of(item, item.get("call_id")))
             elif item.get("type") != "reasoning":  # one of the provider's own tools, such as its web search
                 outcome.calls.append(ToolCall(string_of(item.get("type")), ""))
-        outcome.tokens = int(object_of(reply.get("usage")).get("total_tokens") or 0)
+        self._read_usage(reply)
+        outcome.is_cut_short = reply.get("status") == "incomplete"
         outcome.is_complete = "output" in reply and reply.get("status") in (None, "completed", "incomplete")

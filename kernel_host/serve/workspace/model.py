@@ -6,12 +6,10 @@ from dataclasses import dataclass
 from starlette.responses import Response
 
 from kernel_host.conversation import Conversation
-from kernel_host.errors import KernelHostError
 from kernel_host.serve.refusal import Refusal
 from kernel_host.serve.replies import text_reply
 from kernel_host.serve.services import Services
 from kernel_host.serve.settings import OWN_MODEL
-from kernel_host.serve.store import StoreError
 from kernel_host.serve.wire.asked import Asked, Message, object_of
 from kernel_host.serve.workspace import transcript
 from kernel_host.serve.workspace.conversations import CANNOT_HOLD, Conversations, failure_of
@@ -32,12 +30,7 @@ class OwnModel:
         text, relay = _request_in(asked), Relay[str]()
         reply = _Reply(relay.report)
         batches = relay.run(self._take_turn(asked, text, reply))
-        try:
-            first = await anext(batches)  # By then it is known who answers, which a header must say.
-        except (Refusal, StoreError):
-            raise
-        except KernelHostError as error:
-            raise Refusal(503, str(error)) from error
+        first = await anext(batches)  # By then it is known who answers, which a header must say.
 
         async def pieces() -> AsyncIterator[str]:
             yield "".join(first)
