@@ -16,6 +16,7 @@ from kernel_host.routing.parse.sentence import Mood
 from kernel_host.routing.parse.words import NOT, Kind, as_typed
 from kernel_host.routing.read.draft import Draft, draft, nested
 from kernel_host.routing.read.search import read
+from kernel_host.routing.read.span import Span
 from kernel_host.routing.read.view import View
 from kernel_host.schema import problem
 
@@ -44,8 +45,8 @@ class Attempt:
         return kept | new
 
 
-def attempt(view: View) -> Attempt:
-    call = draft(view, read(view))
+def attempt(view: View, candidates: list[Span] | None = None) -> Attempt:
+    call = draft(view, read(view, candidates))
     doubts = [_reading_doubt(call), *value_doubts(call), *word_doubts(call)]
     return Attempt(call, doubts, prod([1 - doubt.risk for doubt in doubts]))
 

@@ -36,11 +36,12 @@ class Reading:
     """Its share of the probability of all readings for this tool."""
 
 
-def read(view: View) -> Reading:
+def read(view: View, candidates: list[Span] | None = None) -> Reading:
+    """`candidates` are those of `spans_of` that the caller allows; by default all."""
     if view.context and view.context.verbatim:
         target, size = _target(view, view.entry.slots[str(view.context.asked)], []), len(view.words)
         return Reading((Span(target, target.slot, 0, size, [(0, size, None)], {}, 0.0),), 1.0)
-    if not (candidates := spans_of(view)):
+    if not (candidates := spans_of(view) if candidates is None else candidates):
         return Reading((), 1.0)
     found = readings(view, candidates)
     (best, _, spans), rivals = found[0], 0.0
