@@ -84,7 +84,7 @@ async def _beside(
             ("routed, only watching", asked, watching),
             ("routed, with `--answer`", asked, answering),
         ):
-            seconds = [0.0, 0.0]
+            seconds, before = [0.0, 0.0], (gateway.cpu_seconds, litellm.cpu_seconds)
             for side, start in alternate(2, range(0, len(items), 400), 1):
                 seconds[side] += await _at_once(session, (gateway, litellm)[side], items[start : start + 400])
             more, rates = seconds[1] / seconds[0], " / ".join(f"{len(items) / took:,.0f}" for took in seconds)
@@ -97,6 +97,9 @@ async def _beside(
                     more >= 5,
                 )
             )
+            # Work that is put off until the answers are out is in no other row.
+            own, other = (gateway.cpu_seconds - before[0]) / len(items), (litellm.cpu_seconds - before[1]) / len(items)
+            rows.append(Row(f"Processor time a request then, {what}", beside(own, other), f"{other / own:.1f}× less"))
     largest = max(answering.megabytes, watching.megabytes)
     return [
         *rows,

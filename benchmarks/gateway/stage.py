@@ -54,7 +54,15 @@ class Server:
 
     @property
     def megabytes(self) -> float:
-        return max(one.memory_info().rss for one in (self.process, *self.process.children(recursive=True))) / 2**20
+        return max(one.memory_info().rss for one in self._processes) / 2**20
+
+    @property
+    def cpu_seconds(self) -> float:
+        return sum(one.cpu_times().user + one.cpu_times().system for one in self._processes)
+
+    @property
+    def _processes(self) -> list[psutil.Process]:
+        return [self.process, *self.process.children(recursive=True)]
 
     async def send(self, session: aiohttp.ClientSession, request: Request, tenant: int = 0) -> Reply:
         started = time.perf_counter()

@@ -53,7 +53,7 @@ async def opened(services: Services, own_model: OwnModel) -> AsyncIterator[list[
                 Route("/v1/responses", _Endpoint(api.responses), methods=["POST"]),
                 Route("/v1/responses/compact", _Endpoint(api.about_a_history), methods=["POST"]),
                 Route("/v1/responses/input_tokens", _Endpoint(api.about_a_history), methods=["POST"]),
-                Route("/v1/responses/{id}", _Endpoint(api.stored_response), methods=["GET", "DELETE"]),
+                Route("/v1/responses/{rest:path}", _Endpoint(api.stored_response)),
                 Route("/v1/models", _Endpoint(api.models), methods=["GET"]),
                 Route(f"/v1/models/{OWN_MODEL}", lambda request: json_response(OWN_LISTING)),
                 Route("/v1/{rest:path}", _Endpoint(api.other)),
@@ -119,15 +119,20 @@ class _Api:
         await self.other(request, body, send)
 
     async def stored_response(self, request: Request, body: bytes, send: Send) -> Response | None:
-        tenant, identifier = tenant_of(request).name, request.path_params["id"]
+        tenant, (identifier, _, part) = tenant_of(request).name, request.path_params["rest"].partition("/")
         if not (key := turn_key(identifier)):
             await self.other(request, body, send)
             return None
         turn = await turns.stored(tenant, identifier, self.services)
-        if request.method != "DELETE":
-            return json_response(turn["response"])
-        await self.services.store.drop_turn(tenant, key)
-        return json_response({"id": identifier, "object": "response", "deleted": True})
+        match request.method, part:
+            case "GET", "" if request.query_params.get("stream") != "true":
+                return json_response(turn["response"])
+            case "GET", "input_items":
+                return json_response(turns.input_items(turn, request.query_params.get("order", "desc")))
+            case "DELETE", "":
+                await self.services.store.drop_turn(tenant, key)
+                return json_response({"id": identifier, "object": "response", "deleted": True})
+        raise Refusal(400, "This response is complete, and did not run in the background. It can be read or deleted.")
 
     async def models(self, request: Request, body: bytes, send: Send) -> Response:
         """Ours is listed even if the provider cannot list its own, or a chat front end would have nothing to offer."""

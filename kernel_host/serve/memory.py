@@ -47,6 +47,9 @@ class Memory:
     def lessons(self, scope: str | None = None) -> list[Lesson]:
         return [lesson for lesson in self.by_key.values() if scope in (None, lesson.scope)]
 
+    def count(self, scope: str, tool: str) -> int:
+        return len(self._by_tool.get((scope, tool), ()))
+
     def standings(self) -> list[Standing]:
         return self.record.standings(self._settings.names)
 

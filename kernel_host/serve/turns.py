@@ -8,7 +8,7 @@ from kernel_host.serve.refusal import Refusal
 from kernel_host.serve.services import Services
 from kernel_host.serve.web import Json
 from kernel_host.serve.wire.asked import message_of
-from kernel_host.serve.wire.responses import ResponsesAsked, turn_key
+from kernel_host.serve.wire.responses import ResponsesAsked, text_part, turn_key
 
 
 async def keep(asked: ResponsesAsked, reply: Json, services: Services) -> bool:
@@ -17,7 +17,8 @@ async def keep(asked: ResponsesAsked, reply: Json, services: Services) -> bool:
     if not await asyncio.to_thread(may_store, said, limits.MAX_TURN_CHARS, services.secrets):
         return False
     # What a reply echoes is not needed to go on from it, and a tool's definition may hold a token.
-    turn = {"input": asked.items, "response": reply | {"tools": [], "instructions": None, "metadata": {}}}
+    metadata = reply["metadata"] if may_store(reply["metadata"], limits.MAX_KEPT_CALL_CHARS, services.secrets) else {}
+    turn = {"input": asked.items, "response": reply | {"tools": [], "instructions": None, "metadata": metadata}}
     await services.store.keep_turn(asked.tenant.name, turn_key(reply["id"]) or "", turn)
     return True
 
@@ -29,6 +30,17 @@ async def stored(tenant: str, identifier: str, services: Services) -> Json:
     hours = limits.TURN_SECONDS // 3600
     message = f"'{identifier}' was not found. kernel-host keeps its responses for {hours} hours; send the whole input."
     raise Refusal(404, message, "previous_response_not_found")
+
+
+def input_items(turn: Json, order: str) -> Json:
+    """A stored turn's input as the provider would list it, in one page."""
+    items = [
+        {"id": f"item_{place}", "type": "message", "status": "completed"} | _in_parts(item)
+        for place, item in enumerate(turn["input"])
+    ]
+    items = items if order == "asc" else items[::-1]
+    first, last = (items[0]["id"], items[-1]["id"]) if items else (None, None)
+    return {"object": "list", "data": items, "first_id": first, "last_id": last, "has_more": False}
 
 
 async def expand(asked: ResponsesAsked, services: Services) -> bool:
@@ -48,6 +60,13 @@ async def expand(asked: ResponsesAsked, services: Services) -> bool:
         items.append(item)
     body["input"] = [_without_id(item) if turn_key(item.get("id")) else item for item in items]
     return True
+
+
+def _in_parts(item: Json) -> Json:
+    if not isinstance(text := item.get("content"), str):
+        return item
+    part = text_part(text) if item.get("role") == "assistant" else {"type": "input_text", "text": text}
+    return item | {"content": [part]}
 
 
 def _without_id(item: Json) -> Json:

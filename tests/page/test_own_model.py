@@ -186,3 +186,9 @@ def test_what_it_cannot_give_is_refused(firm, change):
     body = {"model": "kernel-host", "messages": [{"role": "user", "content": "show ticket 8"}], **change}
     response = firm.served.client().post("/v1/chat/completions", json=body)
     assert (response.status_code, response.json()["error"]["code"]) == (400, "unsupported_value")
+
+
+@pytest.mark.parametrize("field", ["previous_response_id", "conversation"])
+def test_earlier_turns_that_only_the_provider_has_are_not_silently_left_out(firm, field):
+    reply = firm.served.client().post("/v1/responses", json={"model": "kernel-host", "input": "yes", field: "theirs"})
+    assert (reply.status_code, "whole input" in reply.json()["error"]["message"]) == (400, True)

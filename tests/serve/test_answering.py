@@ -1,17 +1,21 @@
 """When the gateway answers in a model's place, and when it must not."""
 
+import asyncio
 import json
 from copy import deepcopy
+from functools import partial
 
+import openai
 import pytest
 
 from kernel_host.serve import limits
+from kernel_host.serve.gateway.budget import Budget
 from tests.serve import shop
 from tests.serve.provider import Provider, Raw
 from tests.serve.shop import APIS, STOCK, TRACK, ask, call_in, earn, is_local, metric, never_local, until_local
 from tests.serve.support import KEYS, Served, eventually
 
-OTHERS = "audited", "strict", "clock", "later", "words", "lists", "cut"
+OTHERS = "audited", "strict", "clock", "later", "words", "lists", "cut", "known"
 TENANTS = KEYS | {name: f"{name}-key-5e0c7a91" for name in OTHERS}
 TURN = [{"role": "user", "content": "hello"}, {"role": "assistant", "content": "Hello."}]
 CALL = {"id": "call_1", "type": "function", "function": {"name": "track_order", "arguments": '{"number": 1}'}}
@@ -59,7 +63,8 @@ def test_a_tool_that_answer_does_not_name_is_only_counted(trusted):
     assert sum(hour["tokens_missed"] for hour in trusted.get("/data").json()["savings"]) >= 100
 
 
-def test_an_app_whose_tools_always_differ_stops_being_indexed(served):
+def test_an_app_whose_tools_always_differ_stops_being_indexed(served, provider):
+    provider.script = lambda seen: ("track_order", {"number": 0})  # so that each request has something to teach
     client = served.client(TENANTS["lists"])
 
     def send(number):
@@ -68,7 +73,7 @@ def test_an_app_whose_tools_always_differ_stops_being_indexed(served):
     def is_learned(number):
         return f'"track order {number}"' in client.get("/data").text
 
-    for number in range(limits.MAX_TOOL_LISTS_OF_A_TENANT):
+    for number in range(1, limits.MAX_TOOL_LISTS_OF_A_TENANT + 1):
         eventually(lambda number=number: send(number) or is_learned(number))
     send(100)
     eventually(lambda: send(200) or is_learned(200))
@@ -94,6 +99,33 @@ def test_an_answer_that_was_cut_short_teaches_nothing_and_no_count_of_tokens_doe
 def test_a_message_of_ours_in_an_odd_shape_is_not_our_failure(trusted, content):
     ours = {"type": "message", "id": f"msg_kh{'0' * 32}", "role": "assistant", "content": content}
     assert ask(trusted, api="responses", before=[ours]).status_code == 200
+
+
+def test_a_wording_that_is_known_well_adds_no_lessons_though_it_never_earns_trust(served):
+    client = served.client(TENANTS["known"])
+
+    def teaches_nothing():
+        texts, last = [shop.tracking() for _ in range(10)], shop.counting()
+        for text in (*texts, last):
+            ask(client, text, system=f"The customer asks: {text}")
+        kept = eventually(lambda: last in (reply := client.get("/data")).text and reply.json())
+        return {lesson["text"] for lesson in kept["lessons"]}.isdisjoint(texts)
+
+    eventually(teaches_nothing)
+    assert 30 <= len(client.get("/data").json()["lessons"]) < limits.MAX_LESSONS_OF_A_TOOL / 2
+
+
+async def test_a_burst_is_routed_only_until_the_budget_is_spent_and_the_next_one_afresh():
+    budget = Budget(0)
+
+    async def request():
+        if budget.is_spent:
+            return "passed on"
+        with budget.spending():
+            return "routed"
+
+    for _ in range(2):
+        assert await asyncio.gather(request(), request(), request()) == ["routed", "passed on", "passed on"]
 
 
 def test_by_default_it_only_watches(provider):
@@ -225,6 +257,21 @@ def test_our_response_is_expanded_for_the_provider_and_is_one_tenants_alone(trus
     assert trusted.get(f"/v1/responses/{ours['id']}").json()["output"] == [call]
     assert trusted.delete(f"/v1/responses/{ours['id']}").json()["deleted"]
     assert trusted.post("/v1/responses", json=follow).json()["error"]["code"] == "previous_response_not_found"
+
+
+def test_openais_client_can_look_into_a_response_of_ours(trusted, served, provider):
+    def send():
+        return ask(trusted, api="responses", metadata={"shop": "Bern"})
+
+    ours, asked = until_local(send).json()["id"], len(provider.requests)
+    with openai.OpenAI(base_url=f"{served.url}/v1", api_key=KEYS["alice"], _strict_response_validation=True) as client:
+        assert client.responses.retrieve(ours).metadata == {"shop": "Bern"}
+        user, system = client.responses.input_items.list(ours)
+        assert (user.role, system.content[0].text) == ("user", shop.SYSTEM)
+        for only_in_the_background in (client.responses.cancel, partial(client.responses.retrieve, stream=True)):
+            with pytest.raises(openai.BadRequestError):
+                only_in_the_background(ours)
+    assert len(provider.requests) == asked
 
 
 def test_a_response_that_is_not_to_be_stored_is_not(trusted):

@@ -1,6 +1,7 @@
 """The store, on SQLite and on a real PostgreSQL."""
 
 import asyncio
+import threading
 import time
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from kernel_host.secrets import Secrets
 from kernel_host.serve import limits
 from kernel_host.serve.memory import Memory
 from kernel_host.serve.settings import Settings
-from kernel_host.serve.store import Disagreement, Lesson, Store, StoreError, database, queries
+from kernel_host.serve.store import MAX_CONNECTIONS, Disagreement, Lesson, Store, StoreError, database, queries
 from kernel_host.serve.store.migrations import STEPS, migrate
 from kernel_host.serve.store.records import Comparison
 from tests.serve.postgres import Postgres
@@ -94,6 +95,25 @@ async def test_an_approval_is_taken_once_and_only_by_its_tenant(connect):
     assert await stores[1].take_approval("bob", ODD) is None
     taken = await asyncio.gather(*(store.take_approval("alice", ODD) for store in stores))
     assert [one for one in taken if one] == [{"tool": "f"}]
+
+
+async def test_callers_do_not_each_wait_out_a_silent_database(tmp_path, monkeypatch):
+    silent, tried, gave_up = database.sqlite(tmp_path / "db"), [], threading.Event()
+
+    def connect():
+        tried.append(1)
+        gave_up.wait(60)
+        raise OSError("timed out")
+
+    silent.connect = connect
+    store = Store(silent)
+    asking = asyncio.gather(*(store.turn("alice", "k") for _ in range(50)), return_exceptions=True)
+    await asyncio.sleep(0)
+    monotonic = time.monotonic
+    monkeypatch.setattr(time, "monotonic", lambda: monotonic() + database.WAIT_SECONDS + 1)
+    gave_up.set()
+    assert all(isinstance(answer, StoreError) for answer in await asking)
+    assert len(tried) <= MAX_CONNECTIONS
 
 
 async def test_what_has_expired_or_is_past_a_limit_goes(connect, monkeypatch):

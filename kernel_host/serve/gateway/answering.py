@@ -11,6 +11,7 @@ from starlette.responses import Response
 from starlette.types import Scope, Send
 
 from kernel_host.serve.gateway import repairs
+from kernel_host.serve.gateway.budget import Budget
 from kernel_host.serve.gateway.case import Case
 from kernel_host.serve.gateway.provider import Listener, Provider, failure, relay
 from kernel_host.serve.gateway.question import fits_limit, question_of
@@ -22,6 +23,8 @@ from kernel_host.serve.store import StoreError
 from kernel_host.serve.wire.asked import Asked, ToolCall, new_call_id
 
 AUDITED = 0.05
+ROUTING_SECONDS = 0.25
+"""A request that would wait longer than this for its turn with the router is better off with a quick model."""
 STORE_PATIENCE_SECONDS = 1.0
 CHARS_PER_TOKEN = 4
 
@@ -31,6 +34,7 @@ log = logging.getLogger(__name__)
 class Gateway:
     def __init__(self, services: Services, provider: Provider, routers: Routers, study: Study) -> None:
         self._services, self._provider, self._routers, self._study = services, provider, routers, study
+        self._budget = Budget(ROUTING_SECONDS)
 
     async def try_locally(self, asked: Asked) -> tuple[Case | None, Response | None]:
         """The case to learn from, if any, and the answer if it is ours. No failure in here stops the request."""
@@ -52,6 +56,7 @@ class Gateway:
             await self._study.keep_pace(asked.tenant.name)
         started = time.perf_counter()
         answer, begun = await self._send(asked, body, scope)
+        asked.release()
         listener = Listener(asked.reader(), answer.content_type) if case and answer.status == 200 else None
         try:
             async with answer:
@@ -75,7 +80,11 @@ class Gateway:
         # A request that cannot be answered in any case is routed later, while nobody waits.
         if not (pupil and services.tenants.is_in_step and case.may_be_answered()):
             return None
-        case.adopt(attempt := self._study.attempt(case, pupil))
+        if self._budget.is_spent:
+            services.metrics.failures.labels("overload").inc()
+            return None
+        with self._budget.spending():
+            case.adopt(attempt := self._study.attempt(case, pupil))
         claim = attempt.claim
         if not (claim and case.is_trusted and claim.tool in case.desk.named):
             return None
@@ -98,8 +107,10 @@ class Gateway:
 
     async def _send(self, asked: Asked, body: bytes, scope: Scope) -> tuple[aiohttp.ClientResponse, bytes]:
         """The provider's answer, and as much of it as had to be read. Our calls in the history are made to suit it."""
-        ours = repairs.own_messages(asked.body)
-        unused = list(repairs.REPAIRS) if ours else []
+        if not (ours := repairs.own_messages(asked.body)):
+            asked.release()
+            return await self._provider.send(scope, body), b""
+        unused = list(repairs.REPAIRS)
         needed = [repair for repair in unused if repair.provider.search(f"{asked.model} {self._provider.base}")]
         while True:
             for repair in needed:

@@ -14,6 +14,9 @@ from kernel_host.serve.web import Json
 from kernel_host.serve.wire.asked import Outcome
 from kernel_host.tools.records import Call, Status
 
+KNOWN_WELL, MANY_LESSONS = 0.99, 30
+"""Once a tool has so many, a call that the router had right with this certainty would only push out a rarer lesson."""
+
 
 @dataclass(frozen=True, slots=True)
 class Attempt:
@@ -72,7 +75,7 @@ class Case:
         question, attempt, calls = self.question, self.attempt, []
         if not attempt or self.is_erased or question.is_steered or self.outcome.is_cut_short:
             return None
-        if self.is_trusted and self.agrees():
+        if attempt.claim and self._is_known(attempt.claim) and self.agrees():
             return None
         for call in self.outcome.calls:
             tool, arguments = self.desk.tools.get(call.name), call.parsed()
@@ -87,6 +90,10 @@ class Case:
             return Lesson(GATEWAY, question.text, calls[0].tool, calls[0].arguments)
         taught = lesson_from(question.text, attempt.decision, calls, False, question.earlier or Earlier(), None)
         return Lesson(GATEWAY, question.text, taught.tool, taught.arguments) if taught else None
+
+    def _is_known(self, claim: Claim) -> bool:
+        has_many = self.desk.memory.count(GATEWAY, claim.tool) >= MANY_LESSONS
+        return self.is_trusted or (has_many and claim.certainty >= KNOWN_WELL)
 
     def _claim(self, tool: Tool, certainty: float) -> Claim:
         return Claim(self.question.context, tool.name, tool.version, self.question.earlier is not None, certainty)

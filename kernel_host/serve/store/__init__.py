@@ -1,13 +1,14 @@
 """What outlasts a process and is shared by replicas. Every call is for one tenant, and raises `StoreError`."""
 
 import asyncio
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from kernel_host.serve import limits
 from kernel_host.serve.store import queries
-from kernel_host.serve.store.database import Database, StoreError, Transaction
+from kernel_host.serve.store.database import WAIT_SECONDS, Database, StoreError, Transaction
 from kernel_host.serve.store.migrations import migrate
 from kernel_host.serve.store.records import Disagreement, Lesson, Tally
 
@@ -63,7 +64,11 @@ class Store:
         self._database.close()
 
     async def _run(self, query: Callable[[Transaction], T], *, writes: bool) -> T:
+        latest = time.monotonic() + WAIT_SECONDS
+
         def run() -> T:
+            if time.monotonic() > latest:  # or a thousand callers would each wait out a silent database in turn
+                raise StoreError(f"Cannot use {self._database.name}: it does not keep up")
             if not self._is_migrated:  # here and not at the start, since the database may come up after the server
                 with self._database.transaction(writes=True) as transaction:
                     migrate(transaction)

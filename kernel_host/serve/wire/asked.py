@@ -87,6 +87,12 @@ class Asked(ABC):
     def tools(self) -> list[Json]:
         return objects_of(self.body.get("tools"))
 
+    def release(self) -> None:
+        """Let go of the parsed request, which is several times its size on the wire, while its answer is awaited."""
+        self.body = {}
+        for name in ("_all", "messages", "instructions"):
+            vars(self).pop(name, None)
+
     @cached_property
     def _all(self) -> list[Message]:
         return list(self._read_messages())

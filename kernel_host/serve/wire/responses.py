@@ -100,7 +100,7 @@ class ResponsesAsked(Asked):
             call = {"call_id": content.id, "name": content.name, "arguments": content.arguments}
             item = {"type": "function_call", "id": f"fc_kh{token}", **call}
         else:
-            item = {"type": "message", "id": f"msg_kh{token}", "role": "assistant", "content": [_part(content)]}
+            item = {"type": "message", "id": f"msg_kh{token}", "role": "assistant", "content": [text_part(content)]}
         return {
             "id": f"resp_kh{token}",
             "object": "response",
@@ -129,12 +129,12 @@ class ResponsesAsked(Asked):
         item = reply["output"][0]
         place = {"item_id": item["id"], "output_index": 0, "content_index": 0}
         yield self._opening(reply, item | {"content": []})
-        yield self._event("response.content_part.added", **place, part=_part(""))
+        yield self._event("response.content_part.added", **place, part=text_part(""))
         said = []
         async for piece in pieces:
             said.append(piece)
             yield self._event("response.output_text.delta", **place, delta=piece, logprobs=[])
-        part = _part("".join(said))
+        part = text_part("".join(said))
         yield self._event("response.output_text.done", **place, text=part["text"], logprobs=[])
         yield self._event("response.content_part.done", **place, part=part)
         yield self._ending(with_text(reply, part["text"]))
@@ -164,10 +164,10 @@ class ResponsesAsked(Asked):
 
 
 def with_text(reply: Json, text: str) -> Json:
-    return reply | {"output": [reply["output"][0] | {"content": [_part(text)]}]}
+    return reply | {"output": [reply["output"][0] | {"content": [text_part(text)]}]}
 
 
-def _part(text: str) -> Json:
+def text_part(text: str) -> Json:
     return {"type": "output_text", "text": text, "annotations": [], "logprobs": []}
 
 

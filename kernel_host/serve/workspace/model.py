@@ -113,6 +113,8 @@ def _request_in(asked: Asked) -> str:
         lack = "needs a user's text as the last message, without pictures or files"
     elif choice not in (None, "auto", "none"):
         lack = "calls only the workspace's tools, so tool_choice cannot demand one of yours"
+    elif body.get("previous_response_id") or body.get("conversation"):
+        lack = "cannot read turns that only the provider has, so send the whole input"
     elif form != "text" or body.get("n") not in (None, 1):
         lack = "gives one answer, as text"
     else:
