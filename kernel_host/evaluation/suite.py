@@ -24,7 +24,7 @@ class Suite:
     cases: Sequence[Json]
     timezone: str = "UTC"
     now: datetime | None = None
-    language: str = "en"
+    language: str | None = None
     exact: bool = True
     """Whether strings must match to the letter."""
 
@@ -52,7 +52,7 @@ def load_suite(folder: Path) -> Suite:
         raise ConfigError(f"{path}: {misspelt}.")
     # Labels that were converted from other data sets are loose about case and punctuation, and mostly have no `kind`.
     exact = bool(settings.get("exact", any("kind" in case for case in cases)))
-    return Suite(tools, cases, settings.get("timezone") or "UTC", now, str(settings.get("language") or "en"), exact)
+    return Suite(tools, cases, settings.get("timezone") or "UTC", now, settings.get("language") or None, exact)
 
 
 def load_cases(path: Path) -> list[Json]:

@@ -96,7 +96,8 @@ class Pipeline:
         return Request(sentence, encoding.vector, encoding.words, self.moment)
 
     def _is_known(self, word: Word) -> bool:
-        return word.key in self.knowledge.vote.counts or self.catalogue.setup.encoder.knows(word.lower)
+        setup = self.catalogue.setup
+        return word.key in self.knowledge.vote.counts or setup.encoder.knows(setup.language.english(word.lower))
 
     def rank(self, request: Request) -> tuple[Tally, list[str]]:
         """The vote, and the groups that a keyword or a group's example steers the request to."""

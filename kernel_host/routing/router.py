@@ -1,6 +1,6 @@
 """The router: a request in, a `Decision` out. It runs nothing and calls no chat model."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime, tzinfo
 from pathlib import Path
@@ -11,10 +11,11 @@ from kernel_host.errors import ConfigError
 from kernel_host.routing.catalogue.catalogue import Catalogue, GroupSettings, Records, Setup
 from kernel_host.routing.catalogue.groups import MAX_OFFERED
 from kernel_host.routing.catalogue.lessons import Lessons
+from kernel_host.routing.catalogue.tool import Tool, as_mcp
 from kernel_host.routing.decision import Action, Cause, Decision
 from kernel_host.routing.dialogue.dialogue import Dialogue
 from kernel_host.routing.dialogue.small_talk import refusal, small_talk
-from kernel_host.routing.language import load_language
+from kernel_host.routing.language import language_of_examples, load_language
 from kernel_host.routing.pipeline import Pipeline
 from kernel_host.routing.rank.encoder import load_encoder
 from kernel_host.routing.rank.model_files import DEFAULT_MODEL
@@ -50,7 +51,7 @@ class Router:
         clock: Clock | None = None,
         model: str | None = None,
         examples: int = DEFAULT_EXAMPLES,
-        language: str = "en",
+        language: str | None = None,
     ) -> "Router":
         """A router in memory, for tools as in MCP or in OpenAI's Chat or Responses API. Raises `ConfigError`."""
         settings = IndexSettings(model or DEFAULT_MODEL, examples)
@@ -67,7 +68,7 @@ class Router:
         clock: Clock | None = None,
         model: str | None = None,
         examples: int | None = None,
-        language: str = "en",
+        language: str | None = None,
         progress: Progress | None = None,
     ) -> "Router":
         """A router whose index is kept in `folder`. It remembers `model` and `examples`. Raises `ConfigError`."""
@@ -91,12 +92,13 @@ class Router:
         timezone: str | tzinfo | None,
         clock: Clock | None,
         settings: IndexSettings,
-        language: str,
+        language: str | None,
         cache: Path | None = None,
         progress: Progress | None = None,
     ) -> "Router":
         zone, clock = _zone(timezone), clock or datetime.now
-        setup = Setup(load_encoder(settings.model), load_language(language), settings.examples, cache)
+        spoken = language_of_examples(_example_texts(tools)) if language is None else load_language(language)
+        setup = Setup(load_encoder(settings.model), spoken, settings.examples, cache)
         catalogue = Catalogue(tools, groups or {}, setup, _moment(zone, clock), progress=progress)
         return cls(catalogue, Lessons(catalogue), settings.model, zone, clock)
 
@@ -197,6 +199,11 @@ class Router:
 
 _UNREAD = "it is not clear which of its words are values; give its arguments"
 _UNSPELLED = "its text does not spell the value of {}"
+
+
+def _example_texts(tools: Records) -> Iterator[str]:
+    taught = (Tool.from_record(one) for one in tools if as_mcp(one).get("examples"))
+    return (example.text for tool in taught for example in tool.examples[:3])
 
 
 def _moment(zone: ZoneInfo, clock: Clock) -> Moment:

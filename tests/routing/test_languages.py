@@ -26,7 +26,7 @@ BOOKINGS = {
     "es": "reservas para {day}|muestra las reservas del {day}|qué reservas hay el {day}",
 }
 OPEN_TABLES = ("same", "idioms", "relations", "orders")
-NOT_IN_ENGLISH = {"orders", "words.half", "words.owning"}
+NOT_IN_ENGLISH = {"orders", "words.half"}
 OTHERS = [code for code in LANGUAGES if code != "en"]
 
 
@@ -99,6 +99,7 @@ def test_a_number_is_read_by_the_rules_of_the_language(code, typed, amount):
         ("de", "ich hätte gern die Buchungen für Freitag", "2027-03-12"),
         ("fr", "réservations pour après demain", "2027-03-12"),
         ("fr", "montre les réservations du vendredi 12 mars", "2027-03-12"),
+        ("it", "prenotazioni per il 15 aprile", "2027-04-15"),
         ("it", "prenotazioni per l'8/7", "2027-07-08"),
         ("es", "reservas para el 03-05-2027", "2027-05-03"),
         ("es", "reservas para antes de ayer", "2027-03-08"),
@@ -200,6 +201,14 @@ def test_a_short_date_is_read_day_first_only_in_the_routers_language(code, text)
 )
 def test_less_plain_negations_and_conditions_stop_a_call_too(code, text, stop):
     assert speaking(code).decide(text).stop == stop
+
+
+@pytest.mark.parametrize("code", LANGUAGES)
+def test_a_router_that_is_given_no_language_takes_that_of_its_examples(code):
+    paying = worded(PAYING[code], *each("amount", 20))
+    tools = [tool("pay", "Pay an amount in euros", {"amount": {"type": "number"}}, ["amount"], examples=paying)]
+    assert router(tools).language == code
+    assert router(tools, language="en").language == "en"
 
 
 def test_an_unknown_language_is_refused_with_the_known_ones():

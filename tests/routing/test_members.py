@@ -121,3 +121,8 @@ def flag(name, text, *, required=True):
 )
 def test_a_required_flag_follows_the_meaning_of_its_name(name, text, value):
     assert flag(name, text) is value
+
+
+def test_what_users_say_they_have_sets_no_flag():
+    assert flag("sleeve", "change card C-12, with a sleeve", required=False) is True
+    assert flag("sleeve", "change card C-12, we have our own sleeve", required=False) is None

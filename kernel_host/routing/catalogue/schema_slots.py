@@ -66,6 +66,8 @@ def slots_of(tool: Tool, language: Language) -> dict[str, Slot]:
         slot.bits = sum(1 << other for other, field in enumerate(slots) if other == at or field.path[:-1] == slot.path)
         directions = slot.relations & (LOW_END | HIGH_END) and "count" not in slot.roles
         slot.pool = pools.setdefault((slot.type, slot.kinds, tuple(slot.choices)) if directions else slot, slot.name)
+    for slot in slots:
+        slot.other_units = frozenset().union(*(other.units for other in slots if len(other.units) == 1)) - slot.units
     for name in pools.values():
         if len(pool := [slot for slot in slots if slot.pool == name]) > 1 and pool[0].type is Type.CHOICE:
             names = names_in_examples(pool, tool.examples, language)

@@ -62,6 +62,8 @@ class Slot:
     relations: frozenset[str] = frozenset()
     """What the word before its value may say, such as `from` or `below`."""
     units: frozenset[str] = frozenset()
+    other_units: frozenset[str] = frozenset()
+    """Those of the tool's other slots. An amount in one of them is not converted for this one."""
     choices: dict[tuple[str, ...], Any] = field(default_factory=dict)
     """Each member of its enum, by the keys that spell it."""
     pool: str = ""

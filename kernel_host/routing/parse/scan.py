@@ -6,7 +6,8 @@ import re
 from kernel_host.routing.language import Language
 from kernel_host.routing.parse import sql
 from kernel_host.routing.parse.dates import calendar_of
-from kernel_host.routing.parse.numbers import HALF, join_numbers
+from kernel_host.routing.parse.numbers import HALF, join_halves, join_numbers
+from kernel_host.routing.parse.particles import join_particles
 from kernel_host.routing.parse.places import OWN_ZONE, Place, join_places
 from kernel_host.routing.parse.shapes import piece, pieces
 from kernel_host.routing.parse.words import GLUE, NOT, PLAIN, UNTYPED, Kind, Word, typed_word
@@ -46,8 +47,12 @@ def scan(text: str, language: Language) -> list[Word]:
         if words[-1].text == "!" and len(words) > 1 and words[-2].kind is Kind.NUMBER:
             break
         words.pop()
+    if "half" in present:
+        join_halves(words, text, language)
+    if language.particles:
+        join_particles(words, language)
     if len(words) > 1 and "article" in words[-1].classes:
-        words[-1].classes -= {"article", "one"}  # it is a particle, as in "schalte das Licht ein"
+        words[-1].classes -= {"article", "one"}  # it is a value or a number, as in "vitamin a" and "zone un"
     if len(words) > 2 and words[1].key == "," and "correction" in words[0].classes and words[0].key != NOT:
         words[0].classes |= {"polite"}  # "wait, …"
     if "greeting" in present:
@@ -90,6 +95,8 @@ def _add_chunks(words: list[Word], text: str, start: int, end: int, language: La
             word = Word(*fields, at + offset, at + offset + len(fields[1]))
             if word.kind is Kind.NAME and _is_capital_anyway(words, language):
                 word.kind = Kind.WORD
+            elif offset and "article" in word.classes and words[-1].kind in PLAIN and words[-1].lower[-1] != "'":
+                word.classes = frozenset({"pronoun"})  # it was joined to its verb, as in "annullalo"
             elif word.kind is Kind.UPPER and word.classes and "polite" not in word.classes and not text.isupper():
                 word.classes &= {"place", "negator", "calendar"}  # "US" or "TRY" among lower-case words is a code
             words.append(word)

@@ -47,12 +47,14 @@ class Sentence:
 
     def __post_init__(self) -> None:
         self.heads, self.clauses, self.classes, self.keys, self.masks = [], [], set(), set(), []
+        english = self.language.english
         for word in self.words:
             word.is_glue = not GLUE.isdisjoint(word.classes)
             self.classes |= word.classes
             self.keys.add(word.key)
             is_padding = word.is_glue and (word.key in _SILENT_MARKS or not _PADDING.isdisjoint(word.classes))
-            self.masks.append("" if is_padding else word.lower if word.kind in UNTYPED else word.kind)
+            said = word.kind if word.kind not in UNTYPED else word.lower if word.is_glue else english(word.lower)
+            self.masks.append("" if is_padding else said)
         moods = [self._read_clause(clause) for clause in _clauses(self.words)]
         self.mood = next((mood for mood in _MOODS if mood in moods), Mood.ORDER)
         is_asked_for = any(head != clause[0] for head, clause in zip(self.heads, self.clauses, strict=True))
@@ -89,7 +91,8 @@ class Sentence:
             and head.lower not in self.language.verbs
         ):
             return Mood.STATEMENT
-        return Mood.ORDER if head.lower in self.language.verbs else None
+        verb = words[clause[-1]] if self.language.particles else head  # "das Licht ausschalten"
+        return Mood.ORDER if head.lower in self.language.verbs or verb.lower in self.language.verbs else None
 
     @property
     def verbatim(self) -> list[str]:

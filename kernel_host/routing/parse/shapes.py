@@ -49,7 +49,7 @@ def pieces(chunk: str, language: Language) -> tuple[tuple[Piece, int], ...]:
     for pattern in (_LABELLED, *language.splits):
         found = pattern.fullmatch(chunk.replace("’", "'"), start, end)
         # A pronoun is cut only from a word that the language lists: "dame" has one, and "plátanos" has none.
-        if found and (not found[0].isalpha() or language.classes(fold(found[1].lower()))):
+        if found and (not found[0].isalpha() or language.has_pronoun(fold(found[0].lower()), fold(found[1].lower()))):
             spans = [found.span(group) for group, piece in enumerate(found.groups(), 1) if piece]
             break
     if (amount := _AMOUNT.fullmatch(chunk, start, end)) and amount[2] in language.units:
@@ -116,4 +116,4 @@ def _kind(text: str, lower: str, language: Language) -> tuple[Kind, Any]:
         return Kind.MARK, None
     if text.islower() or ("me" in language.classes(lower) and not text[1:].isupper()):
         return Kind.WORD, None
-    return Kind.UPPER if len(text) > 1 and text.isupper() else Kind.NAME, None
+    return Kind.UPPER if len(text.rstrip("'’")) > 1 and text.isupper() else Kind.NAME, None

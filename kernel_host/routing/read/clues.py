@@ -89,10 +89,17 @@ def _add_cue(view: View, target: Target, at: int, said: str, clues: Clues) -> No
         key = earlier if key not in slot.labels or earlier in profile.labels else key  # "limit: 5", "title to X"
     if key in slot.labels:
         clues["label_before"] = 1.0
-    elif key in profile.labels and key not in profile.name:
+    elif (
+        key in profile.labels and key not in profile.name and not _ends_amount(view, at if key == word.key else at - 1)
+    ):
         clues["other_label"] = 1.0
     elif key in slot.described or (key in profile.own and (slot.required or len(view.entry.slots) == 1)):
         clues["by_tool_word"] = 1.0
+
+
+def _ends_amount(view: View, at: int) -> bool:
+    """In "2 hours badminton", the unit labels the number before it and not what follows."""
+    return at > 0 and view.words[at].lower in view.language.units and view.words[at - 1].kind is Kind.NUMBER
 
 
 def closing(view: View, target: Target, stop: int) -> Clues:

@@ -13,7 +13,7 @@ _SIZES: tuple[dict[str, Fraction | int], ...] = (
 
 def factor(unit: str | None, slot: Slot) -> Fraction | None:
     """How many of a slot's unit make one of this. None unless the slot names one unit, of the same measure."""
-    if unit is None or slot.type is not Type.NUMBER or len(slot.units) != 1:
+    if unit is None or slot.type is not Type.NUMBER or len(slot.units) != 1 or unit in slot.other_units:
         return None
     (own,) = slot.units
     return next((Fraction(sizes[unit]) / sizes[own] for sizes in _SIZES if unit in sizes and own in sizes), None)
