@@ -1,9 +1,9 @@
 """How one conversation gets a yes or no for a call: from an approver, from `yes`, or from the next message."""
 
 import inspect
-import json
 from time import perf_counter
 
+from kernel_host.schema import canonical
 from kernel_host.tools.records import Approval, ApprovalRequest, Approver
 from kernel_host.tools.running import RUNNING
 
@@ -49,4 +49,4 @@ class Approvals:
 
 
 def _spelled(request: ApprovalRequest) -> str:
-    return json.dumps([request.tool, request.arguments], sort_keys=True, default=str)
+    return canonical([request.tool, request.arguments])

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from kernel_host.routing.decision import Decision
+from kernel_host.schema import canonical
 from kernel_host.secrets import REDACTED, Secrets
 from kernel_host.tools.records import Tool
 from kernel_host.tools.stand_ins import name_words
@@ -37,7 +38,7 @@ class Question:
 def checksum(decision: Decision, tools: Mapping[str, Tool]) -> int:
     names = decision.choices or [decision.tool or ""]
     schemas = [tools[name].schema if name in tools else None for name in names]
-    return zlib.crc32(json.dumps(schemas, sort_keys=True, default=str).encode())
+    return zlib.crc32(canonical(schemas).encode())
 
 
 def answered_in(decision: Decision, question: Question | None) -> list[str]:

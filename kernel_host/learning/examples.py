@@ -15,7 +15,7 @@ from typing import Any
 from kernel_host.config.document import Document
 from kernel_host.errors import ConfigError
 from kernel_host.files import write_atomic
-from kernel_host.schema import problem
+from kernel_host.schema import canonical, problem
 from kernel_host.tools.records import Tool
 
 VERSION = 1
@@ -70,7 +70,7 @@ class ExampleFiles:
 
     def path(self, tool: Tool) -> Path:
         # The name counts too, for file systems on which two aliases that differ in case are one file.
-        version = json.dumps([tool.name, tool.description, tool.schema], sort_keys=True, default=str)
+        version = canonical([tool.name, tool.description, tool.schema])
         ending = "json" if self.language == "en" else f"{self.language}.json"
         return self.folder / f"{tool.alias}.{zlib.crc32(version.encode()):08x}.{ending}"
 

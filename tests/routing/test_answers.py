@@ -25,6 +25,9 @@ def asked(text):
         (ASSIGN, "Noor", "assign_repair", {"repair_id": 7, "mechanic": "Noor"}),
         (ASSIGN, "to Noor please", "assign_repair", {"repair_id": 7, "mechanic": "Noor"}),
         (NOTICE, "the pump is broken", "post_notice", {"message": "the pump is broken"}),
+        (NOTICE, "fix a typo in the error message", "post_notice", {"message": "fix a typo in the error message"}),
+        (NOTICE, 'use "back at noon"', "post_notice", {"message": "back at noon"}),
+        (NOTICE, "message: back at noon", "post_notice", {"message": "back at noon"}),
         (NOTICE, '"let me think"', "post_notice", {"message": "let me think"}),
     ],
 )
@@ -41,6 +44,19 @@ def test_hesitation_is_no_value(text, reply):
     answer = shop().answer(question, reply)
     assert answer is None or answer.action == "reply"
     assert made(shop().decide(reply, [turn(text, question.tool, **question.arguments)])) is None
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        *("oh right, I forgot about that", "that's not what I meant", "you should know", "leave it empty"),
+        *("the usual message", "make something up", "come up with one", "ugh this is annoying", "yes please"),
+        *("my boss will tell me later", "use the default", "hmm tricky"),
+    ],
+)
+@pytest.mark.parametrize("text", [ASSIGN, NOTICE])
+def test_a_remark_is_no_value(text, reply):
+    assert shop().answer(asked(text), reply) is None
 
 
 def test_calling_the_write_off_is_not_its_text():

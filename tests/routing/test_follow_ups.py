@@ -11,6 +11,9 @@ REPAIRS = turn("list repairs for Ines", "list_repairs", "41, 42, 43", mechanic="
 READ = turn("read todo.md", "read_file", path="todo.md")
 COPY = turn("copy a.txt to b.txt", "copy_file", source="a.txt", destination="b.txt")
 SUM = turn("what is 30 * 3", "calculate", "90", expression="30 * 3")
+CLOSE = turn("close repair 4", "close_repair", repair_id=4)
+ASSIGN = turn("assign repair 7 to Noor", "assign_repair", repair_id=7, mechanic="Noor")
+FIRST_REPAIRS = turn("list the first 3 repairs", "list_repairs", limit=3)
 BY_THE_MODEL = turn("is it late for our supplier?", "get_time", timezone="Asia/Taipei")
 
 
@@ -26,6 +29,11 @@ BY_THE_MODEL = turn("is it late for our supplier?", "get_time", timezone="Asia/T
         (REPAIRS, "only the first 5", "list_repairs", {"mechanic": "Ines", "limit": 5}),
         (REPAIR, "now close it", "close_repair", {"repair_id": 41}),
         (READ, "no, I meant plan.md", "read_file", {"path": "plan.md"}),
+        (READ, "retry", "read_file", {"path": "todo.md"}),
+        (READ, "and docs/old", "read_file", {"path": "docs/old"}),
+        (FORECAST, "Make it Turin rather than Cork.", "get_forecast", {"city": "Turin", "day": "2027-03-11"}),
+        (CLOSE, "and repair 9", "close_repair", {"repair_id": 9}),
+        (TIME, "read that file again", "read_file", {"path": "todo.md"}),
         (SUM, "plus 9", "calculate", {"expression": "90 plus 9"}),
         (SUM, "minus 15", "calculate", {"expression": "90 minus 15"}),
         (SUM | {"result": "-4"}, "times 2", "calculate", {"expression": "(-4) times 2"}),
@@ -48,6 +56,7 @@ def test_without_a_history_a_follow_up_makes_no_call(text):
     [
         (FORECAST, "forecast for Turin", "get_forecast", {"city": "Turin"}),
         (REPAIRS, "list repairs", "list_repairs", {}),
+        (FIRST_REPAIRS, "repairs assigned to Tomas", "list_repairs", {"mechanic": "Tomas"}),
         (REPAIR, "show order 982", "get_order", {"order_id": "982"}),
         (SUM, "square root of 81", "calculate", {"expression": "square root of 81"}),
         (SUM, "7 plus 5", "calculate", {"expression": "7 plus 5"}),
@@ -74,6 +83,13 @@ def test_a_complete_new_request_inherits_nothing(last, text, name, arguments):
         pytest.param([TIME], "my brother was born in Berlin", id="a remark"),
         pytest.param([TIME], "I love Berlin", id="a remark on oneself"),
         pytest.param([TIME], "I am flying to Berlin", id="a remark with a preposition"),
+        pytest.param([REPAIR], "show the other one again", id="it picks among several"),
+        pytest.param([FORECAST], "check one of them for Wind", id="it picks from a result"),
+        pytest.param([REPAIR], "show its mechanic", id="it asks about the result"),
+        pytest.param([READ], "post it as a notice", id="the text would be the result"),
+        pytest.param([READ], "12", id="a value of another kind"),
+        pytest.param([ASSIGN], "invoice repair 8", id="another verb after a write"),
+        pytest.param([ASSIGN], "and show Tomas", id="a wish to see after a write"),
         pytest.param([FORECAST], "lovely", id="a remark of one word"),
     ],
 )
@@ -86,3 +102,7 @@ def test_an_unclear_follow_up_escalates(history, text):
 def test_a_history_of_the_wrong_shape_is_refused(entry):
     with pytest.raises(KernelHostError, match="history"):
         shop().decide("again", [entry])
+
+
+def test_a_follow_up_says_which_values_it_kept():
+    assert shop().decide("same for Turin", [FORECAST]).filled_from == {"city": "Turin", "day": "(the earlier call)"}

@@ -1,8 +1,10 @@
+from functools import cache
+
 import pytest
 
 from kernel_host.routing.limits import MAX_PARTS
-from tests.routing.catalogue import made
-from tests.routing.shop import shop, turn
+from tests.routing.catalogue import INTEGER, TEXT, made, router, tool
+from tests.routing.shop import each, shop, turn, worded
 
 
 def times(*zones):
@@ -19,6 +21,13 @@ PLANS = [
     ("show repair 4 and then close it", [repair("get", 4), repair("close", 4)]),
     ("close repair 4, then list repairs", [repair("close", 4), ("list_repairs", {})]),
     ("show order 982 and read todo.md", [("get_order", {"order_id": "982"}), ("read_file", {"path": "todo.md"})]),
+    ("close repairs 4, 9 and 12", [repair("close", 4), repair("close", 9), repair("close", 12)]),
+    ("close both repair 4 and repair 9", [repair("close", 4), repair("close", 9)]),
+    ("show and close repair 4", [repair("get", 4), repair("close", 4)]),
+    ("list repairs plus refunds", [("list_repairs", {}), ("list_refunds", {})]),
+    ("List all refunds. What time is it in Oslo?", [("list_refunds", {}), *times("Europe/Oslo")]),
+    ("time in Paris, Texas and Oslo", times("America/Chicago", "Europe/Oslo")),
+    ("time in Tokyo, Singapore and Oslo", times("Asia/Tokyo", "Asia/Singapore", "Europe/Oslo")),
     (
         "forecast for Cork and Turin tomorrow",
         [("get_forecast", {"city": city, "day": "2027-03-11"}) for city in ("Cork", "Turin")],
@@ -46,6 +55,8 @@ def test_decide_never_returns_half_of_a_request(text):
         "show repair 4 and don't close it",
         "show repair 4 and close it if it is paid",
         "list repairs and close the oldest",
+        "close repair 4 and invoice repair 9",
+        "read todo.md and post it as a notice",
         "list refunds and assign repair 7",
         "close repair " + ", ".join(map(str, range(1, MAX_PARTS + 2))),
     ],
@@ -80,3 +91,57 @@ def test_a_rejected_plan_is_not_made_again_until_that_is_forgotten(text, name):
     assert [decision.action for decision in taught.plan(text)] == ["escalate"]
     taught.forget(text)
     assert len(taught.plan(text)) > 1
+
+
+@cache
+def studio():
+    period = {"type": "string", "enum": ["last-week", "last-month", "last-year"]}
+    visits = "visits to {page} for {period}|show visits to {page} for {period}|{page} visits for {period}"
+    periods = [{"page": "a.html", "period": "last-week"}, {"page": "faq.html", "period": "last-month"}]
+    spoken = [(text.replace("last-", "last "), row) for text, row in worded(visits, *periods)]
+    files = [{"source": "a.doc", "output": "a.pdf"}, {"source": "cv.doc", "output": "new.pdf"}]
+    urls, texts = each("url", "https://a.example", "https://b.example/x"), each("text", "red boots", "hello")
+    return router(
+        [
+            tool("get_visits", "Count a page's visits", {"page": TEXT, "period": period}, ["page"], examples=spoken),
+            tool(
+                "export",
+                "Export a document",
+                {"source": TEXT, "output": TEXT},
+                ["source"],
+                examples=worded("export {source}|export the document {source}", *each("source", "b.doc", "memo.doc"))
+                + worded("export {source} to {output}|export {source} as {output}|export {source} {output}", *files),
+            ),
+            tool(
+                "new_tab",
+                "Open a new tab",
+                {"url": TEXT},
+                examples=worded("open a new tab|new tab", {}) + worded("open {url} in a new tab|new tab {url}", *urls),
+            ),
+            tool("load", "Load an address", {"url": TEXT}, ["url"], examples=worded("load {url}|visit {url}", *urls)),
+            tool(
+                "search",
+                "Search the shop",
+                {"text": TEXT, "limit": INTEGER},
+                ["text"],
+                examples=worded('search for "{text}"|search the shop for "{text}"', *texts)
+                + worded('search for "{text}", limit {limit}', {"text": "caps", "limit": 3}),
+            ),
+        ]
+    )
+
+
+def test_a_second_value_for_one_argument_is_never_dropped():
+    text = "visits to b.html for last week and for last year"
+    assert [one.arguments["period"] for one in studio().plan(text)] == ["last-week", "last-year"]
+    assert studio().decide(text).action == "escalate"
+
+
+@pytest.mark.parametrize("text", ["export x.doc and y.doc", "open a new tab and load https://c.example in it"])
+def test_what_may_be_one_call_or_two_escalates(text):
+    assert [one.action for one in studio().plan(text)] == ["escalate"]
+
+
+def test_a_last_part_may_add_an_option_to_the_call():
+    (decision,) = studio().plan('search for "socks" and then only 4')
+    assert made(decision) == ("search", {"text": "socks", "limit": 4})

@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-from hashlib import sha256
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -234,15 +233,7 @@ def export_graph(
 
 
 def _store() -> Store:
-    return Store(_folder())
-
-
-def _folder() -> Path:
-    """Users of one host do not see each other's graphs. A name is hashed, since it may hold any character."""
-    context = call_context()
-    if context.user is None:
-        return context.data_dir
-    return context.data_dir / "users" / sha256(context.user.encode()).hexdigest()[:32]
+    return Store(call_context().user_dir)
 
 
 async def _build(graph: Graph) -> str:
@@ -252,7 +243,7 @@ async def _build(graph: Graph) -> str:
 
 
 def _destination(graph: Graph, kind: str | None, path: str | None) -> tuple[Path, str]:
-    target = Path(path).expanduser().absolute() if path else _folder() / "exports"
+    target = Path(path).expanduser().absolute() if path else call_context().user_dir / "exports"
     if not path or path.endswith(("/", "\\")) or target.is_dir():
         kind = kind or "svg"
         name = "-".join([str(graph.id), *re.findall(r"\w+", graph.topic.lower())])[:60]

@@ -6,53 +6,56 @@ from typing import Any
 
 from kernel_host.routing.catalogue.alignment import flattened
 from kernel_host.routing.catalogue.entry import Entry
-from kernel_host.routing.catalogue.slot import Type
+from kernel_host.routing.catalogue.slot import Slot, Type
 from kernel_host.routing.catalogue.usage import UNSEEN, outline
 from kernel_host.routing.decision import Action, Call, Decision
 from kernel_host.routing.dialogue.edits import edited
-from kernel_host.routing.dialogue.follow_ups import stands_alone
 from kernel_host.routing.dialogue.small_talk import plain
+from kernel_host.routing.dialogue.wording import stands_alone
 from kernel_host.routing.judge.attempt import attempt
-from kernel_host.routing.limits import MAX_LOCAL_CHARS
 from kernel_host.routing.parse.sentence import Mood, Sentence
 from kernel_host.routing.parse.words import NOT, Kind, Word
 from kernel_host.routing.pipeline import Outcome, Pipeline
+from kernel_host.routing.read.draft import Draft
 from kernel_host.routing.read.view import Context, View
+
+_DESCRIBING = frozenset({"article", "vague", "asking", "filler"})
+_DEICTIC = frozenset({"me", "you", "pronoun", "backward"})
+"""Words with which people speak of the conversation itself."""
 
 
 def answered(pipeline: Pipeline, asked: Decision, text: str, decide_alone: Callable[[str], Outcome]) -> Outcome | None:
     """None means that the text is no answer."""
-    tool, patterns = str(asked.tool), pipeline.catalogue.setup.language.patterns
-    entry, said = pipeline.entry_of(tool), plain(text[:MAX_LOCAL_CHARS])
+    tool, alone = str(asked.tool), decide_alone(text)
+    entry, sentence = pipeline.entry_of(tool), alone.request.sentence
     slot = entry.slots.get(asked.missing[0]) if asked.missing and not asked.choices else None
-    alone = decide_alone(text)
-    request, words = alone.request, alone.request.sentence.words
-    takes_yes = slot is not None and slot.type is Type.BOOLEAN and len(words) == 1
-    if patterns["drop"].fullmatch(said) and not takes_yes:
-        return Outcome(Decision(Action.REPLY, "The question is dropped.", reply="All right."), request)
+    takes_yes = slot is not None and slot.type is Type.BOOLEAN and len(sentence.words) == 1
+    if not takes_yes and sentence.language.patterns["drop"].fullmatch(plain(sentence.text)):
+        return Outcome(Decision(Action.REPLY, "The question is dropped.", reply="All right."), alone.request)
     if asked.choices:
         return _chosen_twin(pipeline, asked, text, alone)
-    drops_first = (
-        patterns["drop"].fullmatch(plain(text[:MAX_LOCAL_CHARS].partition(",")[0]))
-        and "correction" not in words[0].classes
-    )
-    is_talk = (patterns["hesitation"].match(said) or drops_first) and not takes_yes and not words[0].quoted
-    if slot is None or is_talk or _is_other_request(alone, tool, entry):
+    if slot is None or (not takes_yes and _hesitates(sentence)) or _is_other_request(alone, tool, entry):
         return None
-    values, base = flattened(asked.arguments, entry.slots), replace(alone.decision, filled_from=asked.filled_from)
+    values = flattened(asked.arguments, entry.slots)
     is_text = slot.type is Type.PHRASE or entry.usage.slots.get(slot.name, UNSEEN).is_prose(slot)
-    if _is_remark(request.sentence, is_text):
-        return None
-    if is_text and _corrects(words, values):  # "sorry, ticket 9" is no text for the comment
-        found = edited(pipeline, replace(alone, decision=base), tool, Context(values))
+    if is_text and _corrects(sentence.words, values):  # "sorry, ticket 9" is no text for the comment
+        found = edited(pipeline, alone, tool, Context(values))
         return found if found.is_local and found.tried and slot.name not in found.tried.values else None
-    context = Context(values, slot.name, verbatim=is_text and words[0].kind is not Kind.MARK)
-    tried = attempt(View(entry, request, context))
-    if not tried.call.reading.spans:
+    verbatim = is_text and not _frames_text(sentence.words, slot)
+    tried = attempt(View(entry, alone.request, Context(values, slot.name, verbatim)))
+    if not tried.call.reading.spans or (_is_talk(sentence, slot) if verbatim else _is_remark(tried.call, is_text)):
         return None
-    outcome = Outcome(pipeline.judge(base, tried, tried.doubts, [tool]), request, tried, tried.doubts)
+    base = replace(alone.decision, filled_from=asked.filled_from)
+    outcome = Outcome(pipeline.judge(base, tried, tried.doubts, [tool]), alone.request, tried, tried.doubts)
     outcome.decision.exact = asked.exact
     return outcome if outcome.is_local else None
+
+
+def _hesitates(sentence: Sentence) -> bool:
+    """It starts as "let me check" or "never mind, …" does."""
+    patterns, first = sentence.language.patterns, sentence.words[0]
+    drops = patterns["drop"].fullmatch(plain(sentence.text.partition(",")[0])) and "correction" not in first.classes
+    return not first.quoted and bool(drops or patterns["hesitation"].match(plain(sentence.text)))
 
 
 def _is_other_request(alone: Outcome, tool: str, entry: Entry) -> bool:
@@ -64,16 +67,58 @@ def _is_other_request(alone: Outcome, tool: str, entry: Entry) -> bool:
     return calls_off or (stands_alone(alone) and (alone.decision.tool != tool or alone.is_complete))
 
 
-def _is_remark(sentence: Sentence, is_text: bool) -> bool:
-    """A question back is no answer, unless it offers a value: "is it 12345?". Nor is "haven't got one" a text."""
-    first, *rest = sentence.words
-    if first.quoted or not rest:
+def _frames_text(words: list[Word], slot: Slot) -> bool:
+    """Whether the reply has words around the text: `use "wip"`, "the message is wip"."""
+    if len(words) > 1 and any(word.quoted for word in words) and all(word.quoted or word.classes for word in words):
+        return True
+    named = [word for word in words[:3] if "article" not in word.classes]
+    return words[0].kind is Kind.MARK or (len(named) > 1 and named[0].key in slot.labels and "link" in named[1].classes)
+
+
+def _is_talk(sentence: Sentence, slot: Slot) -> bool:
+    """Whether a reply speaks about the text that was asked for, or about the conversation, and is not that text.
+
+    Any words could be a text, so it takes little: the user can put a text in quotes.
+    """
+    words = sentence.words
+    if words[0].quoted:
         return False
-    if not is_text:
-        return sentence.mood is Mood.QUESTION and all(word.kind in (Kind.WORD, Kind.MARK) for word in sentence.words)
-    is_order_to_show = "asking" in first.classes and rest[0].is_glue
-    is_denial = any(word.key == NOT and "'" in word.lower for word in sentence.words[: 1 + ("me" in first.classes)])
-    return sentence.mood is Mood.QUESTION or is_order_to_show or is_denial
+    # As a dictionary has them: in a request, "one" is a number and "that's" only filler.
+    classes = [sentence.language.classes(word.lower) | sentence.language.classes(word.key) for word in words]
+    is_order_to_show = "asking" in classes[0] and any(word.is_glue for word in words[1:2])
+    if (
+        sentence.mood is Mood.QUESTION
+        or is_order_to_show
+        or not classes[0].isdisjoint(("polite", "negator", "correction"))
+    ):
+        return True
+    is_described = any(
+        one & _DESCRIBING and word.key in slot.labels for one, word in zip(classes, words[1:], strict=False)
+    )
+    has_content = any(word.kind is not Kind.WORD or word.classes <= {"place", "action"} for word in words)
+    return is_described or not has_content or any(one & _DEICTIC for one in classes)
+
+
+def _is_remark(call: Draft, is_text: bool) -> bool:
+    """Any remark has an ordinary word. That is a value only if the rest of the reply leads up to it: "make it blue"."""
+    view, span = call.view, call.reading.spans[0]
+    word, use = view.words[span.start], span.target.use
+    if is_text:
+        return span.start == 0 and len(view.words) > 1 and not word.quoted  # the frame would be part of the text
+    if word.kind is not Kind.WORD or span.items[0][2] is not None or word.value or "seen_value" in span.clues:
+        return False
+    rest = [at for at in range(len(view.words)) if at not in call.covered]
+    if not word.classes.isdisjoint(_DEICTIC | {"yes"}) or (rest and view.sentence.mood is Mood.QUESTION):
+        return True
+    is_unlike = (
+        use.stated and Kind.WORD not in use.kinds and span.clues.keys().isdisjoint(("seen_before", "label_before"))
+    )
+    return any(
+        (is_unlike and at < span.start)
+        or (view.roles[at] == "unknown" and "light" not in view.words[at].classes)
+        or (at > span.start and view.words[at].classes & _DEICTIC)
+        for at in rest
+    )
 
 
 def _corrects(words: list[Word], values: Mapping[str, Any]) -> bool:

@@ -6,11 +6,13 @@ from typing import Any
 from kernel_host.routing.catalogue.entry import Sample
 from kernel_host.routing.decision import Decision
 from kernel_host.routing.dialogue.answers import answered
-from kernel_host.routing.dialogue.follow_ups import followed, leans_on_history
+from kernel_host.routing.dialogue.follow_ups import followed
 from kernel_host.routing.dialogue.history import Earlier, earlier_calls, open_question
+from kernel_host.routing.dialogue.pieces import pieces_of
 from kernel_host.routing.dialogue.replay import replayed
-from kernel_host.routing.dialogue.several import parts_of
+from kernel_host.routing.dialogue.several import as_one, as_several
 from kernel_host.routing.dialogue.twin_names import with_twin_names
+from kernel_host.routing.dialogue.wording import leans_on_history
 from kernel_host.routing.pipeline import Outcome, Pipeline
 
 
@@ -25,7 +27,11 @@ class Dialogue:
                 return [answer]
             earlier = []
         whole = self._after(text, earlier)
-        return (several and parts_of(whole, earlier, self._after)) or [whole]
+        if len(pieces := pieces_of(whole.request.sentence)) < 2:
+            return [whole]
+        if several:
+            return as_several(self.pipeline, whole, pieces, earlier, self._after)
+        return [as_one(self.pipeline, whole, pieces, self._after)]
 
     def answer(self, asked: Decision, text: str) -> Outcome | None:
         return answered(self.pipeline, asked, text, self._alone)

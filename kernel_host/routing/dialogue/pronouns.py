@@ -1,45 +1,66 @@
 """What "it", "them" and "there" could stand for. Each reading is written out, and then routed like any request."""
 
+import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from kernel_host.routing.catalogue.slot import Slot, Type
 from kernel_host.routing.catalogue.usage import UNSEEN
 from kernel_host.routing.dialogue.history import Earlier
+from kernel_host.routing.dialogue.wording import points
 from kernel_host.routing.parse.sentence import Sentence
 from kernel_host.routing.parse.words import Kind
+from kernel_host.routing.read.draft import Draft
+
+_LONGEST_PHRASE = 200
 
 
-def points(sentence: Sentence, at: int) -> bool:
-    """Whether a word is a pronoun that stands for something, unlike "it" in "what time is it"."""
-    words, classes = sentence.words, sentence.words[at].classes
-    if "pronoun" not in classes or ("near" in classes and at + 1 < len(words) and not words[at + 1].is_glue):
-        return False
-    has_copula = any("copula" in word.classes for word in words[max(at - 1, 0) : at + 2])
-    return "pointer" in classes or "plural" in classes or not has_copula
+@dataclass(frozen=True, slots=True)
+class Thing:
+    """Something that an earlier call named."""
+
+    values: dict[str, Any]
+    """By their slots' names."""
+    call: Earlier
 
 
-def written_out(sentence: Sentence, turn: Sequence[Earlier]) -> Iterator[tuple[str, Any]]:
+def written_out(sentence: Sentence, turn: Sequence[Earlier]) -> Iterator[tuple[str, Thing]]:
     """The request with each thing of the last turn in its pronoun's place, and that thing."""
     if (at := _pronoun(sentence)) is None:
         return
-    words, word, language = sentence.words, sentence.words[at], sentence.language
-    has_noun = "pointer" in word.classes and any(
-        one.kind is Kind.WORD and not one.is_glue for one in words[at + 1 : at + 2]
-    )
-    before, after = sentence.text[sentence.opening.start : word.start], sentence.text[words[at + has_noun].end :]
-    for value, label in (thing for call in turn for thing in _things(call)):
-        items = value if isinstance(value, list) else [value]
-        if not items or (len(items) > 1) != ("plural" in word.classes):
-            continue
-        said = ", ".join(f'"{item}"' if " " in str(item) else str(item) for item in items)
-        if has_noun:
-            said = f"{words[at + 1].text} {said}"
-        elif "elsewhere" in word.classes and not (at and "preposition" in words[at - 1].classes):
-            said = f"{language.data['relations']['place'].split()[0]} {said}"
-        elif label and language.key(label) not in sentence.keys:
-            said = f"{label} {said}"
-        yield f"{before}{said}{after}", items[0]
+    words, pronoun = sentence.words, sentence.words[at]
+    following = words[at + 1] if "pointer" in pronoun.classes and at + 1 < len(words) else None
+    noun = following if following and following.kind is Kind.WORD and not following.is_glue else None
+    before, after = sentence.text[sentence.opening.start : pronoun.start], sentence.text[(noun or pronoun).end :]
+    if "elsewhere" in pronoun.classes and not (at and "preposition" in words[at - 1].classes):
+        before += f"{sentence.language.data['relations']['place'].split()[0]} "
+    for call in turn:
+        slots = [slot for slot in _slots(call) if _is_several(call.values[slot.name]) == ("plural" in pronoun.classes)]
+        named = [slot for slot in slots if noun and noun.key in slot.labels]
+        for slot in named or slots:
+            value = call.values[slot.name]
+            label = noun.text if noun else _label(slot, value, sentence)
+            yield f"{before}{f'{label} {_said(value)}'.lstrip()}{after}", Thing({slot.name: value}, call)
+        if not noun and (said := _as_worded(call, slots, sentence)):
+            yield f"{before}{said}{after}", Thing({slot.name: call.values[slot.name] for slot in slots}, call)
+
+
+def is_taken(thing: Thing, call: Draft) -> bool:
+    """Whether a call has the thing as what it is."""
+    old, slots = thing.call.entry.slots, call.view.entry.slots
+    is_named_alike = slots is old or len(thing.call.values.keys() & slots.keys()) > 1
+    # In "fetch the page and save it", the text to save is a result and not the address.
+    prose = {span.slot.name for span in call.reading.spans if span.target.is_prose}
+
+    def fits(name: str, new: str) -> bool:
+        if new in prose or not _items(thing.values[name]) <= _items(call.values[new]):
+            return False
+        # The id of something that was named is in a result too.
+        is_other_id = slots[new].words[-1:] == ["id"] and "name" in old[name].words
+        return new == name or not ((is_named_alike and name in slots) or is_other_id)
+
+    return all(any(fits(name, new) for new in call.values) for name in thing.values)
 
 
 def _pronoun(sentence: Sentence) -> int | None:
@@ -49,22 +70,60 @@ def _pronoun(sentence: Sentence) -> int | None:
     places = [
         at for at, word in enumerate(words) if "pronoun" in word.classes and at not in picks and at + 1 not in picks
     ]
-    return max([at for at in places if points(sentence, at)] or places, default=None)
+    pointing = [at for at in places if points(sentence, at)]
+    # "How big is it" may point after all, but "is there a train" does not.
+    return max(pointing or [at for at in places if "elsewhere" not in words[at].classes], default=None)
 
 
-def _things(call: Earlier) -> Iterator[tuple[Any, str]]:
-    """What a call named, each with the noun that a bare id needs. Its required things hide the others."""
+def _slots(call: Earlier) -> list[Slot]:
+    """Those with which a call named a thing. The required ones hide the others."""
     slots = [slot for name in call.values if (slot := call.entry.slots.get(name)) and _names_a_thing(slot, call)]
-    for slot in [slot for slot in slots if slot.required] or slots:
-        is_number = str(call.values[slot.name]).isdigit() and len(slot.words) > 1
-        yield call.values[slot.name], slot.words[0] if is_number else ""
+    return [slot for slot in slots if slot.required] or slots
 
 
 def _names_a_thing(slot: Slot, call: Earlier) -> bool:
     if slot.type is Type.NAME:
         return not call.entry.usage.slots.get(slot.name, UNSEEN).is_prose(slot)
-    return (
-        slot.type is Type.ZONE
-        or (slot.type is Type.NUMBER and "id" in slot.roles)
-        or (slot.type is Type.CHOICE and not slot.required)
+    if slot.type is Type.NUMBER:
+        return "id" in slot.roles or (slot.required and slot.roles.isdisjoint(("count", "amount")) and not slot.units)
+    return slot.type is Type.ZONE or (slot.type is Type.CHOICE and not slot.required)
+
+
+def _as_worded(call: Earlier, slots: list[Slot], sentence: Sentence) -> str | None:
+    """All its things in the user's own words, with the noun before them: "PR 7 in acme/shop"."""
+    text, places = call.text[:_LONGEST_PHRASE], list[int]()
+    for slot in slots:
+        if not (found := re.search(rf"(?<!\w){re.escape(str(call.values[slot.name]))}(?!\w)", text)):
+            return None
+        places += found.span()
+    if not places:
+        return None
+    start, stop = min(places), max(places)
+    lead = re.search(r"(\w+) #?$", text[:start])
+    key = sentence.language.key(lead[1].lower()) if lead else ""
+    if lead and (key in call.entry.nouns or key in call.entry.profile.labels) and key not in sentence.keys:
+        start = lead.start()
+    elif len(slots) == 1:
+        return None
+    return text[start:stop]
+
+
+def _is_several(value: Any) -> bool:
+    return isinstance(value, list) and len(value) > 1
+
+
+def _items(value: Any) -> set[str]:
+    return set(map(str, value if isinstance(value, list) else [value]))
+
+
+def _said(value: Any) -> str:
+    items = value if isinstance(value, list) else [value]
+    return ", ".join(f'"{item}"' if " " in str(item) else str(item) for item in items)
+
+
+def _label(slot: Slot, value: Any, sentence: Sentence) -> str:
+    """The noun that a bare number needs."""
+    is_needed = (
+        str(value).isdigit() and len(slot.words) > 1 and sentence.language.key(slot.words[0]) not in sentence.keys
     )
+    return slot.words[0] if is_needed else ""

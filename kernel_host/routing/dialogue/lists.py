@@ -1,0 +1,79 @@
+"""A list within a request stands for one call for each item: "delete 5 and 6 from A", "size and age of B"."""
+
+from collections.abc import Callable, Iterator
+from itertools import takewhile
+
+from kernel_host.routing.catalogue.slot import Type
+from kernel_host.routing.catalogue.usage import as_json
+from kernel_host.routing.dialogue.pieces import listed
+from kernel_host.routing.dialogue.wording import says_what_to_do
+from kernel_host.routing.parse.sentence import Sentence
+from kernel_host.routing.parse.words import Kind, Word
+from kernel_host.routing.pipeline import Outcome, Pipeline
+
+
+def each_item(
+    pipeline: Pipeline, sentence: Sentence, decide: Callable[[str], Outcome]
+) -> tuple[list[Word], list[Outcome]]:
+    """The items, and the call that each makes with all that stands around the list. Nothing, unless all are certain."""
+    places = listed(sentence.words)
+    items = [sentence.words[at] for at in places]
+    for before, after in _frames(pipeline, sentence, places[0], places[-1]) if places else ():
+        texts = (f"{before}{sentence.text[word.start : word.end]}{after}" for word in items)
+        parts = list(takewhile(lambda part: part.is_complete, map(decide, texts)))
+        if len(parts) == len(items):
+            return items, parts
+    return [], []
+
+
+def are_values(parts: list[Outcome], items: list[Word]) -> bool:
+    """Whether the calls are alike but for one value, which is each one's item."""
+    shapes = {(part.decision.tool, frozenset(part.decision.arguments)) for part in parts}
+    differ = len({as_json(part.decision.arguments) for part in parts}) == len(parts)
+    return len(shapes) == 1 and differ and all(map(_takes_as_one_value, parts, items))
+
+
+def are_tools(parts: list[Outcome], items: list[Word]) -> bool:
+    """Whether each item names another tool, and all take the same values."""
+    values = {frozenset(map(as_json, part.decision.arguments.values())) for part in parts}
+    differ = len({part.decision.tool for part in parts}) == len(parts)
+    return len(values) == 1 and differ and all(map(_is_named_by, parts, items))
+
+
+def _frames(pipeline: Pipeline, sentence: Sentence, first: int, last: int) -> Iterator[tuple[str, str]]:
+    """The text before and after a list without any "both"; and then with a noun beside it in the singular."""
+    text, words = sentence.text, sentence.words
+    both = next((word for word in words[:first] if word.classes & {"plural", "pronoun"} == {"plural"}), None)
+    before, after = text[: words[first].start], text[words[last].end :]
+    before = before[: both.start] + before[both.end :].lstrip() if both else before
+    yield before, after
+    if first and (noun := _singular(pipeline, words[first - 1])):
+        yield noun.join(before.rsplit(words[first - 1].text, 1)), after
+    elif last + 1 < len(words) and (noun := _singular(pipeline, words[last + 1])):
+        yield before, after.replace(words[last + 1].text, noun, 1)
+
+
+def _singular(pipeline: Pipeline, word: Word) -> str | None:
+    setup = pipeline.catalogue.setup
+    shorter = (word.lower[:-cut] for cut in (1, 2) if word.kind is Kind.WORD and not word.is_glue)
+    return next((one for one in shorter if setup.language.key(one) == word.key and setup.encoder.knows(one)), None)
+
+
+def _takes_as_one_value(part: Outcome, word: Word) -> bool:
+    """A list argument would take all the items at once, and "salt and pepper" is one phrase."""
+    if part.tried is None:
+        return False
+    call = part.tried.call
+    span = next((span for span in call.reading.spans if call.view.words[span.stop - 1].text == word.text), None)
+    if span is None or span.slot.many or (span.stop - span.start > 1 and span.slot.type is not Type.CHOICE):
+        return False
+    return word.quoted or span.slot.type not in (Type.PHRASE, Type.PROSE)
+
+
+def _is_named_by(part: Outcome, word: Word) -> bool:
+    """Whether the word says which tool is meant."""
+    if part.tried is None or not part.tried.call.values or part.tried.call.view.context:
+        return False
+    call = part.tried.call
+    places = (at for at, one in enumerate(call.view.words) if one.text == word.text and at not in call.covered)
+    return any(says_what_to_do(call.view, at) for at in places)

@@ -1,0 +1,62 @@
+"""What a request's own words show: that it leans on an earlier turn, or that it can do without one."""
+
+from kernel_host.routing.catalogue.slot import Type
+from kernel_host.routing.parse.sentence import Sentence
+from kernel_host.routing.parse.words import SQL
+from kernel_host.routing.pipeline import Outcome
+from kernel_host.routing.read.view import View
+
+LEANING = frozenset({"backward", "again"})
+"""Words such as "instead", which mean nothing without an earlier turn."""
+MARKS = LEANING | {"onward", "correction"}
+"""With those that may go on from one, such as "only" and "sorry"."""
+PLAUSIBLE = 0.5
+"""A reading with this certainty is too doubtful to run, but too likely to pass over."""
+
+
+def leans_on_history(outcome: Outcome) -> bool:
+    """Whether the text may mean something else in another conversation."""
+    sentence = outcome.request.sentence
+    if not sentence.words[0].classes.isdisjoint(("resuming", "operator")):
+        return True
+    if LEANING.isdisjoint(sentence.classes) and "pronoun" not in sentence.classes:
+        return False
+    values = outcome.tried.call.covered if outcome.tried and outcome.is_local else ()
+    return any(
+        at not in values and (word.classes & LEANING or points(sentence, at)) for at, word in enumerate(sentence.words)
+    )
+
+
+def points(sentence: Sentence, at: int) -> bool:
+    """Whether a word is a pronoun that stands for something, unlike "it" in "what time is it"."""
+    words, classes = sentence.words, sentence.words[at].classes
+    if "pronoun" not in classes or ("near" in classes and at + 1 < len(words) and not words[at + 1].is_glue):
+        return False
+    has_copula = any("copula" in word.classes for word in words[max(at - 1, 0) : at + 2])
+    return "pointer" in classes or "plural" in classes or not has_copula
+
+
+def stands_alone(outcome: Outcome) -> bool:
+    """Whether a request is certain, and says in its own words what to do. A statement in SQL or a sum does."""
+    if not outcome.is_local or outcome.tried is None:
+        return outcome.is_local
+    call, view = outcome.tried.call, outcome.tried.call.view
+    if any(at not in call.covered and says_what_to_do(view, at) for at in range(len(view.words))):
+        return True
+    opening = view.sentence.opening
+    if call.has_precedent and "filler" in opening.classes and call.reading.spans:
+        return True  # "go to example.org", as in an example
+    return is_sum(outcome) or any(view.words[span.start].kind in SQL for span in call.reading.spans)
+
+
+def says_what_to_do(view: View, at: int) -> bool:
+    """A label, or a word such as "to", only says which value follows."""
+    word, role = view.words[at], view.roles[at]
+    if role != "known":
+        return role == "own"
+    is_cue = word.lower in view.language.relations or word.key in view.profile.labels
+    return not is_cue and word.classes.isdisjoint(("onward", "pronoun", "backward", "constraint"))
+
+
+def is_sum(outcome: Outcome) -> bool:
+    return bool(outcome.tried and any(span.slot.type is Type.EXPRESSION for span in outcome.tried.call.reading.spans))
