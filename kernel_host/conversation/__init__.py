@@ -26,6 +26,7 @@ from kernel_host.tools.records import ApprovalRequest, Scope
 from kernel_host.turn import Correction, Observer, Pin, PinOffered, Stats, ToolProgress, ToolStarted, Turn, TurnPath
 
 _REFUSED = (Cause.EMPTY, Cause.TOO_LONG)
+_STILL_OPEN = 'My question is still open. Put the answer in quotes if it was misread, or say "never mind".'
 
 
 class Conversation:
@@ -183,33 +184,42 @@ class Conversation:
 
     async def _route(self, text: str) -> Turn:
         plan, memory, tools = await self._plan(text), self._memory, self._host.toolbox.routable
-        first, answered = plan.decisions[0], plan.answered
+        first, question = plan.decisions[0], memory.question if self.question else None
         if text.strip():
             memory.question = None
         if first.action is Action.REPLY:
             return _ruled(first)
-        if first.action is Action.ESCALATE or any(decision.tool not in tools for decision in plan.decisions):
-            return await self._escalate(PastTurn(text), plan.for_the_model())
+        if first.action is not Action.ESCALATE and all(decision.tool in tools for decision in plan.decisions):
+            return await self._serve(text, plan)
+        turn = await self._escalate(PastTurn(text), plan.for_the_model())
+        if question and turn.path is TurnPath.NONE:  # no model takes the talk over, so the question still stands
+            memory.question, turn.reply = question, f"{turn.reply}\n{_STILL_OPEN} {question.decision.reply}"
+        return turn
 
-        request, answers = answered.request if answered else text, answered_in(first, answered)
+    async def _serve(self, text: str, plan: planning.Plan) -> Turn:
+        """Put the plan's question, or run its calls."""
+        memory, toolbox, first = self._memory, self._host.toolbox, plan.decisions[0]
+        request, answers = plan.answered.request if plan.answered else text, answered_in(first, plan.answered)
         is_at_this_machine = self.user is None
         for decision in plan.decisions:
-            if is_at_this_machine and self._host.toolbox.runs_as_process(decision.tool or ""):
+            if is_at_this_machine and toolbox.runs_as_process(decision.tool or ""):
                 decision.arguments = from_folder(decision.arguments, answers, self._host.started_in)
-        past = PastTurn(text, completes=request if answered else "", is_follow_up=first.leans_on_history)
+        past = PastTurn(text, completes=request if plan.answered else "", is_follow_up=first.leans_on_history)
         if first.action is Action.ASK:
             memory.history.add(replace(past, reply=first.reply or ""))
-            memory.question = Question(request, first, checksum(first, tools), answers)
+            memory.question = Question(request, first, checksum(first, toolbox.routable), answers)
             return Turn(TurnPath.LOCAL, False, first.reply or "", request=request, decision=first)
 
-        steps, unfitted = [], f"No constants were fitted for the encoder {plan.router.model}."
+        steps, tools = [], toolbox.routable
+        unfitted = None if plan.router.calibrated else f"No constants were fitted for the encoder {plan.router.model}."
         for decision in plan.decisions:
             tool = tools[decision.tool or ""]
             if local.needs_the_model(decision, tool, memory, self._approvals):
                 first.action, first.reason = Action.ESCALATE, f"{tool.name} {local.INEXACT}"
                 return await self._escalate(PastTurn(text), plan.for_the_model())
-            doubt = local.doubt_about(decision, tool, text, memory) or (None if plan.router.calibrated else unfitted)
-            steps.append(Step(tool.name, decision.arguments, doubt))
+            steps.append(
+                Step(tool.name, decision.arguments, local.doubt_about(decision, tool, text, memory) or unfitted)
+            )
         turn = await self._run(steps, past)
         turn.request, turn.decision, turn.later_decisions = request, first, plan.decisions[1:]
         if turn.ok and is_at_this_machine and (pin := self._repeats.add(tool, steps[-1].arguments, answers, tools)):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from kernel_host.conversation.follow_ups import earlier_calls, may_answer_the_model
+from kernel_host.conversation.earlier import earlier_calls, may_answer_the_model
 from kernel_host.conversation.memory import Memory
 from kernel_host.conversation.questions import Question
 from kernel_host.learning.learner import Learner, Routing

@@ -7,7 +7,7 @@ from kernel_host.routing.catalogue.entry import Sample
 from kernel_host.routing.decision import Decision
 from kernel_host.routing.dialogue.answers import answered
 from kernel_host.routing.dialogue.follow_ups import followed
-from kernel_host.routing.dialogue.history import Earlier, earlier_calls, open_question
+from kernel_host.routing.dialogue.history import PastCall, open_question, past_calls
 from kernel_host.routing.dialogue.pieces import pieces_of
 from kernel_host.routing.dialogue.replay import replayed
 from kernel_host.routing.dialogue.several import as_one, as_several
@@ -21,8 +21,8 @@ class Dialogue:
         self.pipeline, self._repeated = pipeline, repeated
 
     def decide(self, text: str, history: Sequence[Mapping[str, Any]], *, several: bool) -> list[Outcome]:
-        earlier = earlier_calls(history, self.pipeline)
-        if asked := open_question(earlier):
+        earlier = past_calls(history, self.pipeline)
+        if earlier and (asked := open_question(earlier[-1])):
             if answer := self.answer(asked, text):
                 return [answer]
             earlier = []
@@ -36,7 +36,7 @@ class Dialogue:
     def answer(self, asked: Decision, text: str) -> Outcome | None:
         return answered(self.pipeline, asked, text, self._alone)
 
-    def _after(self, text: str, earlier: Sequence[Earlier]) -> Outcome:
+    def _after(self, text: str, earlier: Sequence[PastCall]) -> Outcome:
         alone = self._alone(text)
         return followed(self.pipeline, alone, earlier, self._alone) if earlier else alone
 

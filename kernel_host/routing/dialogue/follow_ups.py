@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from kernel_host.routing.catalogue.usage import as_json
 from kernel_host.routing.dialogue.edits import doubted, edited
-from kernel_host.routing.dialogue.history import Earlier
+from kernel_host.routing.dialogue.history import PastCall, last_turn
 from kernel_host.routing.dialogue.pronouns import is_taken, written_out
 from kernel_host.routing.dialogue.results import sums, with_result
 from kernel_host.routing.dialogue.twin_names import named_servers
@@ -25,7 +25,7 @@ from kernel_host.routing.read.view import Context
 Decide = Callable[[str], Outcome]
 
 
-def followed(pipeline: Pipeline, alone: Outcome, earlier: Sequence[Earlier], decide_alone: Decide) -> Outcome:
+def followed(pipeline: Pipeline, alone: Outcome, earlier: Sequence[PastCall], decide_alone: Decide) -> Outcome:
     sentence, last = alone.request.sentence, earlier[-1]
     if alone.decision.stop == "too_long":
         return alone
@@ -35,7 +35,7 @@ def followed(pipeline: Pipeline, alone: Outcome, earlier: Sequence[Earlier], dec
         return _unclear(pipeline, alone)
     if _is_new_request(alone, last):
         return alone
-    turn = [call for call in earlier if call.text == last.text] if last.text else [last]
+    turn = last_turn(earlier)
     is_one_call = all((call.tool, call.values) == (last.tool, last.values) for call in turn)
     last = _named_again(alone, earlier) or last
     edit = _changed(pipeline, alone, last) if is_one_call else None
@@ -50,7 +50,7 @@ def followed(pipeline: Pipeline, alone: Outcome, earlier: Sequence[Earlier], dec
 
 
 def _without_pronoun(
-    pipeline: Pipeline, sentence: Sentence, turn: Sequence[Earlier], decide_alone: Decide
+    pipeline: Pipeline, sentence: Sentence, turn: Sequence[PastCall], decide_alone: Decide
 ) -> Iterator[Outcome]:
     """The plausible calls that a request makes once its pronoun is written out."""
     for text, thing in written_out(sentence, turn):
@@ -62,7 +62,7 @@ def _without_pronoun(
                 yield _completed(pipeline, found, thing.call) or found
 
 
-def _is_new_request(alone: Outcome, last: Earlier) -> bool:
+def _is_new_request(alone: Outcome, last: PastCall) -> bool:
     """It is certain without the history, or it names its tool and lacks nothing, however doubtful it is."""
     if alone.tried is None:
         return alone.is_local
@@ -87,7 +87,7 @@ def _drops_pronoun(alone: Outcome) -> bool:
     return any(points(sentence, at) and sentence.words[at].key not in usual for at in objects)
 
 
-def _going_on(pipeline: Pipeline, alone: Outcome, edit: Outcome, last: Earlier) -> Outcome:
+def _going_on(pipeline: Pipeline, alone: Outcome, edit: Outcome, last: PastCall) -> Outcome:
     if edit.is_local:
         return _leaning(edit)
     if alone.decision.tool != last.tool and (moved := _completed(pipeline, alone, last)):
@@ -105,7 +105,7 @@ def _by_itself(pipeline: Pipeline, alone: Outcome) -> Outcome:
     return alone if is_whole and stands_alone(alone) else _unclear(pipeline, alone)
 
 
-def _changed(pipeline: Pipeline, alone: Outcome, last: Earlier) -> Outcome:
+def _changed(pipeline: Pipeline, alone: Outcome, last: PastCall) -> Outcome:
     """The last call with the request's values, or on the server that it names."""
     sentence, catalogue = alone.request.sentence, pipeline.catalogue
 
@@ -124,7 +124,7 @@ def _changed(pipeline: Pipeline, alone: Outcome, last: Earlier) -> Outcome:
     return edited(pipeline, alone, last.tool, Context(last.values))
 
 
-def _completed(pipeline: Pipeline, found: Outcome, last: Earlier) -> Outcome | None:
+def _completed(pipeline: Pipeline, found: Outcome, last: PastCall) -> Outcome | None:
     """A call that is certain but for some arguments, with those of the last call: "with sizes", "and its log"."""
     decision = found.decision
     if not (decision.tool and decision.missing and stands_alone(found)) or decision.choices:
@@ -136,7 +136,7 @@ def _completed(pipeline: Pipeline, found: Outcome, last: Earlier) -> Outcome | N
     return completed if completed.is_local else None
 
 
-def _named_again(alone: Outcome, earlier: Sequence[Earlier]) -> Earlier | None:
+def _named_again(alone: Outcome, earlier: Sequence[PastCall]) -> PastCall | None:
     """The call that "show that diff again" means, which need not be the last."""
     sentence = alone.request.sentence
     if "again" not in sentence.classes or alone.tried is None:
@@ -150,7 +150,7 @@ def _is_marked(alone: Outcome) -> bool:
     return alone.decision.leans_on_history or not LEANING.isdisjoint(alone.request.sentence.classes)
 
 
-def _name_of(word: Word, call: Earlier) -> str | None:
+def _name_of(word: Word, call: PastCall) -> str | None:
     """The argument whose value a word spells."""
     meaning = getattr(word.value, "zone", word.value)
     return next(

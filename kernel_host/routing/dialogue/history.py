@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import takewhile
 from typing import Any
 
 from kernel_host.errors import KernelHostError
@@ -14,34 +16,42 @@ from kernel_host.routing.read.draft import missing, nested
 _REMEMBERED = 8
 
 
-@dataclass(frozen=True, slots=True)
-class Earlier:
+@dataclass
+class PastCall:
     text: str
     tool: str
     entry: Entry
-    values: dict[str, Any]
-    """By their slots' names."""
+    arguments: Mapping[str, Any]
     result: Any = None
 
+    @cached_property
+    def values(self) -> dict[str, Any]:
+        """By their slots' names. A request that leans on nothing never asks for them."""
+        return flattened(self.arguments, self.entry.slots)
 
-def earlier_calls(history: Sequence[Mapping[str, Any]], pipeline: Pipeline) -> list[Earlier]:
+
+def past_calls(history: Sequence[Mapping[str, Any]], pipeline: Pipeline) -> list[PastCall]:
     """The calls since the last turn that made none, or that used a tool which is gone. Raises `KernelHostError`."""
-    calls: list[Earlier] = []
+    calls: list[PastCall] = []
     for turn in list(history or ())[-_REMEMBERED:]:
-        if not isinstance(turn, Mapping) or not isinstance(turn.get("arguments") or {}, Mapping):
+        if not isinstance(turn, Mapping) or not isinstance(given := turn.get("arguments") or {}, Mapping):
             raise KernelHostError('Each entry of a history is a dict with "text", "tool" and a dict of "arguments".')
-        if (tool := str(turn.get("tool"))) not in pipeline.catalogue.tools:
+        if (tool := str(turn.get("tool"))) in pipeline.catalogue.tools:
+            calls.append(
+                PastCall(str(turn.get("text") or ""), tool, pipeline.entry_of(tool), given, turn.get("result"))
+            )
+        else:
             calls = []
-            continue
-        entry = pipeline.entry_of(tool)
-        values = flattened(turn.get("arguments") or {}, entry.slots)
-        calls.append(Earlier(str(turn.get("text") or ""), tool, entry, values, turn.get("result")))
     return calls
 
 
-def open_question(earlier: Sequence[Earlier]) -> Decision | None:
-    """The question that the last call leaves open, if it lacks a required argument."""
-    for last in earlier[-1:]:
-        if absent := missing(last.entry.slots, last.values):
-            return Decision(Action.ASK, "", last.tool, nested(last.entry.slots, last.values), absent)
-    return None
+def last_turn(calls: Sequence[PastCall]) -> list[PastCall]:
+    """The calls that the latest request made, the last first."""
+    text = calls[-1].text
+    return list(takewhile(lambda call: call.text == text, reversed(calls))) if text else [calls[-1]]
+
+
+def open_question(last: PastCall) -> Decision | None:
+    """The question that a call leaves open, if it lacks a required argument."""
+    absent = missing(last.entry.slots, last.values)
+    return Decision(Action.ASK, "", last.tool, nested(last.entry.slots, last.values), absent) if absent else None

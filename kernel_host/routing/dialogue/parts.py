@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from kernel_host.routing.catalogue.slot import Type
 from kernel_host.routing.catalogue.usage import UNSEEN
-from kernel_host.routing.dialogue.history import Earlier
+from kernel_host.routing.dialogue.history import PastCall
 from kernel_host.routing.dialogue.pieces import connects, text_of
 from kernel_host.routing.dialogue.wording import stands_alone
 from kernel_host.routing.parse.sentence import Sentence
@@ -12,11 +12,11 @@ from kernel_host.routing.parse.words import UNTYPED
 from kernel_host.routing.pipeline import Outcome
 from kernel_host.routing.read.draft import Draft
 
-DecideAfter = Callable[[str, Sequence[Earlier]], Outcome]
+DecideAfter = Callable[[str, Sequence[PastCall]], Outcome]
 _MAX_PIECES_IN_PART = 5
 
 
-def in_turn(sentence: Sentence, pieces: list[range], earlier: Sequence[Earlier], decide: DecideAfter) -> list[Outcome]:
+def in_turn(sentence: Sentence, pieces: list[range], earlier: Sequence[PastCall], decide: DecideAfter) -> list[Outcome]:
     """Each part is read after those before it, so that it can say "it". Nothing, unless all are certain."""
     parts: list[Outcome] = []
     calls, at = list(earlier), 0
@@ -29,15 +29,15 @@ def in_turn(sentence: Sentence, pieces: list[range], earlier: Sequence[Earlier],
                     found, at = part, end + 1
             elif found:
                 break
-        if found is None:
+        if found is None or found.tried is None:
             return []
         parts.append(found)
-        calls.append(as_earlier(found, len(parts)))
+        calls.append(as_past_call(found, found.tried.call))
     return parts
 
 
 def with_options(
-    whole: Outcome, pieces: list[range], earlier: Sequence[Earlier], decide: DecideAfter
+    whole: Outcome, pieces: list[range], earlier: Sequence[PastCall], decide: DecideAfter
 ) -> Outcome | None:
     """One call, if the last piece only adds to it ("and limit it to 4"), and the whole text is read the same way."""
     sentence, best = whole.request.sentence, whole.decision.best
@@ -46,7 +46,7 @@ def with_options(
     first = decide(text_of(sentence, pieces[0], pieces[-2]), earlier)
     if not (first.is_local and first.tried and first.decision.tool == best.tool):
         return None
-    last = decide(text_of(sentence, pieces[-1], pieces[-1]), [*earlier, as_earlier(first, 0)])
+    last = decide(text_of(sentence, pieces[-1], pieces[-1]), [*earlier, as_past_call(first, first.tried.call)])
     if not (last.is_complete and last.tried) or last.decision.best != best:
         return None
     if first.is_complete and not last.tried.call.view.context:
@@ -56,9 +56,8 @@ def with_options(
     return last if is_kept and not _may_run_on(first.tried.call, last.tried.call) else None
 
 
-def as_earlier(part: Outcome, number: int) -> Earlier:
-    assert part.tried
-    return Earlier(f"{number}: {part.text}", str(part.decision.tool), part.tried.call.view.entry, part.tried.values)
+def as_past_call(part: Outcome, call: Draft) -> PastCall:
+    return PastCall(call.view.sentence.text, str(part.decision.tool), call.view.entry, part.decision.arguments)
 
 
 def has_loose_connector(part: Outcome) -> bool:

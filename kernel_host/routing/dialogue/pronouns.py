@@ -7,7 +7,7 @@ from typing import Any
 
 from kernel_host.routing.catalogue.slot import Slot, Type
 from kernel_host.routing.catalogue.usage import UNSEEN
-from kernel_host.routing.dialogue.history import Earlier
+from kernel_host.routing.dialogue.history import PastCall
 from kernel_host.routing.dialogue.wording import points
 from kernel_host.routing.parse.sentence import Sentence
 from kernel_host.routing.parse.words import Kind
@@ -22,10 +22,10 @@ class Thing:
 
     values: dict[str, Any]
     """By their slots' names."""
-    call: Earlier
+    call: PastCall
 
 
-def written_out(sentence: Sentence, turn: Sequence[Earlier]) -> Iterator[tuple[str, Thing]]:
+def written_out(sentence: Sentence, turn: Sequence[PastCall]) -> Iterator[tuple[str, Thing]]:
     """The request with each thing of the last turn in its pronoun's place, and that thing."""
     if (at := _pronoun(sentence)) is None:
         return
@@ -75,13 +75,13 @@ def _pronoun(sentence: Sentence) -> int | None:
     return max(pointing or [at for at in places if "elsewhere" not in words[at].classes], default=None)
 
 
-def _slots(call: Earlier) -> list[Slot]:
+def _slots(call: PastCall) -> list[Slot]:
     """Those with which a call named a thing. The required ones hide the others."""
     slots = [slot for name in call.values if (slot := call.entry.slots.get(name)) and _names_a_thing(slot, call)]
     return [slot for slot in slots if slot.required] or slots
 
 
-def _names_a_thing(slot: Slot, call: Earlier) -> bool:
+def _names_a_thing(slot: Slot, call: PastCall) -> bool:
     if slot.type is Type.NAME:
         return not call.entry.usage.slots.get(slot.name, UNSEEN).is_prose(slot)
     if slot.type is Type.NUMBER:
@@ -89,7 +89,7 @@ def _names_a_thing(slot: Slot, call: Earlier) -> bool:
     return slot.type is Type.ZONE or (slot.type is Type.CHOICE and not slot.required)
 
 
-def _as_worded(call: Earlier, slots: list[Slot], sentence: Sentence) -> str | None:
+def _as_worded(call: PastCall, slots: list[Slot], sentence: Sentence) -> str | None:
     """All its things in the user's own words, with the noun before them: "PR 7 in acme/shop"."""
     text, places = call.text[:_LONGEST_PHRASE], list[int]()
     for slot in slots:

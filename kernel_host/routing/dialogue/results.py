@@ -3,7 +3,7 @@
 import re
 
 from kernel_host.routing.catalogue.slot import Type
-from kernel_host.routing.dialogue.history import Earlier
+from kernel_host.routing.dialogue.history import PastCall
 from kernel_host.routing.parse.sentence import Sentence
 from kernel_host.routing.parse.words import Kind
 
@@ -11,7 +11,7 @@ _NUMBER = re.compile(r"(?:≈ ?)?-?\d[\d,]{0,40}(?:\.\d{1,40})?(?:e[+-]?\d{1,3})
 _LONGEST = 100
 
 
-def with_result(sentence: Sentence, last: Earlier) -> str | None:
+def with_result(sentence: Sentence, last: PastCall) -> str | None:
     """The request with the last result written out. None if it does not calculate with one."""
     if (result := _result(last)) is None:
         return None
@@ -22,12 +22,12 @@ def with_result(sentence: Sentence, last: Earlier) -> str | None:
     return f"{result} {text[start:]}" if sentence.opening.is_operator or (sums(last) and _is_step(sentence)) else None
 
 
-def sums(call: Earlier) -> list[str]:
+def sums(call: PastCall) -> list[str]:
     slots = call.entry.slots
     return [value for name, value in call.values.items() if name in slots and slots[name].type is Type.EXPRESSION]
 
 
-def _result(last: Earlier) -> str | None:
+def _result(last: PastCall) -> str | None:
     """Within one request the last call has not run yet, so its expression stands for its result."""
     if last.result is None:
         return next((f"({expression})" for expression in sums(last)), None)

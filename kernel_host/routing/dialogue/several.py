@@ -5,9 +5,9 @@ from itertools import pairwise
 from math import prod
 
 from kernel_host.routing.dialogue.edits import doubted
-from kernel_host.routing.dialogue.history import Earlier
+from kernel_host.routing.dialogue.history import PastCall
 from kernel_host.routing.dialogue.lists import are_tools, are_values, each_item
-from kernel_host.routing.dialogue.parts import DecideAfter, as_earlier, has_loose_connector, in_turn, with_options
+from kernel_host.routing.dialogue.parts import DecideAfter, as_past_call, has_loose_connector, in_turn, with_options
 from kernel_host.routing.dialogue.pieces import text_of
 from kernel_host.routing.dialogue.wording import MARKS, PLAUSIBLE
 from kernel_host.routing.judge.evidence import Doubt
@@ -31,7 +31,7 @@ def as_one(pipeline: Pipeline, whole: Outcome, pieces: list[range], decide: Deci
 
 
 def as_several(
-    pipeline: Pipeline, whole: Outcome, pieces: list[range], earlier: Sequence[Earlier], decide: DecideAfter
+    pipeline: Pipeline, whole: Outcome, pieces: list[range], earlier: Sequence[PastCall], decide: DecideAfter
 ) -> list[Outcome]:
     """A call for each part of the request, if all are certain. Otherwise what `as_one` gives."""
     may_be_one = whole.is_local and any(_is_second_item(whole, piece) for piece in pieces)  # "compare a and b"
@@ -79,7 +79,7 @@ def _is_left_out(whole: Outcome, piece: range, decide: DecideAfter) -> bool:
     is_used = not call.covered.isdisjoint(piece) or any(word.key in call.view.profile.nouns for word in words)
     if is_used or all(word.is_glue or word.classes & _SAYS_NOTHING for word in words):
         return False
-    other = decide(text_of(call.view.sentence, piece, piece), [as_earlier(whole, 0)]).decision
+    other = decide(text_of(call.view.sentence, piece, piece), [as_past_call(whole, call)]).decision
     if other.best is None or other.certainty <= PLAUSIBLE:
         return False
     made = whole.decision

@@ -22,9 +22,10 @@ def earlier_calls(history: History, tools: Mapping[str, Tool]) -> list[dict[str,
     for turn in reversed(history.turns[-MAX_TURNS:]):
         if answered and not turn.calls and answered in (turn.request, turn.completes):
             continue  # a question, whose answer made the call that follows it
-        if not turn.calls or turn.is_wrong or turn.remark or not all(_can_follow(turn, c, tools) for c in turn.calls):
+        calls = [_entry(turn, call, tools.get(call.tool)) for call in turn.calls]
+        if not calls or turn.is_wrong or turn.remark or not all(calls):
             break
-        entries[:0] = [_entry(turn, call, tools[call.tool]) for call in turn.calls]
+        entries[:0] = calls
         answered = turn.completes
     return entries
 
@@ -34,16 +35,16 @@ def may_answer_the_model(text: str, history: History) -> bool:
     return bool(history.turns) and asks(history.turns[-1].reply) and not asks(text)
 
 
-def _can_follow(turn: PastTurn, call: Call, tools: Mapping[str, Tool]) -> bool:
+def _entry(turn: PastTurn, call: Call, tool: Tool | None) -> dict[str, Any]:
+    """Empty if the call cannot be followed."""
+    is_ok, arguments = call.status is Status.OK, call.arguments
     # A call of the model's that did not succeed may be one that the user refused, or never got to see.
-    is_users = turn.is_local_call or call.status is Status.OK
-    return is_users and call.tool in tools and REDACTED not in str(call.arguments)
-
-
-def _entry(turn: PastTurn, call: Call, tool: Tool) -> dict[str, Any]:
-    arguments = {name: value for name, value in call.arguments.items() if name not in tool.hidden}
+    if tool is None or not (is_ok or turn.is_local_call) or REDACTED in str(arguments):
+        return {}
+    if tool.hidden:
+        arguments = {name: value for name, value in arguments.items() if name not in tool.hidden}
     entry = {"text": turn.completes or turn.request, "tool": call.tool, "arguments": arguments}
     # A private result must not become an argument, because the chat model is told the arguments of local calls.
-    if call.status is Status.OK and not tool.private and not turn.worked_on_result:
+    if is_ok and not tool.private and not turn.worked_on_result:
         entry["result"] = call.result
     return entry
