@@ -41,6 +41,9 @@ class Gateway:
         case = None
         try:
             case = self._open_case(asked)
+            if case and self._budget.is_spent:  # studying it later would only add to the load
+                self._services.metrics.failures.labels("overload").inc()
+                return None, None
             return case, await self._answer(asked, case) if case else None
         except (StoreError, TimeoutError):
             self._services.metrics.failures.labels("store").inc()
@@ -79,9 +82,6 @@ class Gateway:
         services, pupil, memory = self._services, case.desk.pupil, case.desk.memory
         # A request that cannot be answered in any case is routed later, while nobody waits.
         if not (pupil and services.tenants.is_in_step and case.may_be_answered()):
-            return None
-        if self._budget.is_spent:
-            services.metrics.failures.labels("overload").inc()
             return None
         with self._budget.spending():
             case.adopt(attempt := self._study.attempt(case, pupil))
