@@ -4,6 +4,7 @@ import asyncio
 import json
 from copy import deepcopy
 from functools import partial
+from itertools import permutations
 
 import openai
 import pytest
@@ -15,7 +16,7 @@ from tests.serve.provider import Provider, Raw
 from tests.serve.shop import APIS, STOCK, TRACK, ask, call_in, earn, is_local, metric, never_local, until_local
 from tests.serve.support import KEYS, Served, eventually
 
-OTHERS = "audited", "strict", "clock", "later", "words", "lists", "cut", "known"
+OTHERS = "audited", "strict", "clock", "later", "words", "lists", "cut", "known", "order"
 TENANTS = KEYS | {name: f"{name}-key-5e0c7a91" for name in OTHERS}
 TURN = [{"role": "user", "content": "hello"}, {"role": "assistant", "content": "Hello."}]
 CALL = {"id": "call_1", "type": "function", "function": {"name": "track_order", "arguments": '{"number": 1}'}}
@@ -187,6 +188,13 @@ def test_nothing_is_answered_after_a_tools_result(trusted):
 def test_a_change_has_to_earn_trust_again(trusted, change):
     assert never_local(lambda: ask(trusted, **change))
     until_local(lambda: ask(trusted, **change))
+
+
+def test_the_same_tools_in_any_order_share_one_router(served):
+    client = served.client(TENANTS["order"])
+    functions = [TRACK, STOCK, *(shop.function(name, f"Open the {name}.") for name in ("door", "till", "safe"))]
+    earn(client, functions=functions)
+    assert any(is_local(ask(client, functions=order)) for order in list(permutations(functions))[1:9])
 
 
 def test_a_clock_in_the_instructions_does_not_reset_trust(served):

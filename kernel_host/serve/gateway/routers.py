@@ -61,8 +61,7 @@ class Routers:
 
     def desk(self, memory: Memory, tools: list[Json]) -> Desk | None:
         """None if the list is not to be indexed, or not yet."""
-        # Five times as fast as JSON. Version 2 is the last that writes equal data alike, whichever parts are shared.
-        key = memory.name, hashlib.sha256(marshal.dumps(tools, 2)).digest()
+        key = memory.name, _digest(tools)
         if desk := self._desks.get(key):
             self._desks.move_to_end(key)
             return desk
@@ -143,3 +142,9 @@ class Routers:
         return tools, Router.from_tools(
             [tool.for_router() for tool in tools.values()], language=self._services.config.language
         )
+
+
+def _digest(tools: list[Json]) -> bytes:
+    """Of the tools in any order, as an app that gathers them from several servers may list them."""
+    # Several times as fast as JSON. Version 2 is the last that writes equal data alike, whichever parts are shared.
+    return hashlib.sha256(b"".join(sorted(marshal.dumps(tool, 2) for tool in tools))).digest()
