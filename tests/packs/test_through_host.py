@@ -61,6 +61,34 @@ async def test_plain_requests_are_served_locally(tmp_path, monkeypatch):
             assert router.decide("and tomorrow?", [oslo]).arguments.keys() == {"location", "date"}
 
 
+CHATS = {
+    "weather in Paris and Oslo": [{"location": "Paris"}, {"location": "Oslo"}],
+    "time and weather in Paris": [{"timezone": "Europe/Paris"}, {"location": "Paris"}],
+    "time in Paris // what's the weather there": [{"location": "Paris"}],
+    "weather in Paris // what time is it there": [{"timezone": "Europe/Paris"}],
+    "weather in Paris // in fahrenheit": [{"location": "Paris", "units": "fahrenheit"}],
+    "time in Oslo // again // and Lima // again // and Tokyo": [{"timezone": "Asia/Tokyo"}],
+    "what is 20 * 4, then minus 15": [{"expression": "what is 20 * 4"}, {"expression": "(20 * 4) minus 15"}],
+    "what's the weather // hmm, let me think // Paris": [{"location": "Paris"}],
+}
+
+
+async def test_chats_without_a_model_end_in_the_right_calls(tmp_path):
+    def anywhere(request):
+        request.query["name"] = "Paris"
+        return open_meteo(request)
+
+    with Service(anywhere) as service:
+        weather = {"name": "weather", "settings": {"geocoding_url": service.url, "forecast_url": service.url}}
+        (tmp_path / "tools.json").write_text(json.dumps({"localTools": [weather]}))
+        async with Host.open(tmp_path) as host:
+            for lines, calls in CHATS.items():
+                chat = host.conversation()
+                turns = [await chat.send(line) for line in lines.split(" // ")]
+                assert (turns[-1].ok, [call.arguments for call in turns[-1].calls]) == (True, calls), lines
+            assert turns[1].reply.endswith('or say "never mind". Which location?')
+
+
 def test_a_killed_build_keeps_its_phases_and_resumes(tmp_path, cli):
     (tmp_path / "tools.json").write_text('{"localTools": [{"name": "graph"}]}')
     asked_for_third = threading.Event()

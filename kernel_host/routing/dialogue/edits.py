@@ -17,7 +17,7 @@ from kernel_host.routing.read.span import Span
 from kernel_host.routing.read.view import Context, View
 
 _NO_VALUES = MARKS | {"polite", "pronoun", "plural", "preposition", "filler", "light"}
-_NAMING = frozenset({"label_before", "label_after", "relation_fits", "introduced"})
+_NAMING = frozenset({"label_before", "label_after", "introduced"})
 _WORDS, _PATHS = PLAIN | {Kind.PLACE, Kind.TEXT}, frozenset({Kind.PATH, Kind.FILE, Kind.MEDIA})
 _LOOKED_AT = 200
 """So much of an old value shows its kind."""

@@ -56,8 +56,12 @@ def _without_pronoun(
     for text, thing in written_out(sentence, turn):
         found = decide_alone(text)
         if found.tried and found.decision.certainty > PLAUSIBLE and is_taken(thing, found.tried.call):
-            is_same = found.tried.call.view.entry is thing.call.entry and found.tried.values == thing.call.values
-            if not is_same or "again" in sentence.classes:  # otherwise the request is about that call's result
+            view = found.tried.call.view
+            is_same = view.entry is thing.call.entry and found.tried.values == thing.call.values
+            # The same call with words that its tool does not know is a question about its result.
+            if not is_same or "unknown" not in {
+                role for at, role in enumerate(view.roles) if at not in found.tried.call.covered
+            }:
                 found = doubted(pipeline, found, Doubt("follow_up", sentence.text, {"bias": 1.0, "pronoun": 1.0}))
                 yield _completed(pipeline, found, thing.call) or found
 

@@ -35,7 +35,7 @@ def are_values(parts: list[Outcome], items: list[Word]) -> bool:
 
 def are_tools(parts: list[Outcome], items: list[Word]) -> bool:
     """Whether each item names another tool, and all take the same values."""
-    values = {frozenset(map(as_json, part.decision.arguments.values())) for part in parts}
+    values = {frozenset(part.decision.filled_from.values()) for part in parts}
     differ = len({part.decision.tool for part in parts}) == len(parts)
     return len(values) == 1 and differ and all(map(_is_named_by, parts, items))
 

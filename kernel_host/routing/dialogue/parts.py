@@ -8,7 +8,7 @@ from kernel_host.routing.dialogue.history import PastCall
 from kernel_host.routing.dialogue.pieces import connects, text_of
 from kernel_host.routing.dialogue.wording import stands_alone
 from kernel_host.routing.parse.sentence import Sentence
-from kernel_host.routing.parse.words import UNTYPED
+from kernel_host.routing.parse.words import PLAIN, UNTYPED
 from kernel_host.routing.pipeline import Outcome
 from kernel_host.routing.read.draft import Draft
 
@@ -96,7 +96,14 @@ def _may_follow(previous: Outcome, part: Outcome) -> bool:
     # Without a verb of its own, a part may give a filter that is meant for both, or a second object for the first verb.
     wording = {word.key for at, word in enumerate(sentence.words) if at not in call.covered and not word.is_glue}
     is_object = previous.decision.tool != part.decision.tool and wording <= before.view.entry.nouns
-    return _is_request(part) and not (is_shared or is_object)
+    return _is_request(part) and not (is_shared or is_object or _may_complete(before, call))
+
+
+def _may_complete(before: Draft, call: Draft) -> bool:
+    """Whether the first part has no value, and could take the one that ends the second: "time and weather in Oslo"."""
+    words = call.view.words
+    kinds = {words[span.start].kind for span in call.reading.spans if "preposition" in words[span.start - 1].classes}
+    return not before.reading.spans and any(slot.kinds & (kinds - PLAIN) for slot in before.view.entry.slots.values())
 
 
 def _may_be_switch(before: Draft, call: Draft) -> bool:

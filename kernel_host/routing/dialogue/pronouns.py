@@ -9,6 +9,7 @@ from kernel_host.routing.catalogue.slot import Slot, Type
 from kernel_host.routing.catalogue.usage import UNSEEN
 from kernel_host.routing.dialogue.history import PastCall
 from kernel_host.routing.dialogue.wording import points
+from kernel_host.routing.parse.scan import scan
 from kernel_host.routing.parse.sentence import Sentence
 from kernel_host.routing.parse.words import Kind
 from kernel_host.routing.read.draft import Draft
@@ -23,6 +24,8 @@ class Thing:
     values: dict[str, Any]
     """By their slots' names."""
     call: PastCall
+    said: str
+    """The words that stand for it."""
 
 
 def written_out(sentence: Sentence, turn: Sequence[PastCall]) -> Iterator[tuple[str, Thing]]:
@@ -40,10 +43,10 @@ def written_out(sentence: Sentence, turn: Sequence[PastCall]) -> Iterator[tuple[
         named = [slot for slot in slots if noun and noun.key in slot.labels]
         for slot in named or slots:
             value = call.values[slot.name]
-            label = noun.text if noun else _label(slot, value, sentence)
-            yield f"{before}{f'{label} {_said(value)}'.lstrip()}{after}", Thing({slot.name: value}, call)
-        if not noun and (said := _as_worded(call, slots, sentence)):
-            yield f"{before}{said}{after}", Thing({slot.name: call.values[slot.name] for slot in slots}, call)
+            said, label = _said(value, slot, call, sentence), noun.text if noun else _label(slot, value, sentence)
+            yield f"{before}{f'{label} {said}'.lstrip()}{after}", Thing({slot.name: value}, call, said)
+        if not noun and (phrase := _as_worded(call, slots, sentence)):
+            yield f"{before}{phrase}{after}", Thing({slot.name: call.values[slot.name] for slot in slots}, call, phrase)
 
 
 def is_taken(thing: Thing, call: Draft) -> bool:
@@ -54,6 +57,8 @@ def is_taken(thing: Thing, call: Draft) -> bool:
     prose = {span.slot.name for span in call.reading.spans if span.target.is_prose}
 
     def fits(name: str, new: str) -> bool:
+        if (old[name].type is Type.ZONE) != (slots[new].type is Type.ZONE):  # a place's name is not its zone's
+            return call.filled_from[new] == thing.said and "/" not in thing.said
         if new in prose or not _items(thing.values[name]) <= _items(call.values[new]):
             return False
         # The id of something that was named is in a result too.
@@ -116,7 +121,11 @@ def _items(value: Any) -> set[str]:
     return set(map(str, value if isinstance(value, list) else [value]))
 
 
-def _said(value: Any) -> str:
+def _said(value: Any, slot: Slot, call: PastCall, sentence: Sentence) -> str:
+    if slot.type is Type.ZONE:
+        places = [word for word in scan(call.text[:_LONGEST_PHRASE], sentence.language) if word.kind is Kind.PLACE]
+        if len(places) == 1 and places[0].value.zone == value:
+            return places[0].text
     items = value if isinstance(value, list) else [value]
     return ", ".join(f'"{item}"' if " " in str(item) else str(item) for item in items)
 

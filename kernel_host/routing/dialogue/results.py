@@ -1,9 +1,12 @@
 """Requests that calculate with the last result: "plus 9", "half of it"."""
 
 import re
+from itertools import dropwhile
 
 from kernel_host.routing.catalogue.slot import Type
 from kernel_host.routing.dialogue.history import PastCall
+from kernel_host.routing.language import Language
+from kernel_host.routing.parse.scan import scan
 from kernel_host.routing.parse.sentence import Sentence
 from kernel_host.routing.parse.words import Kind
 
@@ -13,28 +16,35 @@ _LONGEST = 100
 
 def with_result(sentence: Sentence, last: PastCall) -> str | None:
     """The request with the last result written out. None if it does not calculate with one."""
-    if (result := _result(last)) is None:
-        return None
     text, start = sentence.text, sentence.opening.start
-    for word in sentence.words:
-        if "pronoun" in word.classes and "plural" not in word.classes:
-            return f"{text[start : word.start]}{result}{text[word.end :]}"
-    return f"{result} {text[start:]}" if sentence.opening.is_operator or (sums(last) and _is_step(sentence)) else None
+    pronoun = next((one for one in sentence.words if "pronoun" in one.classes and "plural" not in one.classes), None)
+    is_step = sentence.opening.is_operator or (sums(last) and _is_step(sentence))
+    if not (pronoun or is_step) or (result := _result(last, sentence.language)) is None:
+        return None
+    return f"{text[start : pronoun.start]}{result}{text[pronoun.end :]}" if pronoun else f"{result} {text[start:]}"
 
 
 def sums(call: PastCall) -> list[str]:
     slots = call.entry.slots
-    return [value for name, value in call.values.items() if name in slots and slots[name].type is Type.EXPRESSION]
+    return [str(value) for name, value in call.values.items() if name in slots and slots[name].type is Type.EXPRESSION]
 
 
-def _result(last: PastCall) -> str | None:
-    """Within one request the last call has not run yet, so its expression stands for its result."""
-    if last.result is None:
-        return next((f"({expression})" for expression in sums(last)), None)
+def _result(last: PastCall, language: Language) -> str | None:
+    if last.result is None:  # within one request the last call has not run yet
+        return next((_bracketed(expression, language) for expression in sums(last)), None)
     result = str(last.result).strip()[:_LONGEST]
     if not _NUMBER.fullmatch(result):
         return None
     return f"({result})" if result.lstrip("≈ ").startswith("-") else result
+
+
+def _bracketed(expression: str, language: Language) -> str | None:
+    """Without any "what is" before it. A sentence such as "add 5 and 7" cannot be part of another sum."""
+    words = list(dropwhile(lambda word: word.classes & {"asking", "filler"}, scan(expression, language)))
+    is_plain = all(
+        word.kind in (Kind.NUMBER, Kind.SUM) or word.classes & {"arithmetic", "within_sum"} for word in words
+    )
+    return f"({expression[words[0].start :]})" if words and is_plain else None
 
 
 def _is_step(sentence: Sentence) -> bool:

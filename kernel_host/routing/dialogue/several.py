@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from math import prod
 
+from kernel_host.routing.catalogue.slot import Type
 from kernel_host.routing.dialogue.edits import doubted
 from kernel_host.routing.dialogue.history import PastCall
 from kernel_host.routing.dialogue.lists import are_tools, are_values, each_item
@@ -13,6 +14,7 @@ from kernel_host.routing.dialogue.wording import MARKS, PLAUSIBLE
 from kernel_host.routing.judge.evidence import Doubt
 from kernel_host.routing.judge.verdict import is_certain
 from kernel_host.routing.limits import MAX_PARTS
+from kernel_host.routing.parse.words import Kind
 from kernel_host.routing.pipeline import Outcome, Pipeline
 from kernel_host.routing.read.draft import Draft
 
@@ -25,7 +27,7 @@ _MAX_PIECES = 12
 def as_one(pipeline: Pipeline, whole: Outcome, pieces: list[range], decide: DecideAfter) -> Outcome:
     """The request as one call; or an escalation, if that call may serve only half of it."""
     for piece in pieces[:_MAX_PIECES] if whole.is_local else ():
-        if _is_second_item(whole, piece) or _is_left_out(whole, piece, decide):
+        if _is_second_item(whole, piece) or _is_second_place(whole, piece) or _is_left_out(whole, piece, decide):
             return _halved(pipeline, whole, piece)
     return whole
 
@@ -69,6 +71,15 @@ def _is_second_item(whole: Outcome, piece: range) -> bool:
             is_alike = words[first.start].kind is words[second.start].kind and first.slot.type is second.slot.type
             return is_alike and words[first.stop].key != "," and first.slot.required and not second.slot.required
     return False
+
+
+def _is_second_place(whole: Outcome, piece: range) -> bool:
+    """Whether one name takes both places of "Oslo and Berlin"."""
+    if (call := _call(whole)) is None or piece.start < 2:
+        return False
+    first, _, second = call.view.words[piece.start - 2 : piece.start + 1]
+    items = (item for span in call.reading.spans if span.slot.type is Type.NAME for item in span.items)
+    return first.kind is second.kind is Kind.PLACE and any(start < piece.start < stop for start, stop, _ in items)
 
 
 def _is_left_out(whole: Outcome, piece: range, decide: DecideAfter) -> bool:

@@ -14,20 +14,18 @@ TABLE = Path(__file__).with_name("places.tsv")
 AMBIGUOUS = "?"
 ORDINARY_WORD = "~"
 OWN_ZONE = "own_zone"
-_OFFSET = re.compile(r"(?:utc|gmt)([+-])0?(\d|1[0-2])(?::?00)?", re.IGNORECASE)
-_AREAS = (
-    "africa",
-    "america",
-    "antarctica",
-    "asia",
-    "atlantic",
-    "australia",
-    "europe",
-    "indian",
-    "pacific",
-    "etc",
-    "us",
-)
+_OFFSET = re.compile(r"(?:utc|gmt)([+-])0?(\d|1[0-4])(?::?([0-5]\d))?", re.IGNORECASE)
+_ODD_OFFSETS = {
+    "+3:30": "Asia/Tehran", "+4:30": "Asia/Kabul", "+5:30": "Asia/Kolkata", "+5:45": "Asia/Kathmandu",
+    "+6:30": "Asia/Yangon", "+8:45": "Australia/Eucla", "+9:30": "Australia/Darwin", "-9:30": "Pacific/Marquesas",
+}  # fmt: skip
+"""IANA names only whole hours. These zones keep their offset all year."""
+_PROVINCE_CODES = {
+    "ab": "alberta", "bc": "british columbia", "mb": "manitoba", "nb": "new brunswick", "ns": "nova scotia",
+    "on": "ontario", "qc": "quebec", "sk": "saskatchewan",
+    "nsw": "new south wales", "qld": "queensland", "wa": "western australia",
+}  # fmt: skip
+_AREAS = "africa america antarctica asia atlantic australia europe indian pacific etc us".split()
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +67,10 @@ def _iana_names() -> dict[str, str]:
 def named_zone(text: str) -> Place | None:
     """The zone that an IANA name in any case, or an offset from UTC, spells."""
     if offset := _OFFSET.fullmatch(text):
-        return Place(f"Etc/GMT{'-' if offset[1] == '+' else '+'}{offset[2]}")  # POSIX counts westwards
+        sign, hours, minutes = offset.groups("00")
+        if minutes != "00":
+            return Place(_ODD_OFFSETS.get(f"{sign}{hours}:{minutes}"))
+        return Place(_iana_names().get(f"etc/gmt{'-' if sign == '+' else '+'}{hours}"))  # POSIX counts westwards
     area, slash, _ = text.lower().partition("/")
     zone = _iana_names().get(text.lower()) if slash and area in _AREAS else None
     return Place(zone) if zone else None
@@ -77,22 +78,29 @@ def named_zone(text: str) -> Place | None:
 
 def region(word: Word) -> Place | None:
     """The state or country that a word after a city names, as in "Portland, Maine" and "Dublin, OH"."""
-    is_code = len(word.text) == 2 and (word.text.isupper() or word.classes <= {"place"})
-    if entry := table().get(f"us {word.lower}") if is_code else None:
-        return _place(entry)
+    if coded := _coded(word):
+        return coded[0]
     return word.value if isinstance(word.value, Place) and word.value.rank in ("state", "country") else None
 
 
+def _coded(word: Word) -> list[Place]:
+    """The states whose postal code a word is."""
+    if len(word.text) > 3 or not (word.text.isupper() or word.classes <= {"place"}):
+        return []
+    names = (f"us {word.lower}", _PROVINCE_CODES.get(word.lower, ""))
+    return [_place(entry) for name in names if (entry := table().get(name))]
+
+
 def within(city: Place, word: Word) -> Place | None:
-    """A city with its region. A country of several zones leaves the city its own, if that is one of them."""
-    found = region(word)
-    if found is None or found.zone or found.rank != "country" or not city.zone:
-        return found
+    """A city with its region. The city keeps its own zone if it lies there: "Berlin, DE" is not in Delaware."""
     from babel.core import Locale, get_global
 
-    code = get_global("zone_territories").get(city.zone) or ""
-    names = (code, Locale("en").territories.get(code, ""), "USA" * (code == "US"))
-    return city if fold(word.text) in map(fold, names) else None
+    if city.zone and city.rank != "state":
+        code = get_global("zone_territories").get(city.zone) or ""
+        names = (code, Locale("en").territories.get(code, ""), "USA" * (code == "US"))
+        if fold(word.text) in map(fold, names) or any(one.zone == city.zone for one in _coded(word)):
+            return city
+    return region(word) if city.rank != "state" else None
 
 
 def join_places(words: list[Word], text: str) -> None:
