@@ -1,11 +1,15 @@
+import re
 import tomllib
+from datetime import date
 from functools import cache
 from importlib.resources import files
+from pathlib import Path
 
 import pytest
 
 from kernel_host import ConfigError
 from kernel_host.routing.language import LANGUAGES, load_language
+from kernel_host.routing.parse.dates import Day, Looking
 from kernel_host.routing.parse.scan import scan
 from kernel_host.routing.parse.words import Kind
 from tests.routing.catalogue import DATE, made, router, tool
@@ -26,6 +30,7 @@ BOOKINGS = {
     "es": "reservas para {day}|muestra las reservas del {day}|qué reservas hay el {day}",
 }
 OPEN_TABLES = ("same", "idioms", "relations", "orders")
+ONLY_IN_GERMAN = ("particles", "numbers.and_a_half")
 NOT_IN_ENGLISH = {"orders", "words.half"}
 OTHERS = [code for code in LANGUAGES if code != "en"]
 
@@ -66,6 +71,7 @@ def pay(code, amount):
         ("fr", "14€90", 14.9),
         ("fr", "septante-cinq", 75),
         ("it", "3 mila", 3000),
+        ("it", "quindici", 15),
         ("es", "veintidos", 22),
     ],
 )
@@ -224,7 +230,7 @@ def outline(code):
     """The names that the code looks up. A language may lack a word for a relation, and has its own idioms."""
     tables = {name: table for name, table in data(code).items() if isinstance(table, dict)}
     keys = {f"{name}.{key}" for name, table in tables.items() if name not in OPEN_TABLES for key in table}
-    return {name for name in (*data(code), *keys) if not name.startswith("particles")}
+    return {name for name in (*data(code), *keys) if not name.startswith(ONLY_IN_GERMAN)}
 
 
 @pytest.mark.parametrize("code", OTHERS)
@@ -234,3 +240,18 @@ def test_every_language_file_has_the_same_tables(code):
     assert data(code)["relations"].keys() <= data("en")["relations"].keys()
     of_schemas = {"opposites", "schema", "schema_relations", "schema_verbs"}
     assert data("en").keys() - data(code).keys() == of_schemas
+
+
+PAGE = (Path(__file__).parents[2] / "docs" / "languages.md").read_text(encoding="utf-8")
+
+
+def test_the_pages_request_goes_as_it_says(capsys):
+    code = re.search(r"```python\n(.*?)```", PAGE, re.DOTALL)[1]
+    exec(code, {})
+    assert capsys.readouterr().out == code.rpartition("# ")[2]
+
+
+@pytest.mark.parametrize(("code", "typed", "read"), re.findall(r"^\| `(\w\w)` \| (.+) \| (.+) \|$", PAGE, re.MULTILINE))
+def test_the_pages_spellings_are_read_as_it_says(code, typed, read):
+    (value,) = values(code, typed)
+    assert str(value.resolved(date(2027, 3, 10), Looking.AHEAD) if isinstance(value, Day) else value) == read

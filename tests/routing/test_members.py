@@ -104,6 +104,8 @@ def flag(name, text, *, required=True):
     ("name", "text", "value"),
     [
         ("locked", "lock card C-12", True),
+        ("locked", "lock card C-12, ending its use", True),
+        ("on", "stop card C-12", False),
         ("locked", "unlock card C-12", False),
         ("locked", "set card C-12 to not locked", False),
         ("locked", "enable card C-12", None),
@@ -123,6 +125,22 @@ def test_a_required_flag_follows_the_meaning_of_its_name(name, text, value):
     assert flag(name, text) is value
 
 
+def test_the_opposite_of_an_optional_flags_name_does_not_outweigh_the_name():
+    assert flag("include_closed", "change open and closed card C-12", required=False) is True
+
+
 def test_what_users_say_they_have_sets_no_flag():
     assert flag("sleeve", "change card C-12, with a sleeve", required=False) is True
     assert flag("sleeve", "change card C-12, we have our own sleeve", required=False) is None
+
+
+def level(lines, text):
+    examples = [(said, {"level": one}) for said, one in lines]
+    volume = tool("set_volume", "Set the volume", {"level": NUMBER}, ["level"], reads=False, examples=examples)
+    return made(router([volume]).decide(text))
+
+
+def test_a_word_stands_for_a_number_once_two_examples_agree():
+    lines = [("set the volume to 30", 30), ("volume to 55", 55), ("set the volume to maximum", 100)]
+    assert level(lines, "volume to maximum please") is None
+    assert level([*lines, ("maximum volume", 100)], "volume to maximum please") == ("set_volume", {"level": 100})

@@ -1,6 +1,5 @@
 """What a tool's examples show of how people ask for it. It is all counts, so one more example is added at once."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -17,6 +16,7 @@ from kernel_host.routing.parse.sentence import Sentence
 from kernel_host.routing.parse.words import PLAIN, UNTYPED, Kind, Word, as_typed
 from kernel_host.routing.read.surroundings import after, before, relation
 from kernel_host.routing.read.values import Form, default_form, form_key
+from kernel_host.schema import canonical
 
 _T = TypeVar("_T", "Usage", "SlotUsage")
 _SHORT_CHARS, _SHORT_WORDS = 30, 3
@@ -120,14 +120,16 @@ class Usage:
                 return name
             if slot.type is Type.BOOLEAN or "enum" in slot.schema:
                 continue
-            is_vouched = not learned or as_json(value) in self.slots.get(name, UNSEEN).unspelled
+            # One example's number may be made up, as the 2 guests of "book a table" are.
+            is_doubtful = learned or (slot.type is Type.NUMBER and value not in (0, 1))
+            is_vouched = not is_doubtful or canonical(value) in self.slots.get(name, UNSEEN).unspelled
             if not (is_vouched and _is_constant(slot, value, sentence.text.lower())):
                 return name
         return None
 
     def add_composed(self, alignment: Alignment) -> None:
         for name, value in alignment.unspelled.items():
-            self.slots.setdefault(name, SlotUsage()).unspelled[as_json(value)] += 1
+            self.slots.setdefault(name, SlotUsage()).unspelled[canonical(value)] += 1
 
     def add(self, alignment: Alignment, sentence: Sentence, slots: Mapping[str, Slot]) -> None:
         covered = alignment.covered()
@@ -150,7 +152,7 @@ class Usage:
         for spelling in alignment.spellings:
             self._add_spelling(spelling, sentence, slots)
             if spelling.value is not None and spelling.slot.type in (Type.CHOICE, Type.BOOLEAN):
-                self.slots[spelling.slot.name].spelled.update((key, as_json(spelling.value)) for key in telling)
+                self.slots[spelling.slot.name].spelled.update((key, canonical(spelling.value)) for key in telling)
         spelled = {slot.name for one in alignment.spellings for slot in (one.slot, *one.slot.parts)}
         for name in spelled | alignment.unspelled.keys():
             use = self.slots.setdefault(name, SlotUsage())
@@ -158,7 +160,7 @@ class Usage:
             use.lone += sum(one.slot.name == name for one in alignment.spellings) <= 1
             use.beside.update(keys)
             if name in alignment.unspelled:
-                value = use.implied[telling] = as_json(alignment.unspelled[name])
+                value = use.implied[telling] = canonical(alignment.unspelled[name])
                 use.unspelled[value] += 1
                 for key in telling:
                     counts = use.triggers.get(key, {})
@@ -216,14 +218,13 @@ def _is_constant(slot: Slot, value: Any, text: str) -> bool:
     """Whether a word could always stand for it. `**/*.pdf` is built from "pdf", and another word needs another."""
     item = value[0] if isinstance(value, list) and len(value) == 1 else value
     if not isinstance(item, str):
-        return slot.type is Type.NUMBER and item in (0, 1)
+        return slot.type is Type.NUMBER and (item in (0, 1) or "id" not in slot.roles)
     is_built = any(part in text and part != item.lower() for part in re.findall(r"\w{3,}", item.lower()))
     is_short = len(item) < _SHORT_CHARS and item.count(" ") < _SHORT_WORDS
     return is_short and not is_built and slot.type in (Type.NAME, Type.CHOICE)
 
 
-def as_json(value: Any) -> str:
-    return json.dumps(value, sort_keys=True, default=str)
+as_json = canonical
 
 
 def _copied(counts: _T) -> _T:

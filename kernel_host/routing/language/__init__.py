@@ -1,4 +1,4 @@
-"""All that is particular to a language, read from its data file. No other part of the router holds a word of one."""
+"""All that is particular to a language, read from its data file and from the glossary."""
 
 import re
 import tomllib
@@ -23,15 +23,14 @@ JOINT = "·"
 """It stands between the keys of a compound's parts, in the key of the whole."""
 _SAMPLE = 300
 _OF_VERBS = frozenset({"yes", "no", "shift", "step", "again"})
-_FURTHER_ACTIONS = "on off extend renew rent donate increase decrease dim record confirm complete connect disconnect"
-"""Glosses of verbs that ask for a change. The English file does not list them, as they are other words too."""
 _INHERITED = frozenset({"asking", "light", "action", "constraint", "vague", "yes", "no", "shift"})
+"""The classes that a word takes over from its English."""
 
 
 class Language:
     def __init__(self, code: str) -> None:
         self.code = code
-        self.data: dict[str, Any] = tomllib.loads(fold(Path(__file__).with_name(f"{code}.toml").read_text("utf-8")))
+        self.data = _data(code)
         self._stemmer, self._stemming = Stemmer.Stemmer(self.data["stemmer"], 0), Lock()
         self._same = _inverted(self.data["same"])
         self.key = lru_cache(maxsize=50_000)(self._key)
@@ -43,7 +42,7 @@ class Language:
             for word, phrases in self.data["idioms"].items()
             for phrase in phrases.split(",")
         }
-        self.particles: dict[str, str] = self.data.get("particles", {})
+        self.particles = {one: verb for some, verb in self.data.get("particles", {}).items() for one in some.split()}
         self._undoing = self.data["undoing"].split()
         self.idiom_openings = frozenset(phrase[0] for phrase in self.idioms)
         self.splits = [re.compile(pattern, re.IGNORECASE) for pattern in self.data["splits"]]
@@ -56,9 +55,9 @@ class Language:
     @cached_property
     def verbs(self) -> frozenset[str]:
         """Verbs that ask for a change, spelled as an order spells them."""
-        actions = {*load_language("en").data["stems"]["action"].split(), *_FURTHER_ACTIONS.split()}
+        actions = meaning("action") | meaning("changing")
         glossed = (verb for verb, gloss in self.glossary.verbs.items() if gloss in actions)
-        return frozenset((*self.data["stems"]["action"].split(), *glossed))
+        return frozenset((*self.data["stems"].get("action", "").split(), *glossed))
 
     @cached_property
     def _by_key(self) -> dict[str, list[str]]:
@@ -81,7 +80,7 @@ class Language:
 
     def has_pronoun(self, word: str, rest: str) -> bool:
         """Whether a word that ends like a pronoun has one. "Apúntalo" does; "regalo" and "plátanos" do not."""
-        return bool(self.classes(rest)) and word not in self.telltales
+        return not self.classes(rest).isdisjoint(("verb", "action", "asking", "light")) and word not in self.telltales
 
     def _key(self, word: str) -> str:
         """What a word is compared by: the stem of its English, or else of its standard spelling."""
@@ -156,14 +155,34 @@ def schema_keys(role: str) -> frozenset[str]:
 
 
 @cache
+def meaning(name: str) -> frozenset[str]:
+    """The English words of a list in meanings.toml, or under `stems` in en.toml."""
+    return frozenset((_data("meanings") | load_language("en").data["stems"])[name].split())
+
+
+@cache
+def meaning_keys(name: str) -> frozenset[str]:
+    """The keys that those words have in every language."""
+    return frozenset(map(load_language("en").key, meaning(name)))
+
+
+def _data(name: str) -> dict[str, Any]:
+    return tomllib.loads(fold(Path(__file__).with_name(f"{name}.toml").read_text("utf-8")))
+
+
+@cache
 def _glossed_keys() -> frozenset[str]:
     return load_language("en").keys(" ".join(english_words()))
 
 
 def likeliest_language(words: Iterable[str], assumed: Language) -> Language:
-    """The language that has most of these words among its common ones. In a tie it is the assumed one."""
+    """The language that has most of these words among its common ones.
+
+    English wins a tie, since the others share its words more often than its numbers. With no such word it is `assumed`.
+    """
     present = set(words)
-    return max(map(load_language, (assumed.code, *LANGUAGES)), key=lambda one: len(present & one.telltales))
+    likeliest = max(map(load_language, ("en", assumed.code, *LANGUAGES)), key=lambda one: len(present & one.telltales))
+    return assumed if present.isdisjoint(likeliest.telltales) else likeliest
 
 
 def language_of_examples(texts: Iterable[str]) -> Language:

@@ -9,7 +9,7 @@ from enum import Enum
 from functools import cache
 from itertools import accumulate, pairwise
 
-from kernel_host.routing.language import Language
+from kernel_host.routing.language import Language, meaning
 from kernel_host.routing.parse.numbers import in_digits
 from kernel_host.routing.parse.words import Kind, Word, as_typed, typed_word
 
@@ -23,7 +23,6 @@ _SHORT_YEAR = r"(?P<day>\d\d?)(?:/|\.(?=\d\d\.))(?P<month>\d\d?)[/.](?P<year>[2-
 _NIGHT = 24
 """Among `halves`, it marks the words for a time that runs past midnight."""
 _CLOCK = "{hour}:{minute}(?::(?P<second>\\d\\d))?"
-_LATE = ("afternoon", "evening", "night", "tonight")
 _GROUP = re.compile(r"\(\?P<\w+>")
 _DAYS_IN = {"day": 1, "week": 7}
 _MONTHS_IN = {"month": 1, "year": 12}
@@ -142,8 +141,8 @@ class Calendar:
         pairs = pairwise([moment, *words])
         said = {self._language.english(word.lower) for before, word in pairs if not _counts(before)}
         if isinstance(moment.value, Day):
-            return moment.value.family == "weekday" and "week" in said
-        return moment.value is not None and moment.value < "12:00" and not said.isdisjoint(_LATE)
+            return moment.value.family == "weekday" and not said.isdisjoint(meaning("week"))
+        return moment.value is not None and moment.value < "12:00" and not said.isdisjoint(meaning("late"))
 
     def _spelled(self, word: Word) -> str:
         if word.quoted:

@@ -18,7 +18,6 @@ HALF = "½"
 _IN_ANY_LANGUAGE = re.compile(r"(?P<whole>\d*|[1-9]\d{0,2}(?:['’]\d{3})+)[.€](?P<part>\d+)")
 _SCALE = re.compile(r"10{2,}")
 _MAX_RUN = 20
-_AND_A_HALF = re.compile(r"anderthalb|eineinhalb|(\w{3,20}?)(?:und)?einhalb")
 
 
 @cache
@@ -36,18 +35,17 @@ def readings(text: str, language: Language) -> list[Number] | None:
         return None
     whole = re.sub(r"\D", "", found["whole"])
     number = sign * (float(f"{whole}.{found['part']}") if found["part"] else int(whole))
-    if text[-1] in "kK":
-        return [_whole(number * 1000)]
     # Nobody pads a fraction to three places, so "1.500" may be from somebody who groups digits with dots.
     # And "1,234" is a thousand in English and in Mexico, where few amounts have three places.
     may_be_grouped = found["part"] and re.fullmatch(r"[1-9]\d{0,2}(?:\.\d\d0|,\d{3})", plain)
-    return [number, _whole(number * 1000)] if may_be_grouped else [number]
+    numbers = [number, _whole(number * 1000)] if may_be_grouped else [number]
+    return [_whole(one * 1000) for one in numbers] if text[-1] in "kK" else numbers
 
 
 def in_digits(words: str, language: Language) -> str:
     """`twenty one` as `21`, and `third` as `3rd`."""
-    if language.code == "de" and (found := _AND_A_HALF.fullmatch(words.lower())):
-        return f"{in_digits(found[1] or 'eins', language)},5"
+    if (pattern := language.data["numbers"].get("and_a_half")) and (found := re.fullmatch(pattern, words.lower())):
+        return f"{in_digits(found[1] or '1', language)},5"
     return str(alpha2digit(words.lower(), language.code, 0)) if words.isprintable() else words
 
 

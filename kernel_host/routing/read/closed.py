@@ -1,19 +1,18 @@
 """Find the words that spell one of a few known values: an enum's member, or a flag's yes or no."""
 
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import takewhile
 from typing import Any
 
 from kernel_host.routing.catalogue.slot import Slot, Type
-from kernel_host.routing.language import Language, load_language, schema_keys
+from kernel_host.routing.language import Language, load_language, meaning, meaning_keys, schema_keys
 from kernel_host.routing.parse.sentence import Sentence
 from kernel_host.routing.parse.words import NOT, Kind, Word
 
 Found = tuple[int, int, Any]
 """Where some words start and stop, and their value."""
 _LONGEST_MEMBER = 5
-_SWITCHED_ON = frozenset({"enabled", "activated", "allowed", "approved", "accepted", "engaged", "armed", "powered"})
 _name_keys = lru_cache(maxsize=5_000)(Language.name_keys)
 
 
@@ -24,6 +23,14 @@ def spelled(slot: Slot, sentence: Sentence) -> Iterator[Found]:
     written = {str(member).lower() == "true": member for member in slot.choices.values()}
     for start, stop, is_on in _switches(slot, sentence):
         yield start, stop, written.get(is_on, is_on)
+
+
+def counts_one(slot: Slot, sentence: Sentence, at: int) -> bool:
+    """Whether an article is the number 1, as in "a night" for `nights`."""
+    words, counted = sentence.words, "".join(slot.words[-1:])
+    if "one" not in words[at].classes or at + 1 == len(words) or not counted.endswith("s"):
+        return False
+    return words[at + 1].key == sentence.language.key(counted)
 
 
 def _keys(word: Word, language: Language) -> tuple[str, ...]:
@@ -58,19 +65,24 @@ def _is_verb(sentence: Sentence, start: int, stop: int, member: Any) -> bool:
 def _switches(slot: Slot, sentence: Sentence) -> Iterator[Found]:
     """A flag is set by its name, and cleared by negating that. A required one also takes a bare "on" or "off"."""
     words, (name, opposites, is_a_state) = sentence.words, _flag(slot)
-    if opposed := [
-        (at, at + 1, False) for at, word in enumerate(words) if word.key in opposites and _is_particle(sentence, at)
-    ]:
-        yield from opposed  # "opt Sam in", for `opted_out`
-        return
+    if (
+        opposites
+        and not opposites.isdisjoint(sentence.keys)
+        and sentence.language.key(slot.words[-1]) not in sentence.keys
+    ):
+        found = [at for at, word in enumerate(words) if word.key in opposites and (slot.required or word.is_glue)]
+        if opposed := [(at, at + 1, False) for at in found if _is_particle(sentence, at)]:
+            yield from opposed  # "opt Sam in", for `opted_out`
+            return
     is_named = any(word.key.lstrip(NOT) in name for word in words)
     takes_bare = slot.required and (not is_a_state or is_named or sum(not word.is_glue for word in words) <= 1)
+    verbs = frozenset() if is_a_state else sentence.language.verbs
     for at, word in enumerate(words):
-        if slot.required and (says := _says(word)) is not None and not (is_a_state and word.key in name):
+        if slot.required and (says := _says(word, verbs)) is not None and not (is_a_state and word.key in name):
             if takes_bare and _is_particle(sentence, at):
                 yield at, at + 1, says
         elif word.key.lstrip(NOT) in name and (not at or words[at - 1].key.lstrip(NOT) not in name):
-            if not (_is_in_doubt(words, at, name) if slot.required else _is_owned(sentence, at)):
+            if not (_is_in_doubt(words, at, name) if slot.required else is_owned(sentence, at)):
                 yield _named_switch(words, at, name)
         elif not name.isdisjoint(sentence.language.undone(word.lower)):
             yield at, at + 1, False
@@ -84,7 +96,7 @@ def _flag(slot: Slot) -> tuple[frozenset[str], frozenset[str], bool]:
     """
     english = load_language("en")
     participles = {word for word in slot.words if word.endswith(("ed", "en")) and word not in english.verbs}
-    is_a_state = any("no" in english.classes(word) for word in slot.words) or not participles <= _SWITCHED_ON
+    is_a_state = any("no" in english.classes(word) for word in slot.words) or not participles <= meaning("switched_on")
     pairs = [
         english.keys(f"{one} {other}") for one, others in english.data["opposites"].items() for other in others.split()
     ]
@@ -96,23 +108,18 @@ def _flag(slot: Slot) -> tuple[frozenset[str], frozenset[str], bool]:
 def _is_in_doubt(words: list[Word], at: int, name: frozenset[str]) -> bool:
     """ "Remove the lock" does not set `locked`, and "no need to lock it" does not clear it."""
     if words[at].key[0] != NOT:
-        return any(word.key in _undoing() - name for word in words)
+        return any(word.key in meaning_keys("undoing") - name for word in words)
     before = takewhile(lambda word: word.key != NOT, words)
     has_order = any(not word.classes.isdisjoint(("action", "light")) for word in before)
     return not has_order and sum(not word.is_glue for word in words) > 2
 
 
-def _is_owned(sentence: Sentence, at: int) -> bool:
+def is_owned(sentence: Sentence, at: int) -> bool:
     """ "A court for Monday, we have our own rackets" asks for no rackets."""
     words, remarks = sentence.words, sentence.clauses[1:]
     if words[at].key[0] == NOT or "preposition" in words[at - 1].classes:
         return False
     return any("owning" in words[one].classes for remark in remarks if at in remark for one in remark)
-
-
-@cache
-def _undoing() -> frozenset[str]:
-    return load_language("en").keys("remove delete cancel clear lift release revoke undo end stop")
 
 
 def _is_particle(sentence: Sentence, at: int) -> bool:
@@ -135,5 +142,7 @@ def _named_switch(words: list[Word], start: int, name: frozenset[str]) -> Found:
     return (start - 1, stop, False) if start and _says(words[start - 1]) is False else (start, stop, True)
 
 
-def _says(word: Word) -> bool | None:
+def _says(word: Word, verbs: frozenset[str] = frozenset()) -> bool | None:
+    if word.lower in verbs and word.key in meaning_keys("starting") | meaning_keys("stopping"):
+        return word.key in meaning_keys("starting")
     return True if "yes" in word.classes else False if "no" in word.classes else None

@@ -3,12 +3,11 @@
 import json
 from collections.abc import Set
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 from kernel_host.routing.catalogue.slot import Slot, Type
 from kernel_host.routing.catalogue.usage import SlotUsage, Usage
-from kernel_host.routing.language import JOINT, load_language
+from kernel_host.routing.language import JOINT, meaning_keys
 
 _CAUTION = 0.7
 """How many examples' worth of doubt a word starts with."""
@@ -33,7 +32,7 @@ def implied(slot: Slot, use: SlotUsage, usage: Usage, keys: frozenset[str]) -> I
     compounds = {key for key in keys if JOINT in key}
     if len(parts := {part for key in compounds for part in key.split(JOINT) if (part,) in slot.choices}) == 1:
         return Implied(slot.choices[(*parts,)], frozenset(parts | compounds), 1.0, 1.0)  # "Wasserzähler" for `water`
-    keys -= frozenset() if slot.required else _keys_of("asking")
+    keys -= frozenset() if slot.required else meaning_keys("asking")
     shares = _shares(use, usage, keys)
     if not shares:
         return None
@@ -66,7 +65,7 @@ def _despite_new_words(
     slot: Slot, use: SlotUsage, usage: Usage, value: str, triggers: Set[str], new: Set[str]
 ) -> float:
     """That the value holds, though a word that no example has may be the one that names it."""
-    if slot.type is Type.BOOLEAN and slot.required and not new.isdisjoint(_keys_of("action")):
+    if slot.type is Type.BOOLEAN and slot.required and not new.isdisjoint(meaning_keys("action")):
         return 0.0  # the verb says which way a switch goes
     usual = use.unspelled[value] / (usage.examples + 1)
     counts = {key: use.triggers[key][value] for key in triggers if value in use.triggers.get(key, ())}
@@ -86,9 +85,3 @@ def _chance(use: SlotUsage, usage: Usage, key: str, value: str) -> float:
 def _seen(use: SlotUsage, usage: Usage, key: str, value: str) -> int:
     """In how many examples a key could have stood for a value. One that also spells the value says nothing of it."""
     return usage.wording.get(key, 0) - use.spelled.get((key, value), 0)
-
-
-@cache
-def _keys_of(name: str) -> frozenset[str]:
-    english = load_language("en")
-    return english.keys(english.data["stems"][name])
