@@ -26,7 +26,7 @@ from kernel_host.tools.records import ApprovalRequest, Scope
 from kernel_host.turn import Correction, Observer, Pin, PinOffered, Stats, ToolProgress, ToolStarted, Turn, TurnPath
 
 _REFUSED = (Cause.EMPTY, Cause.TOO_LONG)
-_STILL_OPEN = 'My question is still open. Put the answer in quotes if it was misread, or say "never mind".'
+_NO_ANSWER = 'I cannot take that as an answer or as a request. Put an answer in quotes, or say "never mind".'
 
 
 class Conversation:
@@ -184,17 +184,15 @@ class Conversation:
 
     async def _route(self, text: str) -> Turn:
         plan, memory, tools = await self._plan(text), self._memory, self._host.toolbox.routable
-        first, question = plan.decisions[0], memory.question if self.question else None
+        first, question = plan.decisions[0], self.question
+        is_local = first.action is not Action.ESCALATE and all(decision.tool in tools for decision in plan.decisions)
+        if question and first.action is Action.ESCALATE and self._host.chat_model is None:
+            return Turn(TurnPath.RULE, False, f"{_NO_ANSWER} {question.reply}", decision=first)
         if text.strip():
             memory.question = None
         if first.action is Action.REPLY:
             return _ruled(first)
-        if first.action is not Action.ESCALATE and all(decision.tool in tools for decision in plan.decisions):
-            return await self._serve(text, plan)
-        turn = await self._escalate(PastTurn(text), plan.for_the_model())
-        if question and turn.path is TurnPath.NONE:  # no model takes the talk over, so the question still stands
-            memory.question, turn.reply = question, f"{turn.reply}\n{_STILL_OPEN} {question.decision.reply}"
-        return turn
+        return await (self._serve(text, plan) if is_local else self._escalate(PastTurn(text), plan.for_the_model()))
 
     async def _serve(self, text: str, plan: planning.Plan) -> Turn:
         """Put the plan's question, or run its calls."""

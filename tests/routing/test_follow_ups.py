@@ -104,5 +104,15 @@ def test_a_history_of_the_wrong_shape_is_refused(entry):
         shop().decide("again", [entry])
 
 
+def test_a_doubtful_follow_up_names_the_last_tool_first():
+    decision = shop().decide("and the soggy one", [FORECAST])
+    assert (decision.action, decision.candidates[0][0]) == ("escalate", "get_forecast")
+
+
+def test_a_doubtful_new_request_after_several_calls_leans_on_none():
+    history = [REPAIR, REPAIR | {"arguments": {"repair_id": 42}}]
+    assert shop().decide("write a poem", history) == shop().decide("write a poem")
+
+
 def test_a_follow_up_says_which_values_it_kept():
     assert shop().decide("same for Turin", [FORECAST]).filled_from == {"city": "Turin", "day": "(the earlier call)"}

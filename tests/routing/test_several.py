@@ -79,6 +79,14 @@ def test_one_request_is_not_cut_in_two(text, name, arguments):
     assert [made(decision) for decision in shop().plan(text)] == [(name, arguments)]
 
 
+def test_several_new_requests_are_no_edit_of_the_last_call():
+    zones = {"source_timezone": "Europe/Oslo", "target_timezone": "Asia/Tokyo"}
+    history = [turn("convert 9am from Oslo to Tokyo", "convert_time", time="09:00", **zones)]
+    text = "what time is it in Lima and Oslo"
+    assert [made(decision) for decision in shop().plan(text, history)] == times("America/Lima", "Europe/Oslo")
+    assert shop().decide(text, history).action == "escalate"
+
+
 def test_a_follow_up_may_have_several_parts():
     plan = shop().plan("and in Oslo and Tokyo?", [turn("time in Lima", "get_time", timezone="America/Lima")])
     assert [made(decision) for decision in plan] == times("Europe/Oslo", "Asia/Tokyo")

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from kernel_host.routing.catalogue.slot import TEXTS, Slot, Type
-from kernel_host.routing.dialogue.wording import MARKS, says_what_to_do
+from kernel_host.routing.dialogue.wording import MARKS, marks_of, points, says_what_to_do
 from kernel_host.routing.judge.attempt import attempt
 from kernel_host.routing.judge.evidence import Doubt, gathered
 from kernel_host.routing.parse.scan import scan
@@ -45,7 +45,8 @@ def edited(pipeline: Pipeline, alone: Outcome, tool: str, context: Context, *, m
     doubts = [Doubt("follow_up", view.sentence.text, {"bias": 1.0, **evidence}), *tried.doubts]
     sources = dict.fromkeys(tried.values, "(the earlier call)")
     decision = pipeline.judge(replace(alone.decision, filled_from=sources), tried, doubts, [tool])
-    decision.exact = False
+    others = [(name, score) for name, score in decision.candidates if name != tool]
+    decision.exact, decision.candidates = False, [(tool, dict(decision.candidates).get(tool, 0.0)), *others]
     return Outcome(decision, alone.request, tried, doubts)
 
 
@@ -82,7 +83,7 @@ def _new_values(view: View, context: Context) -> list[Span]:
 
 def unmarked(edit: Edit) -> float:
     """No word such as "and", "again" or "instead" ties it to the earlier call."""
-    return edit.context.asked is None and MARKS.isdisjoint(edit.view.sentence.classes)
+    return edit.context.asked is None and not marks_of(edit.view.sentence)
 
 
 def changes_nothing(edit: Edit) -> float:
@@ -95,7 +96,7 @@ def changes_nothing(edit: Edit) -> float:
 def _is_own_request(edit: Edit) -> bool:
     """Such a request must be certain by itself, and keeps no filter of the earlier call."""
     call, view, profile = edit.call, edit.view, edit.view.profile
-    if not unmarked(edit) or "pronoun" in view.sentence.classes or edit.is_moved:
+    if not unmarked(edit) or edit.is_moved or any(points(view.sentence, at) for at in range(len(view.words))):
         return False
     rest = [at for at, role in enumerate(view.roles) if at not in call.covered and role != "glue"]
     naming = profile.verbs | profile.name

@@ -14,7 +14,7 @@ from kernel_host.routing.dialogue.history import PastCall, last_turn
 from kernel_host.routing.dialogue.pronouns import is_taken, written_out
 from kernel_host.routing.dialogue.results import sums, with_result
 from kernel_host.routing.dialogue.twin_names import named_servers
-from kernel_host.routing.dialogue.wording import LEANING, MARKS, PLAUSIBLE, is_sum, points, stands_alone
+from kernel_host.routing.dialogue.wording import LEANING, PLAUSIBLE, is_sum, marks_of, points, stands_alone
 from kernel_host.routing.judge.evidence import Doubt
 from kernel_host.routing.judge.stops import Stop, Stopped
 from kernel_host.routing.parse.sentence import Sentence
@@ -39,7 +39,7 @@ def followed(pipeline: Pipeline, alone: Outcome, earlier: Sequence[PastCall], de
     is_one_call = all((call.tool, call.values) == (last.tool, last.values) for call in turn)
     last = _named_again(alone, earlier) or last
     edit = _changed(pipeline, alone, last) if is_one_call else None
-    if edit and edit.is_local and not MARKS.isdisjoint(sentence.classes):
+    if edit and edit.is_local and marks_of(sentence):
         return _leaning(edit)
     readings = list(_without_pronoun(pipeline, sentence, turn, decide_alone))
     if len({as_json([found.decision.best]) for found in readings}) > 1:
@@ -74,7 +74,7 @@ def _is_new_request(alone: Outcome, last: PastCall) -> bool:
     if call.missing or not LEANING.isdisjoint(classes):
         return False
     if not alone.decision.leans_on_history and view.has_verb and view.has_noun:
-        return alone.is_complete or classes.isdisjoint(("onward", "correction"))
+        return alone.is_complete or not marks_of(alone.request.sentence)
     if not (alone.is_complete and stands_alone(alone)) or _drops_pronoun(alone):
         return False
     # After "close repair 4", the words "and repair 9" do not ask to show it.
@@ -105,6 +105,8 @@ def _going_on(pipeline: Pipeline, alone: Outcome, edit: Outcome, last: PastCall)
 
 
 def _by_itself(pipeline: Pipeline, alone: Outcome) -> Outcome:
+    if not (alone.is_local or _is_marked(alone)):
+        return alone
     is_whole = not _drops_pronoun(alone) if alone.is_complete else not _is_marked(alone)
     return alone if is_whole and stands_alone(alone) else _unclear(pipeline, alone)
 

@@ -104,9 +104,10 @@ def _call(whole: Outcome) -> Draft | None:
 
 def _is_one_call(whole: Outcome, parts: list[Outcome]) -> bool:
     """The parts are for one tool, which takes them all at once."""
+    is_whole = whole.is_complete and whole.decision.tool == parts[0].decision.tool
     first, last = parts[0].decision.arguments, parts[-1].decision.arguments
     differ_in_lists = all(isinstance(value, list) for name, value in last.items() if first.get(name) != value)
-    return len({part.decision.tool for part in parts}) == 1 and (whole.is_complete or differ_in_lists)
+    return len({part.decision.tool for part in parts}) == 1 and (is_whole or differ_in_lists)
 
 
 def _was_rejected(whole: Outcome, parts: list[Outcome]) -> bool:

@@ -27,6 +27,13 @@ def leans_on_history(outcome: Outcome) -> bool:
     )
 
 
+def marks_of(sentence: Sentence) -> set[str]:
+    """Which `MARKS` it has. An "and" is one only at the start, and not in "Lima and Oslo"."""
+    words = sentence.words
+    free = (word for at, word in enumerate(words) if "joiner" not in word.classes or not at or words[at - 1].is_glue)
+    return {name for word in free for name in word.classes & MARKS}
+
+
 def points(sentence: Sentence, at: int) -> bool:
     """Whether a word is a pronoun that stands for something, unlike "it" in "what time is it"."""
     words, classes = sentence.words, sentence.words[at].classes
