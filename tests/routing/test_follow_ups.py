@@ -13,6 +13,7 @@ COPY = turn("copy a.txt to b.txt", "copy_file", source="a.txt", destination="b.t
 SUM = turn("what is 30 * 3", "calculate", "90", expression="30 * 3")
 CLOSE = turn("close repair 4", "close_repair", repair_id=4)
 ASSIGN = turn("assign repair 7 to Noor", "assign_repair", repair_id=7, mechanic="Noor")
+NOTICE = turn("post a notice: back soon", "post_notice", message="back soon")
 FIRST_REPAIRS = turn("list the first 3 repairs", "list_repairs", limit=3)
 BY_THE_MODEL = turn("is it late for our supplier?", "get_time", timezone="Asia/Taipei")
 
@@ -32,6 +33,8 @@ BY_THE_MODEL = turn("is it late for our supplier?", "get_time", timezone="Asia/T
         (READ, "retry", "read_file", {"path": "todo.md"}),
         (READ, "and docs/old", "read_file", {"path": "docs/old"}),
         (FORECAST, "Make it Turin rather than Cork.", "get_forecast", {"city": "Turin", "day": "2027-03-11"}),
+        (ASSIGN, "sorry, I meant Tomas", "assign_repair", {"repair_id": 7, "mechanic": "Tomas"}),
+        (NOTICE, 'make it "back at 2"', "post_notice", {"message": "back at 2"}),
         (CLOSE, "and repair 9", "close_repair", {"repair_id": 9}),
         (TIME, "read that file again", "read_file", {"path": "todo.md"}),
         (SUM, "plus 9", "calculate", {"expression": "90 plus 9"}),
@@ -43,7 +46,7 @@ def test_a_follow_up_goes_on_from_the_last_call(last, text, name, arguments):
     decision = shop().decide(text, [READ, last])
     assert made(decision) == (name, arguments), decision.reason
     assert decision.leans_on_history
-    assert decision.action == ("confirm" if name == "close_repair" else "run")
+    assert decision.action == ("confirm" if name in ("close_repair", "assign_repair", "post_notice") else "run")
 
 
 @pytest.mark.parametrize("text", ["again", "now close it", "minus 15", "only the first 5"])
@@ -87,6 +90,15 @@ def test_a_complete_new_request_inherits_nothing(last, text, name, arguments):
         pytest.param([FORECAST], "check one of them for Wind", id="it picks from a result"),
         pytest.param([REPAIR], "show its mechanic", id="it asks about the result"),
         pytest.param([READ], "post it as a notice", id="the text would be the result"),
+        pytest.param([REPAIRS], "and the other one too", id="'one' is no number"),
+        pytest.param([CLOSE], "what's its id", id="it asks about the thing itself"),
+        pytest.param([NOTICE], "probably Tuesday", id="a remark is no new text"),
+        pytest.param([ASSIGN], "now in Spanish", id="a name after a strange preposition"),
+        pytest.param([REPAIRS], "again at 3pm", id="a value that no argument takes"),
+        *(
+            pytest.param([ASSIGN], remark, id=remark)
+            for remark in ("just kidding", "sorry, wrong chat", "actually forget it", "now sing", "tell Dana")
+        ),
         pytest.param([READ], "12", id="a value of another kind"),
         pytest.param([ASSIGN], "invoice repair 8", id="another verb after a write"),
         pytest.param([ASSIGN], "and show Tomas", id="a wish to see after a write"),

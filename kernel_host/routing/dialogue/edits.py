@@ -1,26 +1,18 @@
 """A request as new values for an earlier call, and the evidence against reading it so."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
-from kernel_host.routing.catalogue.slot import TEXTS, Slot, Type
+from kernel_host.routing.catalogue.slot import Slot, Type
+from kernel_host.routing.dialogue.new_values import NAMING, WORDS, is_alike, is_as_typed, new_values
 from kernel_host.routing.dialogue.wording import MARKS, marks_of, points, says_what_to_do
 from kernel_host.routing.judge.attempt import attempt
 from kernel_host.routing.judge.evidence import Doubt, gathered
-from kernel_host.routing.parse.scan import scan
 from kernel_host.routing.parse.sentence import Mood
-from kernel_host.routing.parse.words import PLAIN, Kind
+from kernel_host.routing.parse.words import Kind
 from kernel_host.routing.pipeline import Outcome, Pipeline
 from kernel_host.routing.read.draft import Draft, missing
-from kernel_host.routing.read.search import spans_of
 from kernel_host.routing.read.span import Span
 from kernel_host.routing.read.view import Context, View
-
-_NO_VALUES = MARKS | {"polite", "pronoun", "plural", "preposition", "filler", "light"}
-_NAMING = frozenset({"label_before", "label_after", "introduced"})
-_WORDS, _PATHS = PLAIN | {Kind.PLACE, Kind.TEXT}, frozenset({Kind.PATH, Kind.FILE, Kind.MEDIA})
-_LOOKED_AT = 200
-"""So much of an old value shows its kind."""
 
 
 @dataclass(slots=True)
@@ -40,7 +32,7 @@ class Edit:
 
 def edited(pipeline: Pipeline, alone: Outcome, tool: str, context: Context, *, moved: bool = False) -> Outcome:
     view = View(pipeline.entry_of(tool), alone.request, context)
-    tried = attempt(view, _new_values(view, context))
+    tried = attempt(view, new_values(view, context))
     evidence = gathered(Edit(tried.call, view, context, alone, moved), _PIECES)
     doubts = [Doubt("follow_up", view.sentence.text, {"bias": 1.0, **evidence}), *tried.doubts]
     sources = dict.fromkeys(tried.values, "(the earlier call)")
@@ -59,49 +51,31 @@ def doubted(pipeline: Pipeline, outcome: Outcome, doubt: Doubt) -> Outcome:
     return outcome
 
 
-def _new_values(view: View, context: Context) -> list[Span]:
-    """The spans that an edit can mean. The earlier call is the best example of what each of its values looks like."""
-    spans = spans_of(view)
-    members = {at for span in spans if span.slot.type is Type.CHOICE for at in range(span.start, span.stop)}
-
-    def is_meant(span: Span) -> bool:
-        if context.asked and span.slot.name != context.asked and span.slot.name in context.values:
-            return False  # "not Toronto, Vancouver" changes nothing else
-        edges = view.words[span.start], view.words[span.stop - 1]
-        is_text = span.target.is_prose and edges[0].kind is not Kind.NUMBER
-        if not _is_as_typed(span) or is_text or not _NAMING.isdisjoint(span.clues):
-            return True
-        if any(word.kind is Kind.WORD and word.classes & _NO_VALUES for word in edges):
-            return False
-        if context.asked or span.slot.name not in context.values or span.slot.type not in TEXTS:
-            return True
-        is_member = members.issuperset(range(span.start, span.stop))
-        return not is_member and _is_alike(view, context.values[span.slot.name], span, _WORDS, _PATHS)
-
-    return list(filter(is_meant, spans))
-
-
 def unmarked(edit: Edit) -> float:
     """No word such as "and", "again" or "instead" ties it to the earlier call."""
     return edit.context.asked is None and not marks_of(edit.view.sentence)
 
 
 def changes_nothing(edit: Edit) -> float:
-    """It gives no new value, leaves one open, or is a request of its own."""
+    """It gives no new value, leaves one open or unused, or is a request of its own."""
     is_changed = any(edit.context.values.get(name) != value for name, value in edit.call.values.items())
     is_wanted = is_changed or edit.is_moved or "again" in edit.view.sentence.classes
-    return not is_wanted or bool(edit.call.missing and not edit.context.asked) or _is_own_request(edit)
+    is_unused = any(role == "value" and at not in edit.call.covered for at, role in enumerate(edit.view.roles))
+    return not is_wanted or is_unused or bool(edit.call.missing and not edit.context.asked) or _is_own_request(edit)
 
 
 def _is_own_request(edit: Edit) -> bool:
     """Such a request must be certain by itself, and keeps no filter of the earlier call."""
     call, view, profile = edit.call, edit.view, edit.view.profile
-    if not unmarked(edit) or edit.is_moved or any(points(view.sentence, at) for at in range(len(view.words))):
+    if not unmarked(edit) or edit.is_moved:
         return False
     rest = [at for at, role in enumerate(view.roles) if at not in call.covered and role != "glue"]
-    naming = profile.verbs | profile.name
-    if not profile.reads and any(view.roles[at] == "unknown" or view.words[at].key in naming for at in rest):
+    if not profile.reads and any(view.roles[at] == "unknown" for at in rest):
         return True  # a write is repeated only for its bare values
+    if any(points(view.sentence, at) for at in range(len(view.words))):
+        return False
+    if not profile.reads and any(view.words[at].key in profile.verbs | profile.name for at in rest):
+        return True
     if missing(view.entry.slots, call.values):
         return False
     if edit.kept and any(span.slot.required for span in call.reading.spans):
@@ -162,26 +136,36 @@ def _picks(edit: Edit, at: int) -> bool:
 
 
 def plain_word(edit: Edit) -> float:
-    """The new value is an ordinary word, such as any remark has."""
-    firsts = [edit.view.words[span.start] for span in edit.call.reading.spans if _is_as_typed(span)]
-    return any(word.kind is Kind.WORD and word.value is None for word in firsts) * (1 + unmarked(edit))
+    """The new value is an ordinary word, such as any remark has; or a name that nothing leads up to."""
+    amounts = [0.0]
+    for span in filter(is_as_typed, edit.call.reading.spans):
+        word = edit.view.words[span.start]
+        is_plain = word.kind is Kind.WORD and word.value is None
+        if is_plain or word.kind is Kind.NAME:
+            is_stray = not _is_led_up_to(edit.view, span)
+            amounts.append(is_plain * (1 + unmarked(edit)) + is_stray * 2)
+    return max(amounts)
 
 
-def _is_as_typed(span: Span) -> bool:
-    return span.items[0][2] is None
+def _is_led_up_to(view: View, span: Span) -> bool:
+    """As in "and orders", "same for orders" and "I meant orders", but not in "just kidding" or "now in Spanish"."""
+    if span.start == 0 or not span.clues.keys().isdisjoint(NAMING | {"relation_fits", "seen_value"}):
+        return True
+    before, role = view.words[span.start - 1], view.roles[span.start - 1]
+    if "preposition" in before.classes:
+        is_general = before.lower == view.language.data["relations"]["about"].split()[0]
+        return is_general or "seen_before" in span.clues or not span.target.use.stated
+    if view.words[span.start].kind is Kind.NAME:
+        return role == "own" or not (role == "unknown" or "asking" in before.classes)
+    is_meant = span.start > 1 and "me" in view.words[span.start - 2].classes and "correction" in before.classes
+    is_put_right = "copula" in before.classes and "correction" in view.sentence.classes
+    return is_meant or is_put_right or "joiner" in before.classes or role in ("own", "known")
 
 
 def _would_fit(edit: Edit, slot: Slot, span: Span) -> bool:
     if slot.type is not span.slot.type or slot.choices != span.slot.choices or slot.type is Type.BOOLEAN:
         return False
-    return slot.type is not Type.NAME or _is_alike(edit.view, edit.context.values[slot.name], span, _WORDS)
-
-
-def _is_alike(view: View, old: Any, span: Span, *families: frozenset[Kind]) -> bool:
-    """Whether a span is of an old value's kind, or both are of one of these families."""
-    words = scan(str(old[0] if isinstance(old, list) else old)[:_LOOKED_AT], view.language)
-    kinds = {word.kind for word in (*words[:1], view.words[span.start])}
-    return len(kinds) == 1 or any(kinds <= family for family in families)
+    return slot.type is not Type.NAME or is_alike(edit.view, edit.context.values[slot.name], span, WORDS)
 
 
 _PIECES = (unmarked, changes_nothing, other_tool, remark, two_would_fit, plain_word)

@@ -14,12 +14,21 @@ from kernel_host.routing.dialogue.history import PastCall, last_turn
 from kernel_host.routing.dialogue.pronouns import is_taken, written_out
 from kernel_host.routing.dialogue.results import sums, with_result
 from kernel_host.routing.dialogue.twin_names import named_servers
-from kernel_host.routing.dialogue.wording import LEANING, PLAUSIBLE, is_sum, marks_of, points, stands_alone
+from kernel_host.routing.dialogue.wording import (
+    LEANING,
+    PLAUSIBLE,
+    is_sum,
+    marks_of,
+    points,
+    says_what_to_do,
+    stands_alone,
+)
 from kernel_host.routing.judge.evidence import Doubt
 from kernel_host.routing.judge.stops import Stop, Stopped
 from kernel_host.routing.parse.sentence import Sentence
 from kernel_host.routing.parse.words import NOT, Word
 from kernel_host.routing.pipeline import Outcome, Pipeline
+from kernel_host.routing.read.draft import Draft
 from kernel_host.routing.read.view import Context
 
 Decide = Callable[[str], Outcome]
@@ -55,15 +64,25 @@ def _without_pronoun(
     """The plausible calls that a request makes once its pronoun is written out."""
     for text, thing in written_out(sentence, turn):
         found = decide_alone(text)
-        if found.tried and found.decision.certainty > PLAUSIBLE and is_taken(thing, found.tried.call):
-            view = found.tried.call.view
-            is_same = view.entry is thing.call.entry and found.tried.values == thing.call.values
-            # The same call with words that its tool does not know is a question about its result.
-            if not is_same or "unknown" not in {
-                role for at, role in enumerate(view.roles) if at not in found.tried.call.covered
-            }:
-                found = doubted(pipeline, found, Doubt("follow_up", sentence.text, {"bias": 1.0, "pronoun": 1.0}))
-                yield _completed(pipeline, found, thing.call) or found
+        if not (found.tried and found.decision.certainty > PLAUSIBLE and is_taken(thing, found.tried.call)):
+            continue
+        call, before = found.tried.call, thing.call
+        is_same = call.view.entry is before.entry and found.tried.values == before.values
+        is_owner = any(word.classes >= {"pronoun", "possessive"} for word in sentence.words)
+        if (is_same or is_owner) and not _asks_in_own_words(call):
+            continue  # it is a question about that call's result
+        is_renamed = not thing.values.keys() <= call.values.keys()
+        found = doubted(pipeline, found, Doubt("follow_up", text, {"bias": 1.0, "pronoun": 1.0 + is_renamed}))
+        yield _completed(pipeline, found, before) or found
+
+
+def _asks_in_own_words(call: Draft) -> bool:
+    """Whether the tool knows what is asked for: "its comments", but not "its id" or "is it a good one"."""
+    view = call.view
+    rest = [at for at, word in enumerate(view.words) if at not in call.covered and "asking" not in word.classes]
+    return all(view.roles[at] != "unknown" for at in rest) and any(
+        says_what_to_do(view, at) and view.words[at].key not in view.profile.labels for at in rest
+    )
 
 
 def _is_new_request(alone: Outcome, last: PastCall) -> bool:

@@ -1,0 +1,61 @@
+"""Which words of a follow-up could be new values. The earlier call is the best example of what each looks like."""
+
+from typing import Any
+
+from kernel_host.routing.catalogue.slot import TEXTS, Type
+from kernel_host.routing.dialogue.wording import MARKS
+from kernel_host.routing.parse.scan import scan
+from kernel_host.routing.parse.words import PLAIN, Kind
+from kernel_host.routing.read.search import spans_of
+from kernel_host.routing.read.span import Span
+from kernel_host.routing.read.view import Context, View
+
+NAMING = frozenset({"label_before", "label_after", "introduced"})
+"""The clues with which a request says which argument a value is."""
+WORDS = PLAIN | {Kind.PLACE, Kind.TEXT}
+_PATHS = frozenset({Kind.PATH, Kind.FILE, Kind.MEDIA})
+_NO_VALUES = MARKS | {"polite", "pronoun", "plural", "preposition", "filler", "light"}
+_LOOKED_AT = 200
+"""So much of an old value shows its kind."""
+
+
+def new_values(view: View, context: Context) -> list[Span]:
+    spans = spans_of(view)
+    members = {at for span in spans if span.slot.type is Type.CHOICE for at in range(span.start, span.stop)}
+
+    def is_meant(span: Span) -> bool:
+        name, first = span.slot.name, view.words[span.start]
+        if context.asked and name != context.asked and name in context.values:
+            return False  # "not Toronto, Vancouver" changes nothing else
+        if first.quoted or not NAMING.isdisjoint(span.clues):
+            return True
+        if _is_talk(view, span) or (span.target.is_prose and not view.profile.reads):
+            return False  # any remark could pass for a text
+        if context.asked or name not in context.values or span.slot.type not in TEXTS or not is_as_typed(span):
+            return True
+        is_member = members.issuperset(range(span.start, span.stop))
+        return not is_member and is_alike(view, context.values[name], span, WORDS, _PATHS)
+
+    return list(filter(is_meant, spans))
+
+
+def _is_talk(view: View, span: Span) -> bool:
+    """It starts or ends in a word such as "again", is the "one" of "the other one", or is a bare "yes"."""
+    first, last = view.words[span.start], view.words[span.stop - 1]
+    if first.kind is Kind.NUMBER:
+        return "picks" in view.language.classes(first.text.lower())
+    if not is_as_typed(span):
+        return len(view.words) == 1 and "yes" in first.classes
+    return any(word.kind is Kind.WORD and word.classes & _NO_VALUES for word in (first, last))
+
+
+def is_as_typed(span: Span) -> bool:
+    """Whether its value is its words, and not an enum's member or the like."""
+    return span.items[0][2] is None
+
+
+def is_alike(view: View, old: Any, span: Span, *families: frozenset[Kind]) -> bool:
+    """Whether a span is of an old value's kind, or both are of one of these families."""
+    words = scan(str(old[0] if isinstance(old, list) else old)[:_LOOKED_AT], view.language)
+    kinds = {word.kind for word in (*words[:1], view.words[span.start])}
+    return len(kinds) == 1 or any(kinds <= family for family in families)
