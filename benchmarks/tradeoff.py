@@ -45,7 +45,7 @@ def main() -> None:
 
 def sweep(suite: Path) -> list[Point]:
     encoder = load_encoder(DEFAULT_MODEL)
-    encoder.encode = encoder.recall = cache(encoder.encode)  # type: ignore[method-assign]  # each cut meets the same texts
+    encoder.recall = cache(encoder.run)  # each cut meets the same texts
     points = []
     for cut in CUTS:
         verdict.CUT = cut

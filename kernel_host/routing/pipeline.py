@@ -17,11 +17,14 @@ from kernel_host.routing.judge.verdict import Verdict, is_certain, verdict
 from kernel_host.routing.limits import MAX_LOCAL_CHARS, MAX_LOCAL_WORDS
 from kernel_host.routing.parse.sentence import Sentence
 from kernel_host.routing.parse.words import Word
+from kernel_host.routing.rank.encoder import Depth
+from kernel_host.routing.rank.neighbours import Query
 from kernel_host.routing.rank.vote import Tally, terms_of
 from kernel_host.routing.read.draft import nested
 from kernel_host.routing.read.values import Moment
 from kernel_host.routing.request import Request
 
+DEPTHS = tuple(Depth)
 HIGH_CONFIDENCE = 0.995
 MEDIUM_CONFIDENCE = 0.85
 _RUNNER_UP, _RUNNERS_UP = 0.35, 20
@@ -70,8 +73,8 @@ class Pipeline:
         tally, steered = self.rank(request)
         if len(text) > MAX_LOCAL_CHARS or len(request.sentence.words) > MAX_LOCAL_WORDS:
             return Outcome(self.stopped(self._ranked(tally, steered, None, []), Stopped(Stop.TOO_LONG)), request)
-        similarity, unserved = self.knowledge.unserved.nearest(request.vector[None])
-        found = verdict(self.knowledge.entries, tally.candidates, request, (similarity, unserved))
+        similarity, unserved = self.knowledge.unserved.nearest(tally.query)
+        found = verdict(self.knowledge.entries, tally, request, (similarity, unserved))
         decision = self._ranked(tally, steered, found, servers or [])
         names = self.catalogue.names[tally.candidates[0].position]
         names = [name for name in names if self.catalogue.tools[name].group in servers] if servers else names
@@ -91,29 +94,34 @@ class Pipeline:
         setup, start = self.catalogue.setup, text[:MAX_LOCAL_CHARS].removeprefix("\ufeff")
         words = self.catalogue.words(start)
         self.catalogue.speller.correct(words, self._is_known)
-        sentence = Sentence(start, words, setup.language)
-        encoding = setup.encoder.recall(sentence.masked)
-        return Request(sentence, encoding.vector, encoding.words, self.moment)
+        return Request(Sentence(start, words, setup.language), setup.encoder, self.moment)
 
     def _is_known(self, word: Word) -> bool:
         setup = self.catalogue.setup
         return word.key in self.knowledge.vote.counts or setup.encoder.knows(setup.language.english(word.lower))
 
-    def rank(self, request: Request) -> tuple[Tally, list[str]]:
-        """The vote, and the groups that a keyword or a group's example steers the request to."""
-        catalogue, vote, terms = self.catalogue, self.knowledge.vote, terms_of(request.sentence.words)
-        steered = catalogue.groups.by_keyword(request.sentence.text)
-        if not steered:
-            tally = vote.tally(request.vector, terms, {})
-            similarity, example = catalogue.steering[0].nearest(request.vector[None])
-            if similarity < max(_GROUP_EXAMPLE, tally.candidates[0].similarity):
-                return tally, []
-            steered = [catalogue.steering[1][example]]
-        boosts = {catalogue.position[name]: _STEER for group in steered for name in catalogue.groups.members[group]}
-        return vote.tally(request.vector, terms, boosts), steered
+    def rank(self, request: Request, depths: Sequence[Depth] = DEPTHS) -> tuple[Tally, list[str]]:
+        """The first decisive vote, or the deepest; and the groups that a keyword or a group's example steers to."""
+        catalogue, vote, encoder = self.catalogue, self.knowledge.vote, request.encoder
+        words = vote.shared_words(terms_of(request.sentence.words))
+        by_keyword = catalogue.groups.by_keyword(request.sentence.text)
+        for depth in depths if encoder.calibrated else [Depth.PASS]:
+            query = Query(depth, (encoder.skim if depth is Depth.SKIM else encoder.recall)(request.sentence.masked))
+            tally, steered = vote.tally(query, words, self._boosts(by_keyword)), by_keyword
+            similarity, example = catalogue.steering[0].nearest(query)
+            if not steered and similarity >= _GROUP_EXAMPLE and similarity >= tally.candidates[0].similarity:
+                steered = [catalogue.steering[1][example]]
+                tally = vote.tally(query, words, self._boosts(steered))
+            if tally.is_decisive:
+                break
+        return tally, steered
+
+    def _boosts(self, groups: list[str]) -> dict[int, float]:
+        catalogue = self.catalogue
+        return {catalogue.position[name]: _STEER for group in groups for name in catalogue.groups.members[group]}
 
     def nearest(self, text: str) -> list[str]:
-        tally = self.rank(self.parse(text))[0]
+        tally = self.rank(self.parse(text), [Depth.PASS])[0]
         return self._named(list(dict.fromkeys([*tally.ranking, *np.argsort(-tally.rough).tolist()])))
 
     def judge(self, decision: Decision, tried: Attempt, doubts: list[Doubt], names: list[str]) -> Decision:

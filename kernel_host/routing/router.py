@@ -160,7 +160,7 @@ class Router:
 
     @property
     def example_count(self) -> int:
-        return sum(len(entry.vectors) for entry in self._lessons.knowledge().entries)
+        return sum(len(entry.neighbours.texts) for entry in self._lessons.knowledge().entries)
 
     def unusable_examples(self) -> list[tuple[str, str, str]]:
         """The tool, the text and the reason, for each example that counts for the choice of tool alone."""

@@ -41,7 +41,7 @@ class Observed:
 def remember_encodings() -> None:
     """Each round meets the same texts."""
     encoder = load_encoder(DEFAULT_MODEL)
-    encoder.encode = encoder.recall = cache(encoder.encode)
+    encoder.recall = cache(encoder.run)
 
 
 def observe(source: Source, *, choices: bool) -> Observed:
@@ -65,11 +65,10 @@ def observe(source: Source, *, choices: bool) -> Observed:
 
 def _note_choices(seen: Observed, pipeline: Pipeline, outcome: Outcome, case: Json) -> None:
     request, accepted = outcome.request, {case["tool"], *case["also"]}
-    candidates = pipeline.rank(request)[0].candidates
+    tally = pipeline.rank(request)[0]
     with patch.object(verdict, "OUT_OF_REACH", 8.0):
-        unserved = pipeline.knowledge.unserved.nearest(request.vector[None])
-        verdict.verdict(pipeline.knowledge.entries, candidates, request, unserved)
-    candidates = [one for one in candidates if "misfit" in one.evidence]
+        verdict.verdict(pipeline.knowledge.entries, tally, request, (-1.0, ""))
+    candidates = [one for one in tally.candidates if "misfit" in one.evidence]
     seen.votes.append(
         [(one.evidence, not accepted.isdisjoint(pipeline.catalogue.names[one.position])) for one in candidates]
     )

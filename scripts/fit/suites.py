@@ -4,7 +4,7 @@ import json
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 
 from kernel_host.evaluation import Suite, load_cases, load_suite
@@ -12,8 +12,6 @@ from kernel_host.evaluation.suite import Json
 
 DATA = Path(__file__).with_name("data")
 FEW_EXAMPLES = 3
-NOW = datetime(2027, 9, 14, 9, tzinfo=UTC)
-"""The day that the servers' cases count from."""
 
 
 @dataclass(frozen=True)
@@ -30,14 +28,14 @@ class Source:
 def sources(shared: Path) -> Iterator[Source]:
     everyday = load_suite(shared / "everyday-taught")
     yield from _variants("everyday", "everyday", everyday)
-    for name in ("everyday-b", "everyday-c"):
-        yield from _variants(name, "everyday", replace(everyday, cases=load_cases(DATA / name / "cases.jsonl")), False)
+    for folder in sorted(DATA.glob("everyday-*")):
+        yield from _variants(folder.name, "everyday", _cases_in(folder, everyday.tools), examples_as_cases=False)
     for name in ("followups", "several"):
         yield Source(name, "everyday", load_suite(shared / name))
     real = {tool["name"]: tool for tool in json.loads((shared / "mcp-catalog/catalogue.json").read_bytes())}
     for folder in sorted(DATA.glob("servers-*")):
         taught = map(json.loads, (folder / "tools.jsonl").read_text("utf-8").splitlines())
-        suite = Suite([real[tool["name"]] | tool for tool in taught], load_cases(folder / "cases.jsonl"), now=NOW)
+        suite = _cases_in(folder, [real[tool["name"]] | tool for tool in taught])
         yield from _variants(folder.name, folder.name, suite)
         for chats in (DATA / folder.name.replace("servers", kind) for kind in ("followups", "several")):
             if chats.is_dir():
@@ -62,7 +60,12 @@ def sources(shared: Path) -> Iterator[Source]:
         yield Source(name, name.partition("-")[0], replace(load_suite(shared / name), exact=False), weight)
 
 
-def _variants(name: str, family: str, taught: Suite, examples_as_cases: bool = True) -> Iterator[Source]:
+def _cases_in(folder: Path, tools: list[Json]) -> Suite:
+    now = json.loads((folder / "settings.json").read_bytes())["now"]
+    return Suite(tools, load_cases(folder / "cases.jsonl"), now=datetime.fromisoformat(now))
+
+
+def _variants(name: str, family: str, taught: Suite, *, examples_as_cases: bool = True) -> Iterator[Source]:
     """A suite with all, a few and none of its examples. The examples that are left out serve as more cases."""
     yield Source(f"{name}-taught", family, taught)
     yield Source(name, family, _with_examples(taught, 0))

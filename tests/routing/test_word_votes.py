@@ -6,7 +6,7 @@ import pytest
 from kernel_host.routing.rank.encoder import unit_rows
 from kernel_host.routing.read.word_votes import WordVotes
 
-EMPTY = WordVotes.empty(16)
+EMPTY = WordVotes.empty()
 RANDOM = np.random.default_rng(0)
 VOTERS, WORDS = (unit_rows(RANDOM.normal(size=(count, EMPTY.voters.shape[1])).astype(np.float32)) for count in (30, 8))
 LABELS = [0, 1] * 5 + [0, 1, 2, 3] * 5

@@ -19,9 +19,9 @@ from kernel_host.routing.parse.scan import scan
 from kernel_host.routing.parse.sentence import Sentence
 from kernel_host.routing.parse.typos import Speller
 from kernel_host.routing.parse.words import Word
-from kernel_host.routing.rank.encoder import Encoder, Rows, Vector
+from kernel_host.routing.rank.encoder import Depth, Embedding, Encoder
 from kernel_host.routing.rank.neighbours import Neighbours
-from kernel_host.routing.rank.vectors import Progress, embed, load_rows, load_vectors, save_rows, save_vectors
+from kernel_host.routing.rank.vectors import Progress, embed, load_vectors, save_vectors
 from kernel_host.routing.rank.vote import Vote
 from kernel_host.routing.read.values import Moment
 
@@ -66,13 +66,12 @@ class Catalogue:
         self.mentions = {
             tuple(tool.group for tool in one): Mentions(one, setup.language) for one in found if len(one) > 1
         }
-        self._vectors: dict[str, Vector] = {}
-        self._rows: dict[str, Rows] = {}
+        self._vectors: dict[str, Embedding] = {}
         self.embedded = 0
         self.save_error: OSError | None = None
         self._by_hash: dict[bytes, Entry] = {}
         self.entries = self._entries([merged(family) for family in found], moment, previous, progress)
-        self.vote = Vote([(one.neighbours, one.centroid, one.terms) for one in self.entries], setup.encoder.dimensions)
+        self.vote = Vote([(one.neighbours, one.terms) for one in self.entries], setup.encoder.dimensions)
         wording = (
             term[1:] for term, counts in self.vote.counts.items() if term[0] == "=" and max(counts.values()) >= _WORDING
         )
@@ -106,41 +105,33 @@ class Catalogue:
         wanted = [*steering]
         for key in hashes:
             if key in kept:
-                wanted += [*kept[key].vectors, *(sample.sentence.masked for sample in kept[key].samples)]
+                wanted += [*kept[key].neighbours.texts, *(sample.sentence.masked for sample in kept[key].samples)]
             else:
                 texts = [*(example.text for example in new[key].tool.examples), *new[key].tool.counterexamples]
                 wanted += [*new[key].templates, *(sentences[text].masked for text in texts)]
-        self._embed(list(dict.fromkeys(wanted)), {one.masked for one in sentences.values()}, previous, progress)
+        self._embed(list(dict.fromkeys(wanted)), previous, progress)
         self.steering = Neighbours({text: self._vectors[text] for text in steering}), steering
         """The groups' examples, and the group of each."""
         for key in hashes:
             self._by_hash[key] = kept.get(key) or self._entry(new[key], sentences, moment)
         return [self._by_hash[key] for key in hashes]
 
-    def _embed(
-        self, texts: list[str], with_words: set[str], previous: "Catalogue | None", progress: Progress | None
-    ) -> None:
-        """Get a vector for each text, and for some a row for each word."""
+    def _embed(self, texts: list[str], previous: "Catalogue | None", progress: Progress | None) -> None:
         encoder, cache = self.setup.encoder, self.setup.cache
         stored = previous._vectors if previous else load_vectors(cache, encoder) if cache else {}
-        known = previous._rows if previous else load_rows(cache, encoder) if cache else {}
-        vectors, encoded = embed(encoder, [text for text in texts if text not in stored], with_words, progress)
-        self._vectors, self.embedded = (
-            {text: vectors[text] if text in vectors else stored[text] for text in texts},
-            len(vectors),
-        )
-        self._rows = {text: rows for text, rows in (known | encoded).items() if text in self._vectors}
+        vectors = embed(encoder, [text for text in texts if text not in stored], progress)
+        self._vectors = {text: vectors[text] if text in vectors else stored[text] for text in texts}
+        self.embedded = len(vectors)
         if cache and (vectors or len(stored) != len(texts) or (previous and previous.save_error)):
             try:
                 save_vectors(cache, encoder, self._vectors)
-                save_rows(cache, encoder, self._rows)
             except OSError as error:  # a read-only workspace still routes; it only starts more slowly
                 self.save_error = error
 
     def _entry(self, profile: Profile, sentences: Mapping[str, Sentence], moment: Moment) -> Entry:
         def sample(text: str, **more: Any) -> Sample:
             masked = sentences[text].masked
-            return Sample(text, sentences[text], self._vectors[masked], self._rows.get(masked), **more)
+            return Sample(text, sentences[text], self._vectors[masked], **more)
 
         tool = profile.tool
         entry = Entry(profile, self.setup.encoder, {text: self._vectors[text] for text in profile.templates})
@@ -156,7 +147,7 @@ class Catalogue:
         return entry
 
     def confusable(self) -> list[tuple[str, str]]:
-        pairs, centroids = [], self.vote.centroids
+        pairs, centroids = [], self.vote.centroids[Depth.PASS]
         for position, centroid in enumerate(centroids[:-1]):
             later = centroids[position + 1 :] @ centroid
             if later.max() >= _CONFUSABLE:

@@ -16,18 +16,16 @@ from kernel_host.routing.judge.stops import stop_phrases
 from kernel_host.routing.limits import MAX_VOTERS
 from kernel_host.routing.parse.sentence import Sentence
 from kernel_host.routing.parse.words import UNTYPED
-from kernel_host.routing.rank.encoder import Encoder, Rows, Vector
+from kernel_host.routing.rank.encoder import Depth, Embedding, Encoder, Vector, unit_rows
 from kernel_host.routing.rank.neighbours import Neighbours
 from kernel_host.routing.rank.vote import terms_of
-from kernel_host.routing.read.word_votes import WORDING, WordVotes, features, word_vectors
+from kernel_host.routing.read.word_votes import WORDING, WordVotes, features
 
 _IN_VALUE = 0.3
 """What a word within a value counts for in the choice of tool, beside wording's 1."""
 _HALF_TRUST = 6
 """With this many examples, they count as much as the schema."""
 _BATCH = 24
-_OFTEN = 4
-"""A word that so many examples have needs no further vector."""
 _WELL_KNOWN = 0.85
 """A word that already gets this vote for its label would add nothing as a voter."""
 
@@ -38,9 +36,7 @@ class Sample:
 
     text: str
     sentence: Sentence
-    vector: Vector
-    encoded: Rows | None = None
-    """The encoder's rows for its words, if they are at hand."""
+    embedding: Embedding
     arguments: Mapping[str, Any] | None = None
     alignment: Alignment | None = None
     """None if it is not known which words are values. It then counts for the choice of tool alone."""
@@ -49,8 +45,8 @@ class Sample:
 
 
 class Entry:
-    def __init__(self, profile: Profile, encoder: Encoder, templates: Mapping[str, Vector]) -> None:
-        self.profile, self._encoder = profile, encoder
+    def __init__(self, profile: Profile, encoder: Encoder, templates: Mapping[str, Embedding]) -> None:
+        self.profile, self.encoder = profile, encoder
         self.slots: dict[str, Slot] = profile.slots
         self.usage, self.terms = Usage(), profile.terms
         self.samples: list[Sample] = []
@@ -61,9 +57,8 @@ class Entry:
         self.rejected: dict[str, Sample] = {}
         """The counterexamples."""
         self.rejected_heads: set[str] = set()
-        self.vectors = dict(templates)
         self.neighbours, self.against = Neighbours(templates), Neighbours({})
-        self.centroid = self.neighbours.centroid
+        self.topic = self.neighbours.centroid[Depth.SKIM]
         self.nouns = profile.nouns
         """What it acts on, in the words of its name or of its examples."""
         self.trust, self.novelty = 0.0, dict[str, float]()
@@ -71,39 +66,28 @@ class Entry:
     def extended(self, samples: Sequence[Sample]) -> "Entry":
         entry = copy(self)
         entry.usage, entry.samples = self.usage.copied(), [*self.samples, *samples]
-        for name in ("slots", "terms", "precedents", "unusable", "rejected", "vectors"):
+        for name in ("slots", "terms", "precedents", "unusable", "rejected"):
             setattr(entry, name, getattr(self, name).copy())
         usable = [sample for sample in samples if entry._count(sample)]
-        entry.neighbours = Neighbours(entry.vectors)
-        entry.centroid = entry.neighbours.centroid
-        entry.against = Neighbours({masked: sample.vector for masked, sample in entry.rejected.items()})
+        served = {one.sentence.masked: one.embedding for one in samples if not one.is_counterexample}
+        entry.neighbours = Neighbours(served, self.neighbours)
+        entry.topic = entry.neighbours.centroid[Depth.SKIM]
+        entry.against = Neighbours({masked: one.embedding for masked, one in entry.rejected.items()}, self.against)
         entry.rejected_heads = {
             one.sentence.words[at].lower for one in entry.rejected.values() for at in one.sentence.heads
         }
         entry.nouns = self.profile.nouns | entry.usage.common()
         entry.trust, entry.novelty = entry.usage.examples / (entry.usage.examples + _HALF_TRUST), entry.usage.novelty()
-        vars(entry).pop("_words", None)
-        if "_words" in vars(self) and len(self.votes.voters) < MAX_VOTERS:
-            entry._words = entry._with_words(*self._words, usable)
+        for name in ("votes", "known_words"):
+            vars(entry).pop(name, None)
+        if "votes" in vars(self) and len(self.votes.voters) < MAX_VOTERS:
+            entry.votes = entry._with_voters(self.votes, usable)
         return entry
 
     def prepare(self) -> None:
-        """Work out the words' votes now and not at the first request, if that takes no pass of the encoder."""
-        if self.precedents and all(sample.encoded is not None for sample in self.precedents.values()):
-            self._words  # noqa: B018
-
-    @property
-    def votes(self) -> WordVotes:
-        return self._words[0]
-
-    @property
-    def known_words(self) -> Vector:
-        """A vector for each word of the tool's description and of its examples' wording."""
-        return self._words[1]
-
-    def _rows(self, sample: Sample) -> Vector:
-        rows = self._encoder.encode(sample.sentence.masked).words if sample.encoded is None else sample.encoded
-        return rows.astype(np.float16).astype(np.float32)  # as lessons keep them, so that a restart changes nothing
+        """Work out now what the first request would otherwise wait for."""
+        if self.samples:
+            self.votes, self.neighbours.basis  # noqa: B018
 
     def as_written(self, masked: str) -> str:
         sample = self.precedents.get(masked) or self.unusable.get(masked, (None,))[0]
@@ -124,7 +108,6 @@ class Entry:
             if sample.learned or not (next(stop_phrases(sentence, ()), None) or len(sentence.heads) > 1):
                 self.rejected[masked] = sample
             return False
-        self.vectors[masked] = sample.vector
         covered = alignment.covered() if alignment else set()
         for at, word in enumerate(sentence.words):
             weight = _IN_VALUE if at in covered and word.kind in UNTYPED else 1
@@ -142,39 +125,37 @@ class Entry:
         return True
 
     @cached_property
-    def _words(self) -> tuple[WordVotes, Vector]:
-        described = self.profile.described
-        is_content = [
-            word.isalpha() and not self.profile.language.classes(word) for word in described.replace(":", "").split(" ")
-        ]
-        known = self._encoder.encode(described).words[is_content]
+    def votes(self) -> WordVotes:
         usable = [sample for sample in self.samples if sample.alignment and sample.sentence.masked in self.precedents]
         room, latest = MAX_VOTERS * 3 // 2, []
         for sample in reversed(usable):
             if (room := room - len(sample.sentence.words)) > 0:
                 latest.append(sample)
-        return self._with_words(WordVotes.empty(self._encoder.dimensions), known, latest[::-1])
+        return self._with_voters(WordVotes.empty(), latest[::-1])
 
-    def _with_words(self, votes: WordVotes, known: Vector, samples: Sequence[Sample]) -> tuple[WordVotes, Vector]:
+    @cached_property
+    def known_words(self) -> Vector:
+        """A vector for each word of the tool's description, and for the commonest of its examples' wording."""
+        words = [*self.profile.described.replace(":", "").split(" "), *dict(self.usage.spellings.most_common(200))]
+        content = [
+            word
+            for word in dict.fromkeys(words)
+            if word.isalpha() and word.islower() and not self.profile.language.classes(word)
+        ]
+        return unit_rows(np.array([self.encoder.word(word) for word in content]).reshape(-1, self.encoder.dimensions))
+
+    def _with_voters(self, votes: WordVotes, samples: Sequence[Sample]) -> WordVotes:
         columns = {name: column for column, name in enumerate(self.slots, WORDING + 1)}
-        for start in range(0, len(samples), _BATCH):
-            rows, labels, wording = [], [], []
+        for start in range(0, len(samples) if columns else 0, _BATCH):
+            rows, labels = [], []
             for sample in samples[start : start + _BATCH]:
-                sentence = sample.sentence
-                vectors, own = word_vectors(sentence, self._rows(sample)), [WORDING] * len(sentence.words)
+                own = [WORDING] * len(sample.sentence.words)
                 for one in sample.alignment.spellings if sample.alignment else ():
                     own[one.start : one.stop] = [columns[one.slot.name]] * (one.stop - one.start)
-                wording += [
-                    vectors[at]
-                    for at, word in enumerate(sentence.words)
-                    if own[at] == WORDING and not word.is_glue and self.usage.content[word.key] < _OFTEN
-                ]
-                rows.append(features(sentence, vectors))
+                rows.append(features(sample.sentence, self.encoder))
                 labels += own
-            known = np.vstack([known, *wording])[-MAX_VOTERS // 4 :]
-            if columns:
-                votes = _extended(votes, np.concatenate(rows), labels, len(columns) + 1)
-        return votes, known
+            votes = _extended(votes, np.concatenate(rows), labels, len(columns) + 1)
+        return votes
 
 
 def _extended(votes: WordVotes, rows: Vector, labels: Iterable[int], columns: int) -> WordVotes:

@@ -7,14 +7,12 @@ from pathlib import Path
 from threading import RLock
 from typing import Any
 
-import numpy as np
-
 from kernel_host.errors import KernelHostError
 from kernel_host.routing.catalogue.catalogue import Catalogue
 from kernel_host.routing.catalogue.entry import Entry, Sample
 from kernel_host.routing.catalogue.samples import aligned
 from kernel_host.routing.limits import MAX_EXAMPLE_CHARS
-from kernel_host.routing.rank.encoder import Vector
+from kernel_host.routing.rank.encoder import Embedding
 from kernel_host.routing.rank.neighbours import Neighbours
 from kernel_host.routing.rank.vectors import load_vectors, save_vectors
 from kernel_host.routing.rank.vote import Vote
@@ -42,7 +40,7 @@ class Lessons:
         self._stale: set[int | None] = set()
         self.repeated: dict[str, tuple[int, Sample]] = {}
         """The lessons that were given twice, by `wording`."""
-        self._stored: dict[str, Vector] | None = None
+        self._stored: dict[str, Embedding] | None = None
         """While lessons are replayed: the vectors that need no pass of the encoder."""
 
     def knowledge(self) -> Knowledge:
@@ -86,9 +84,10 @@ class Lessons:
         try:
             yield
         finally:
-            self._stored = None
-            self.knowledge()
-        vectors = {one.sentence.masked: one.vector for samples in self._taught.values() for one in samples.values()}
+            with self._lock:  # first, so that no thread that decides is left to do it
+                self._settle()
+                self._stored = None
+        vectors = {one.sentence.masked: one.embedding for samples in self._taught.values() for one in samples.values()}
         if folder and vectors.keys() != stored.keys():
             with suppress(OSError):  # they are only a cache
                 save_vectors(folder, encoder, vectors, private=True)
@@ -121,11 +120,7 @@ class Lessons:
         lessons.repeated = {text: places[sample] for text, (_, sample) in repeated.items() if sample in places}
         vote = catalogue.vote
         for position, (base, entry) in enumerate(zip(catalogue.entries, entries, strict=True)):
-            vote = (
-                vote
-                if entry is base
-                else vote.updated(position, entry.neighbours, entry.centroid, base.terms, entry.terms)
-            )
+            vote = vote if entry is base else vote.updated(position, entry.neighbours, base.terms, entry.terms)
         lessons._knowledge = Knowledge(catalogue, entries, vote, knowledge.unserved)
         lessons.knowledge()
         return lessons
@@ -141,8 +136,7 @@ class Lessons:
         sentence = catalogue.sentence((mentions.find(text)[1] if mentions else text)[:MAX_EXAMPLE_CHARS])
         if self._stored and sentence.masked in self._stored:
             return Sample(text, sentence, self._stored[sentence.masked], learned=True)
-        encoding = catalogue.setup.encoder.recall(sentence.masked)
-        return Sample(text, sentence, encoding.vector, encoding.words.astype(np.float16), learned=True)
+        return Sample(text, sentence, catalogue.setup.encoder.embed(sentence.masked), learned=True)
 
     def _put(self, position: int | None, sample: Sample) -> None:
         self._taught.setdefault(position, {})[sample.text, sample.is_counterexample] = sample
@@ -163,14 +157,14 @@ class Lessons:
         for position in self._stale:
             samples = list(self._taught[position].values())
             if position is None:
-                unserved = Neighbours({sample.text: sample.vector for sample in samples})
+                unserved = Neighbours({sample.text: sample.embedding for sample in samples})
                 continue
             base, old = self._catalogue.entries[position], entries[position]
             held = old.samples[len(base.samples) :]
             start, new = (old, samples[len(held) :]) if samples[: len(held)] == held else (base, samples)
             entry = entries[position] = start.extended(new) if new else start
             entry.prepare()
-            vote = vote.updated(position, entry.neighbours, entry.centroid, old.terms, entry.terms)
+            vote = vote.updated(position, entry.neighbours, old.terms, entry.terms)
         self._knowledge = Knowledge(self._catalogue, entries, vote, unserved)
         self._stale.clear()
 

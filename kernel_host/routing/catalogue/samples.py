@@ -21,8 +21,8 @@ def aligned(entry: Entry, sample: Sample, moment: Moment) -> Sample:
     elif not entry.slots:
         sample.alignment = Alignment()
     else:
-        # Without the words' votes, which at every start would take a pass of the encoder for each example.
-        request = Request(sample.sentence, sample.vector, sample.vector[:0], moment)
+        # Without the words' votes, which every start would have to work out for every tool.
+        request = Request(sample.sentence, entry.encoder, moment)
         sample.alignment = _guessed(View(entry, request, voting=False))
     return sample
 

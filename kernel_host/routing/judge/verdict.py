@@ -9,7 +9,9 @@ from kernel_host.routing.catalogue.usage import UNSEEN
 from kernel_host.routing.judge.attempt import Attempt, attempt
 from kernel_host.routing.judge.constants import WEIGHTS, probability, weighed
 from kernel_host.routing.judge.evidence import Doubt
-from kernel_host.routing.rank.vote import Candidate
+from kernel_host.routing.rank.encoder import Depth
+from kernel_host.routing.rank.neighbours import Query
+from kernel_host.routing.rank.vote import Candidate, Tally
 from kernel_host.routing.read.view import View
 from kernel_host.routing.request import Request
 
@@ -47,10 +49,10 @@ def is_certain(certainty: float, *, asks: bool) -> bool:
     return 1 - certainty <= (1 - CUT) * (QUESTION_DOUBT if asks else 1)
 
 
-def verdict(entries: Sequence[Entry], candidates: list[Candidate], request: Request, unserved: Nearest) -> Verdict:
+def verdict(entries: Sequence[Entry], tally: Tally, request: Request, unserved: Nearest) -> Verdict:
     """Read the request for each close candidate, and reorder the candidates by how well that went."""
     attempts: dict[int, Attempt] = {}
-    best, worst = -inf, 0.0
+    candidates, best, worst = tally.candidates, -inf, 0.0
     has_stand_in = entries[candidates[0].position].profile.tool.is_fallback
     for one in candidates:
         if one.score > best - OUT_OF_REACH or has_stand_in:
@@ -66,8 +68,13 @@ def verdict(entries: Sequence[Entry], candidates: list[Candidate], request: Requ
     first, *others = candidates
     margin = min([first.score - one.score for one in others[:1]] + [_WIDE_MARGIN])
     tried = attempts[first.position]
-    evidence = {"bias": 1.0, "score": first.score / 10, "margin": margin**0.5}
-    return Verdict(tried, margin, evidence, _tool_doubt(tried, first, margin, unserved))
+    evidence = {
+        "bias": 1.0,
+        "score": first.score / 10,
+        "margin": margin**0.5,
+        "skimmed": float(tally.query.depth is Depth.SKIM),
+    }
+    return Verdict(tried, margin, evidence, _tool_doubt(tried, first, margin, tally.query, unserved))
 
 
 def _flaws(tried: Attempt) -> dict[str, float]:
@@ -114,9 +121,9 @@ def _serves_as_well(own: Attempt, fallback: Attempt) -> bool:
     return named <= own.call.view.profile.name and len(own.call.missing) <= len(fallback.call.missing)
 
 
-def _tool_doubt(tried: Attempt, first: Candidate, margin: float, unserved: Nearest) -> Doubt:
+def _tool_doubt(tried: Attempt, first: Candidate, margin: float, query: Query, unserved: Nearest) -> Doubt:
     view = tried.call.view
-    entry, query, nearest = view.entry, view.request.vector[None], first.similarity
+    entry, nearest = view.entry, first.similarity
     wording = [at for at in range(len(view.words)) if at not in tried.call.covered and view.roles[at] != "glue"]
     evidence = {
         "bias": 1.0,
@@ -127,6 +134,7 @@ def _tool_doubt(tried: Attempt, first: Candidate, margin: float, unserved: Neare
         "values": min(len(tried.call.reading.spans), 2),
         "explained": sum(view.roles[at] in ("own", "known") for at in wording) / (len(wording) + 0.5),
         "precedent": float(tried.call.has_precedent),
+        "skimmed": float(query.depth is Depth.SKIM),
     }
     (similarity, text), against = entry.against.nearest(query), entry.rejected
     similarity, text = max((similarity, against[text].text if text else ""), unserved)

@@ -177,11 +177,7 @@ def like_known_word(left: Leftover) -> float:
     view = left.view
     if not len(view.entry.known_words) or left.word.kind not in PLAIN or other_action(left) == 1:
         return 0.0
-    return (
-        1.0
-        if left.word.key in view.profile.details
-        else float(np.vecdot(view.entry.known_words, view.request.word_vectors[left.at]).max())
-    )
+    return 1.0 if left.word.key in view.profile.details else float(np.vecdot(view.entry.known_words, left.vector).max())
 
 
 def instead_of_name(left: Leftover) -> float:
@@ -217,7 +213,7 @@ def voted_value(left: Leftover) -> float:
 
 def topical(left: Leftover) -> float:
     """How near its vector is to the tool's subject."""
-    return float(np.vecdot(left.view.request.word_vectors[left.at], left.view.entry.centroid))
+    return float(left.vector.dot(left.view.entry.topic))
 
 
 def modifies(left: Leftover) -> float:

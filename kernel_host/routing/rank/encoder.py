@@ -1,16 +1,15 @@
-"""The encoder: one pass gives a vector for a text, and one for each of its words.
+"""The encoder, at two depths: a skim adds up the model's token vectors, and a pass runs its layers over them.
+
+A skim takes a few hundredths of the time of a pass, and is as good where the wording is much like one tool's examples.
 
 A quantized model's vector depends on its batch mates, so texts are never batched: the same text always gets the
 same vector, whatever else is in the index. A pass has one thread and no padding.
 """
 
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
+from enum import IntEnum
 from functools import cache, lru_cache
+from math import log
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import onnxruntime
@@ -21,22 +20,22 @@ from kernel_host.errors import ConfigError
 from kernel_host.routing.rank.model_files import DEFAULT_MODEL, TOKENIZER, WEIGHTS, model_folder, weights_in
 
 Vector = NDArray[np.float32]
-Rows = NDArray[np.float16]
-"""Words' vectors, as they are kept for later."""
+Embedding = NDArray[np.float32]
+"""A text's vector at each `Depth`."""
 
 MAX_TOKENS = 128
 # The size tells the default weights under any name, such as a folder that they were copied to.
 _DEFAULT_WEIGHTS_BYTES = 22_972_370
-# The last layer has blended each word with its sentence. The third still tells them apart.
-_MIDDLE_LAYER = "/encoder/layer.2/output/LayerNorm/Add_1_output_0"
-_MIDDLE_SHARE = 0.6
+# Their table of token vectors: its name, where it starts in the file, its shape, and the byte that stands for 0.
+_TABLE, _TABLE_START, _TABLE_SHAPE, _ZERO = "embeddings.word_embeddings.weight_quantized", 288_599, (30_522, 384), 128
+_FIRST_WORD, _MARKS = 1_996, 4
+"""The vocabulary has its words in order of frequency from here on. What comes before counts as this rank."""
+_CACHED_WORDS = 4_000
 
 
-@dataclass(frozen=True, slots=True)
-class Encoding:
-    vector: Vector
-    words: Vector
-    """A row for each word, as spaces divide the text. Like `vector`, each has unit length."""
+class Depth(IntEnum):
+    SKIM = 0
+    PASS = 1
 
 
 class Encoder:
@@ -50,50 +49,62 @@ class Encoder:
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 3
         options.add_session_config_entry("session.use_device_allocator_for_initializers", "1")  # not the arena
-        self._token_ids = lru_cache(maxsize=20_000)(self._tokenize)
-        self.recall = lru_cache(maxsize=256)(self.encode)
-        """`encode` for a request: one that escalates is soon read again, for an offer or as a lesson."""
-        self._ones = np.ones((1, MAX_TOKENS), dtype=np.int64)
-        self._zeros = np.zeros((1, MAX_TOKENS), dtype=np.int64)
+        self.tokens = lru_cache(maxsize=20_000)(self._tokenize)
+        self.word = lru_cache(maxsize=_CACHED_WORDS)(self._word)
+        self.recall = lru_cache(maxsize=256)(self.run)
+        """`run` for a request: one that escalates is soon read again, for an offer or as a lesson."""
         try:
+            if self.calibrated:  # the session shares our view of the table, and keeps no copy of its own
+                self._table = np.asarray(np.memmap(weights, np.uint8, "r", _TABLE_START, _TABLE_SHAPE))
+                self._shared = onnxruntime.OrtValue.ortvalue_from_numpy(self._table)
+                options.add_initializer(_TABLE, self._shared)
             self._tokenizer = tokenizers.Tokenizer.from_file(str(folder / TOKENIZER)).compile()
-            with _with_middle_layer(weights) if self.calibrated else nullcontext(weights) as graph:
-                self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+            self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
             self._takes_types = any(node.name == "token_type_ids" for node in self._session.get_inputs())
-            last = self._session.get_outputs()[0].name
-            self._outputs = [last, _MIDDLE_LAYER] if self.calibrated else [last]
+            self._outputs = [self._session.get_outputs()[0].name]
             special = self._tokenizer.encode("", padding=None).ids
-            # The default model does as well without its closing token, and each token costs time.
-            self._opening, self._closing = special[:1], [] if self.calibrated else special[1:]
-            probe = self.encode("what time is it").vector
+            self._opening, self._closing = special[:1], special[1:]
+            probe = self.embed("what time is it")
         except Exception as error:  # both libraries raise classes of their own, straight from Exception
             raise ConfigError(f"The encoder in {folder} does not load; delete or replace it. {error}") from error
-        self.dimensions = len(probe)
-        self.fingerprint = f"{size}:{probe[:4].round(2).tolist()}"
+        self.dimensions = probe.shape[1]
+        self.fingerprint = f"{size}:{probe[:, :3].round(2).tolist()}"
 
-    def encode(self, text: str) -> Encoding:
-        ids, starts = list(self._opening), []
-        for word in text.split(" "):
-            starts.append(min(len(ids), MAX_TOKENS - 2))
-            ids += self._token_ids(word)
-        ids[MAX_TOKENS - 1 :] = self._closing
-        feed = {"input_ids": np.array([ids], dtype=np.int64), "attention_mask": self._ones[:, : len(ids)]}
+    def embed(self, text: str) -> Embedding:
+        return np.array([self.skim(text), self.recall(text)])
+
+    def skim(self, text: str) -> Vector:
+        return unit(np.add.reduce([self.word(word) for word in text.split(" ", MAX_TOKENS)[:MAX_TOKENS]]))
+
+    def run(self, text: str) -> Vector:
+        tokens = [token for word in text.split(" ") for token in self.tokens(word)]
+        ids = np.array([[*self._opening, *tokens[: MAX_TOKENS - 2], *self._closing]], dtype=np.int64)
+        feed = {"input_ids": ids, "attention_mask": np.ones_like(ids)}
         if self._takes_types:
-            feed["token_type_ids"] = self._zeros[:, : len(ids)]
-        layers = self._session.run(self._outputs, feed)
-        last, middle = np.add.reduce(layers[0][0]), np.add.reduce(layers[-1][0])
-        vector = last + middle * (_MIDDLE_SHARE * (float(last @ last) / float(middle @ middle)) ** 0.5)
-        vector *= float(vector @ vector) ** -0.5
-        return Encoding(vector, unit_rows(np.add.reduceat(layers[-1][0], starts)))
+            feed["token_type_ids"] = np.zeros_like(ids)
+        return unit(np.add.reduce(self._session.run(self._outputs, feed)[0][0]))
 
     def knows(self, word: str) -> bool:
         """Whether the vocabulary has the word whole."""
-        return len(self._token_ids(word)) == 1
+        return len(self.tokens(word)) == 1
+
+    def _word(self, word: str) -> Vector:
+        """A word without its sentence. The rarer the word, the longer its vector: from about 1 to 3."""
+        if not self.calibrated:
+            return self.run(word)
+        tokens = self.tokens(word)
+        total = np.add.reduce(self._table.take(tokens, axis=0), dtype=np.float32) - _ZERO * len(tokens)
+        return unit(total, log(max(max(tokens) - _FIRST_WORD, _MARKS) + 26) / log(26))
 
     def _tokenize(self, word: str) -> tuple[int, ...]:
         clean = word.encode(errors="replace").decode()
         ids = self._tokenizer.encode(clean, add_special_tokens=False, padding=None, truncation=None).ids
         return tuple(ids or self._opening)
+
+
+def unit(vector: Vector, length: float = 1.0) -> Vector:
+    scaled: Vector = vector * (length / (float(vector.dot(vector)) ** 0.5 or 1.0))
+    return scaled
 
 
 def unit_rows(rows: Vector) -> Vector:
@@ -105,21 +116,3 @@ def unit_rows(rows: Vector) -> Vector:
 def load_encoder(model: str = DEFAULT_MODEL) -> Encoder:
     """The encoder in a folder, or of a Hugging Face name. Raises `ConfigError` if it cannot be had."""
     return Encoder(model_folder(model))
-
-
-@contextmanager
-def _with_middle_layer(weights: Path) -> Iterator[Path]:
-    """A copy of the model with that layer as an output. Given bytes, onnxruntime would keep them for good."""
-    with TemporaryDirectory() as folder:
-        copy = shutil.copyfile(weights, Path(folder, weights.name))
-        with copy.open("ab") as file:
-            file.write(_further_output(_MIDDLE_LAYER))
-        yield copy
-
-
-def _further_output(name: str) -> bytes:
-    """`ModelProto.graph.output.name` as a protobuf message. Protobuf merges a message into the one that it follows."""
-    message = name.encode()
-    for field in (1, 12, 7):
-        message = bytes([field << 3 | 2, len(message)]) + message
-    return message

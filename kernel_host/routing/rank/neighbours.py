@@ -1,46 +1,64 @@
-"""A set of texts in a FAISS index of their own, so that a change to one tool's examples touches no other's."""
+"""A set of texts in FAISS indexes of their own, so that a change to one tool's examples touches no other's."""
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import faiss
 import numpy as np
 
-from kernel_host.routing.rank.encoder import Vector
+from kernel_host.routing.rank.encoder import Depth, Embedding, Vector, unit_rows
 
 _MAX_BASIS = 128
 _RIDGE = 0.2
 
 
-class Neighbours:
-    def __init__(self, vectors: Mapping[str, Vector]) -> None:
-        self.texts = list(vectors)
-        self._index: Any = None
-        if vectors:
-            rows = np.array(list(vectors.values()))
-            self._index = faiss.IndexFlatIP(rows.shape[1])
-            self._index.add(rows)
+class Query(NamedTuple):
+    depth: Depth
+    vector: Vector
 
-    def nearest(self, query: Vector) -> tuple[float, str]:
-        """The similarity and the text of the nearest one. `query` is a matrix of one row."""
-        if self._index is None:
+
+class Neighbours:
+    """It never changes."""
+
+    def __init__(self, embeddings: Mapping[str, Embedding], earlier: "Neighbours | None" = None) -> None:
+        """The texts of `earlier` come first."""
+        held = set(earlier.texts if earlier else ())
+        new = {text: embedding for text, embedding in embeddings.items() if text not in held}
+        self.texts: list[str] = [*(earlier.texts if earlier else ()), *new]
+        self._indexes: list[Any] = [faiss.clone_index(index) for index in earlier._indexes] if earlier else []
+        self._total: Any = earlier._total if earlier else 0
+        if new:
+            rows = np.stack(list(new.values()), axis=1)
+            self._indexes = self._indexes or [faiss.IndexFlatIP(rows.shape[2]) for _ in Depth]
+            self._total = self._total + rows.sum(axis=1)
+            for depth in Depth:
+                self._indexes[depth].add(rows[depth])
+        if earlier and len(held) >= _MAX_BASIS:
+            self.basis = earlier.basis
+
+    def nearest(self, query: Query) -> tuple[float, str]:
+        """The similarity and the text of the nearest one."""
+        if not self.texts:
             return -1.0, ""
-        similarities, rows = self._index.search(query, 1)
+        similarities, rows = self._indexes[query.depth].search(query.vector[None], 1)
         return similarities.item(), self.texts[rows.item()]
 
     @property
-    def centroid(self) -> Vector:
-        total: Vector = self._index.reconstruct_n().sum(axis=0)
-        return total / np.linalg.norm(total)
+    def centroid(self) -> Embedding:
+        return unit_rows(self._total.copy())
 
-    def blend(self, vector: Vector) -> float:
+    def blend(self, query: Query) -> float:
         """How much of a vector a blend of the texts reproduces. A request often mixes the wording of several."""
-        parts = np.vecdot(self._basis, vector)
-        return float(float(parts @ parts) ** 0.5)
+        parts = np.vecdot(self.basis[query.depth], query.vector)
+        return float(float(parts.dot(parts)) ** 0.5)
 
     @cached_property
-    def _basis(self) -> Vector:
-        rows = self._index.reconstruct_n(0, min(len(self.texts), _MAX_BASIS))
-        factor = np.linalg.cholesky(rows @ rows.T + _RIDGE * np.eye(len(rows), dtype=np.float32))
-        return np.linalg.solve(factor, rows).astype(np.float32)
+    def basis(self) -> list[Vector]:
+        return [_basis(index.reconstruct_n(0, min(len(self.texts), _MAX_BASIS))) for index in self._indexes]
+
+
+def _basis(rows: Vector) -> Vector:
+    factor = np.linalg.cholesky(rows @ rows.T + _RIDGE * np.eye(len(rows), dtype=np.float32))
+    basis: Vector = np.linalg.inv(factor) @ rows
+    return basis

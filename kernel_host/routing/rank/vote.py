@@ -10,11 +10,13 @@ from numpy.typing import NDArray
 
 from kernel_host.routing.judge.constants import WEIGHTS, weighed
 from kernel_host.routing.parse.words import UNTYPED, Kind, Word
-from kernel_host.routing.rank.encoder import Vector
-from kernel_host.routing.rank.neighbours import Neighbours
+from kernel_host.routing.rank.encoder import Depth, Vector
+from kernel_host.routing.rank.neighbours import Neighbours, Query
 
 SHORTLIST = 4
 RANKED = 40
+_DECISIVE, _LEAD, _WIDE_LEAD = 20.0, 2.0, 5.0
+"""The score that decides a vote; what each point of its lead adds to that, and up to how many points."""
 _ROUGH_WORDS = 0.35
 """What shared words count for in the shortlist, beside the centroid's 1."""
 
@@ -36,11 +38,19 @@ class Candidate:
 
 @dataclass(slots=True)
 class Tally:
+    query: Query
     candidates: list[Candidate]
     ranking: list[int]
     """The positions of the best entries, the candidates first."""
     rough: Vector
     """Every entry's score for the shortlist."""
+
+    @property
+    def is_decisive(self) -> bool:
+        """Whether a closer look would hardly change the first candidate."""
+        first, *others = self.candidates
+        lead = first.score - (others[0].score if others else 0.0)
+        return first.score + _LEAD * min(lead, _WIDE_LEAD) > _DECISIVE
 
 
 def terms_of(words: Iterable[Word]) -> list[str]:
@@ -57,20 +67,21 @@ def terms_of(words: Iterable[Word]) -> list[str]:
 class Vote:
     """It never changes: `updated` gives another, which shares all but one tool's part."""
 
-    def __init__(self, tools: Sequence[tuple[Neighbours, Vector, Terms]], dimensions: int) -> None:
-        self._neighbours = [neighbours for neighbours, _, _ in tools]
-        self.centroids = np.array([centroid for _, centroid, _ in tools], dtype=np.float32).reshape(-1, dimensions)
+    def __init__(self, tools: Sequence[tuple[Neighbours, Terms]], dimensions: int) -> None:
+        self._neighbours = [neighbours for neighbours, _ in tools]
+        self.centroids = np.empty((len(Depth), len(tools), dimensions), dtype=np.float32)
         self.counts: dict[str, dict[int, float]] = {}
         self._postings: dict[str, _Posting] = {}
-        for position, (_, _, terms) in enumerate(tools):
+        for position, (neighbours, terms) in enumerate(tools):
+            self.centroids[:, position] = neighbours.centroid
             for term, count in terms.items():
                 self.counts.setdefault(term, {})[position] = count
 
-    def updated(self, position: int, neighbours: Neighbours, centroid: Vector, old: Terms, new: Terms) -> "Vote":
+    def updated(self, position: int, neighbours: Neighbours, old: Terms, new: Terms) -> "Vote":
         vote = copy(self)
         vote._neighbours, vote.centroids = self._neighbours.copy(), self.centroids.copy()
         vote.counts, vote._postings = self.counts.copy(), self._postings.copy()
-        vote._neighbours[position], vote.centroids[position] = neighbours, centroid
+        vote._neighbours[position], vote.centroids[:, position] = neighbours, neighbours.centroid
         for term in {term for term, _ in old.items() ^ new.items()}:
             counts = {other: count for other, count in vote.counts.pop(term, {}).items() if other != position}
             counts |= {position: new[term]} if term in new else {}
@@ -78,42 +89,42 @@ class Vote:
             vote._postings.pop(term, None)
         return vote
 
-    def tally(self, vector: Vector, terms: Sequence[str], boosts: Mapping[int, float]) -> Tally:
-        centroids = np.vecdot(self.centroids, vector)  # `@` would share a large product out, and wait for a busy core
-        words = self._shared_words(terms)
+    def tally(self, query: Query, words: Vector, boosts: Mapping[int, float]) -> Tally:
+        # `@` would share a large product out among threads, and wait for a busy core.
+        centroids = np.vecdot(self.centroids[query.depth], query.vector)
         rough = centroids + _ROUGH_WORDS * words
         for position, boost in boosts.items():
             rough[position] += boost
         best = np.argpartition(rough, -RANKED)[-RANKED:] if len(rough) > 4 * RANKED else np.arange(len(rough))
         ranking: list[int] = best[(-rough[best]).argsort(kind="stable")[:RANKED]].tolist()
-        candidates, query = [], vector[None]
+        candidates = []
         for position in ranking[:SHORTLIST]:
             neighbours = self._neighbours[position]
             similarity, nearest = neighbours.nearest(query)
             evidence = {
                 "centroid": centroids.item(position) + boosts.get(position, 0.0),
-                "blend": neighbours.blend(vector) + boosts.get(position, 0.0),
+                "blend": neighbours.blend(query) + boosts.get(position, 0.0),
                 "shared_words": words.item(position),
             }
             candidates.append(Candidate(position, weighed(WEIGHTS["vote"], evidence), evidence, nearest, similarity))
         candidates.sort(key=lambda candidate: -candidate.score)
         ranking[:SHORTLIST] = [candidate.position for candidate in candidates]
-        return Tally(candidates, ranking, rough)
+        return Tally(query, candidates, ranking, rough)
 
-    def _shared_words(self, terms: Sequence[str]) -> Vector:
+    def shared_words(self, terms: Sequence[str]) -> Vector:
         """For each entry, the share of the request's terms that it uses, the rarer ones counting for more."""
         postings = [self._postings.get(term) or self._posting(term) for term in terms if term in self.counts]
         if not postings:
-            return np.zeros(len(self.centroids), dtype=np.float32)
+            return np.zeros(len(self._neighbours), dtype=np.float32)
         positions, weights, rarities = zip(*postings, strict=True)
-        shared = np.bincount(np.concatenate(positions), np.concatenate(weights), len(self.centroids))
+        shared = np.bincount(np.concatenate(positions), np.concatenate(weights), len(self._neighbours))
         return (shared / (sum(rarities) + 1 + len(terms) - len(postings))).astype(np.float32)
 
     def _posting(self, term: str) -> _Posting:
         counts = self.counts[term]
         strength = np.log1p(np.fromiter(counts.values(), dtype=np.float32, count=len(counts)))
         most = max(float(strength.max()), 1.0)
-        rarity = log(1 + len(self.centroids) / max(float(strength.sum()) / most, 1.0))
+        rarity = log(1 + len(self._neighbours) / max(float(strength.sum()) / most, 1.0))
         posting = np.fromiter(counts, dtype=np.int64, count=len(counts)), strength * (rarity / most), rarity
         self._postings[term] = posting
         return posting

@@ -14,46 +14,28 @@ import numpy as np
 from kernel_host.routing.parse.places import Place
 from kernel_host.routing.parse.sentence import Sentence
 from kernel_host.routing.parse.words import UNTYPED, Word
-from kernel_host.routing.rank.encoder import Vector, unit_rows
+from kernel_host.routing.rank.encoder import Encoder, Vector, unit, unit_rows
 
 WORDING = 0
 """The column of the votes for wording."""
-_HASHED = 32
-_SPELLING, _SHAPE, _UNSEEN = 0.3, 0.6, 0.8
-"""What a word's key and kind count for beside its vector's 1; and its key, if the encoder did not see it."""
-_NEIGHBOUR = 0.38
-_SHARPNESS = 1.3
-_RIDGE = 0.04
+_OWN, _SHORT = 192, 48
+"""How many numbers describe a word itself, and how many describe it as another word's neighbour."""
+WIDTH = _OWN + 4 * _SHORT
+_MEANING, _SHAPE, _CAPITAL, _RARITY = 0.7, 0.6, 0.6, 0.45
+"""What each counts for in the likeness of two words."""
+_NEXT, _FURTHER, _FADING = 0.38, 0.3, 0.65
+"""What the next word on each side counts for; and all the words on that side, each less than the one before."""
+_UNCOMMON = 6_000
+_SHARPNESS = 1.1
+_RIDGE = 0.02
 
 
-def word_vectors(sentence: Sentence, encoded: Vector) -> Vector:
-    """A row for each word of a sentence, from the encoder's rows for its masked text. Padding gets zeros."""
-    rows, at = [], 0
-    for mask in sentence.masks:
-        rows.append(at if mask else -1)
-        at += bool(mask) + mask.count(" ")
-    vectors = encoded[rows]
-    if -1 in rows:
-        vectors[[row < 0 for row in rows]] = 0
-    return vectors
-
-
-def features(sentence: Sentence, vectors: Vector) -> Vector:
-    """What makes two words alike: their vectors, spellings and kinds, and in short those of their neighbours."""
-    size, width = vectors.shape
-    hashed = np.array(
-        [
-            _hashed(word.key * (word.kind in UNTYPED), _shape(word), bool(mask))
-            for word, mask in zip(sentence.words, sentence.masks, strict=True)
-        ]
-    )
-    rows = np.empty((size, width + 3 * _HASHED), dtype=np.float32)
-    rows[:, :width], rows[:, width : width + _HASHED] = vectors, hashed
-    short = (vectors @ _projection(width) + hashed) * _NEIGHBOUR
-    before, after = rows[:, -2 * _HASHED : -_HASHED], rows[:, -_HASHED:]
-    before[1:], after[:-1] = short[:-1], short[1:]
-    before[0] = after[-1] = _hashed("", "edge", False) * _NEIGHBOUR
-    return unit_rows(rows)
+def features(sentence: Sentence, encoder: Encoder) -> Vector:
+    """What makes two words alike: their meanings and looks, and in short those of the words on each side."""
+    words = np.array([*[_described(encoder, *_looks(word)) for word in sentence.words], _edge()])
+    size = len(words) - 1
+    around = _surroundings(size).dot(words[:, _OWN:]).reshape(size, -1)
+    return unit_rows(np.concatenate([words[:size, :_OWN], around], axis=1))
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,8 +47,8 @@ class WordVotes:
     """The inverse of the Cholesky factor of the voters' likenesses, in bands of rows that end at the diagonal."""
 
     @classmethod
-    def empty(cls, dimensions: int) -> "WordVotes":
-        return cls(np.empty((0, dimensions + 3 * _HASHED), dtype=np.float32), np.empty((0, 1), dtype=np.float32), ())
+    def empty(cls) -> "WordVotes":
+        return cls(np.empty((0, WIDTH), dtype=np.float32), np.empty((0, 1), dtype=np.float32), ())
 
     def of(self, rows: Vector) -> Vector:
         """For each word, the votes for each label: about 1 where the examples agree, and 0 where none speaks."""
@@ -86,7 +68,7 @@ class WordVotes:
             rest -= explained @ explained.T
             band[:, : earlier.shape[1]] -= explained @ earlier
         corner = np.linalg.inv(np.linalg.cholesky(rest))
-        band = corner @ band
+        band = (corner @ band).astype(np.float32, copy=False)
         errors = np.eye(columns, dtype=np.float32)[labels] - likeness @ weights[:old]
         weights += band.T @ (corner @ errors)
         return WordVotes(np.concatenate([self.voters, rows]), weights, (*self.factor, band))
@@ -99,26 +81,48 @@ def _likeness(products: Vector) -> Vector:
     return products
 
 
-def _shape(word: Word) -> str:
-    return (
-        word.value.rank.replace("town", "city")
-        if isinstance(word.value, Place) and word.kind not in UNTYPED
-        else word.kind
-    )
+def _looks(word: Word) -> tuple[str, str, bool, bool]:
+    """A word as the encoder sees it, its shape, and whether it has a capital and is glue."""
+    if word.kind in UNTYPED:
+        return word.lower, word.kind, word.text[:1].isupper(), word.is_glue
+    shape = word.value.rank.replace("town", "city") if isinstance(word.value, Place) else word.kind
+    return word.kind, shape, word.text[:1].isupper(), word.is_glue
 
 
-@lru_cache(maxsize=10_000)
-def _hashed(key: str, shape: str, is_encoded: bool) -> Vector:
-    return _signs(key) * (_SPELLING if is_encoded else _UNSEEN) + _signs(f"<{shape}>") * _SHAPE
-
-
-def _signs(name: str) -> Vector:
-    """A unit vector that is nearly orthogonal to any other name's."""
-    digest = blake2b(name.encode(errors="replace"), digest_size=_HASHED // 8).digest()
-    signs: Vector = (np.unpackbits(np.frombuffer(digest, dtype=np.uint8)).astype(np.float32) * 2 - 1) * _HASHED**-0.5
-    return signs
+@lru_cache(maxsize=4_000)
+def _described(encoder: Encoder, word: str, shape: str, has_capital: bool, is_glue: bool) -> Vector:
+    vector, tokens = encoder.word(word), encoder.tokens(word)
+    rarity = "glue" if is_glue else "rare" if len(tokens) > 1 else "uncommon" if tokens[0] > _UNCOMMON else "common"
+    described = _outline(shape, has_capital, rarity).copy()
+    described[:_OWN] += unit(np.resize(vector, _OWN), _MEANING)
+    described[_OWN:] += unit(np.resize(vector[::-1], _SHORT))
+    return described
 
 
 @cache
-def _projection(width: int) -> Vector:
-    return np.array([_signs(str(row)) for row in range(width)])
+def _outline(shape: str, has_capital: bool, rarity: str) -> Vector:
+    own = _signs(shape, _OWN) * _SHAPE + _signs(has_capital, _OWN) * _CAPITAL + _signs(rarity, _OWN) * _RARITY
+    return np.concatenate([own, _signs(shape, _SHORT) * _SHAPE + _signs(has_capital, _SHORT) * (_CAPITAL / 2)])
+
+
+@cache
+def _edge() -> Vector:
+    """What stands before the first word and after the last."""
+    return np.concatenate([np.zeros(_OWN, dtype=np.float32), _signs("edge", _SHORT)])
+
+
+@lru_cache(maxsize=32)
+def _surroundings(size: int) -> Vector:
+    """For each word, four rows that mix the words and the edge: the next and the further ones on each side."""
+    places = np.arange(size)[:, None]
+    rows = []
+    for edge, side in ((-1, 1), (size, -1)):
+        distances = (places - np.array([*range(size), edge])) * side
+        rows += [(distances == 1) * _NEXT, (distances > 0) * _FURTHER * _FADING ** (abs(distances) - 1.0)]
+    return np.stack(rows, axis=1).reshape(4 * size, size + 1).astype(np.float32)
+
+
+def _signs(name: object, size: int) -> Vector:
+    """A unit vector that is nearly orthogonal to any other name's."""
+    digest = blake2b(str(name).encode(), digest_size=size // 8).digest()
+    return unit(np.unpackbits(np.frombuffer(digest, dtype=np.uint8)).astype(np.float32) - 0.5)
