@@ -28,7 +28,7 @@ DEPTHS = tuple(Depth)
 HIGH_CONFIDENCE = 0.995
 MEDIUM_CONFIDENCE = 0.85
 _RUNNER_UP, _RUNNERS_UP = 0.35, 20
-_STEER, _GROUP_EXAMPLE = 0.25, 0.65
+_STEER, _GROUP_EXAMPLE = 0.35, 0.65
 _NO_TOOL = 0.9
 """With this much doubt about the tool, that is the reason to give, whatever else is wrong."""
 _FAR = 0.45

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from kernel_host.routing.parse.sentence import Sentence
-from kernel_host.routing.rank.encoder import Encoder, Vector
+from kernel_host.routing.rank.encoder import Encoder, Term, Vector
 from kernel_host.routing.read.values import Moment
 from kernel_host.routing.read.word_votes import features
 
@@ -14,6 +14,9 @@ class Request:
     encoder: Encoder
     moment: Moment
     _features: Vector | None = field(default=None, init=False)
+
+    def term(self, at: int) -> Term:
+        return self.encoder.term(self.sentence.masks[at] or self.sentence.words[at].lower)
 
     @property
     def features(self) -> Vector:

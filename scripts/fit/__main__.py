@@ -61,7 +61,7 @@ def fit(seen: Seen) -> None:
 def calls(seen: Seen) -> list[tuple[Sequence[Doubt], bool, float]]:
     """Each judged call's doubts, whether it was right, and what it counts for."""
     return [
-        (doubts, result.is_best_right, source.weight)
+        (doubts, result.is_best_right, source.weight * (1 if result.is_best_right else source.caution))
         for source, one in seen
         for doubts, result in zip(one.doubts, one.results, strict=True)
         if doubts

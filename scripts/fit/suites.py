@@ -23,6 +23,8 @@ class Source:
     weight: float = 1.0
     """What one of its cases counts for, so that no large suite outweighs the rest."""
     learns: bool = False
+    caution: float = 1.0
+    """How many times a wrong call counts, where few are allowed although many requests are doubtful."""
 
 
 def sources(shared: Path) -> Iterator[Source]:
@@ -42,8 +44,8 @@ def sources(shared: Path) -> Iterator[Source]:
                 yield Source(chats.name, folder.name, replace(suite, cases=load_cases(chats / "cases.jsonl")))
     for folder in sorted(DATA.glob("business-*")):
         suite = load_suite(folder)
-        yield Source(folder.name, folder.name, suite, 1.5)
-        yield Source(f"{folder.name}-bare", folder.name, _with_examples(suite, 0), 0.7)
+        yield Source(folder.name, folder.name, suite, 2.0)
+        yield Source(f"{folder.name}-bare", folder.name, _with_examples(suite, 0), 0.4)
     for folder in sorted((shared / "traps").iterdir()):
         yield Source(f"traps/{folder.name}", "traps", load_suite(folder), 2.0)
     for code in ("de", "fr", "it", "es"):
@@ -55,7 +57,8 @@ def sources(shared: Path) -> Iterator[Source]:
             f"home-{code}", "home", replace(load_suite(shared / f"home-{code}"), language=code, exact=False), 0.6
         )
     yield Source("snips-stream", "snips", load_suite(shared / "snips-stream"), 0.2, learns=True)
-    weights = {"snips": 0.6, "clinc150": 0.3, "toole": 0.04, "sgd": 0.1, "sgd-followups": 0.3}
+    yield Source("clinc150", "clinc150", replace(load_suite(shared / "clinc150"), exact=False), 0.3, caution=2.2)
+    weights = {"snips": 0.6, "toole": 0.06, "sgd": 0.1, "sgd-followups": 0.3}
     for name, weight in (weights | {"bfcl": 0.2, "bfcl-live": 0.2, "bfcl-parallel": 0.2}).items():
         yield Source(name, name.partition("-")[0], replace(load_suite(shared / name), exact=False), weight)
 
@@ -67,12 +70,12 @@ def _cases_in(folder: Path, tools: list[Json]) -> Suite:
 
 def _variants(name: str, family: str, taught: Suite, *, examples_as_cases: bool = True) -> Iterator[Source]:
     """A suite with all, a few and none of its examples. The examples that are left out serve as more cases."""
-    yield Source(f"{name}-taught", family, taught)
-    yield Source(name, family, _with_examples(taught, 0))
-    yield Source(f"{name}-few", family, _with_examples(taught, FEW_EXAMPLES), 0.5)
+    yield Source(f"{name}-taught", family, taught, 1.5)
+    yield Source(name, family, _with_examples(taught, 0), 1.5)
+    yield Source(f"{name}-few", family, _with_examples(taught, FEW_EXAMPLES), 0.4)
     if examples_as_cases:
         cases = [case for tool in taught.tools for case in _as_cases(tool)]
-        yield Source(f"{name}-examples", family, replace(_with_examples(taught, 0), cases=cases), 0.15)
+        yield Source(f"{name}-examples", family, replace(_with_examples(taught, 0), cases=cases), 0.1)
 
 
 def _with_examples(suite: Suite, count: int) -> Suite:

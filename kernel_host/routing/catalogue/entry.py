@@ -16,7 +16,7 @@ from kernel_host.routing.judge.stops import stop_phrases
 from kernel_host.routing.limits import MAX_VOTERS
 from kernel_host.routing.parse.sentence import Sentence
 from kernel_host.routing.parse.words import UNTYPED
-from kernel_host.routing.rank.encoder import Depth, Embedding, Encoder, Vector, unit_rows
+from kernel_host.routing.rank.encoder import Depth, Embedding, Encoder, Vector
 from kernel_host.routing.rank.neighbours import Neighbours
 from kernel_host.routing.rank.vote import terms_of
 from kernel_host.routing.read.word_votes import WORDING, WordVotes, features
@@ -26,6 +26,7 @@ _IN_VALUE = 0.3
 _HALF_TRUST = 6
 """With this many examples, they count as much as the schema."""
 _BATCH = 24
+_KNOWN_WORDS = 150
 _WELL_KNOWN = 0.85
 """A word that already gets this vote for its label would add nothing as a voter."""
 
@@ -87,7 +88,7 @@ class Entry:
     def prepare(self) -> None:
         """Work out now what the first request would otherwise wait for."""
         if self.samples:
-            self.votes, self.neighbours.basis  # noqa: B018
+            self.votes, self.known_words, self.neighbours.basis  # noqa: B018
 
     def as_written(self, masked: str) -> str:
         sample = self.precedents.get(masked) or self.unusable.get(masked, (None,))[0]
@@ -136,13 +137,16 @@ class Entry:
     @cached_property
     def known_words(self) -> Vector:
         """A vector for each word of the tool's description, and for the commonest of its examples' wording."""
-        words = [*self.profile.described.replace(":", "").split(" "), *dict(self.usage.spellings.most_common(200))]
+        words = [
+            *self.profile.described.replace(":", "").split(" "),
+            *[self.profile.language.english(word) for word, _ in self.usage.spellings.most_common(_KNOWN_WORDS)],
+        ]
         content = [
             word
             for word in dict.fromkeys(words)
             if word.isalpha() and word.islower() and not self.profile.language.classes(word)
         ]
-        return unit_rows(np.array([self.encoder.word(word) for word in content]).reshape(-1, self.encoder.dimensions))
+        return np.array([self.encoder.term(word).vector for word in content or [""]])
 
     def _with_voters(self, votes: WordVotes, samples: Sequence[Sample]) -> WordVotes:
         columns = {name: column for column, name in enumerate(self.slots, WORDING + 1)}

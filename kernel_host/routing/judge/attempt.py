@@ -55,8 +55,8 @@ def _reading_doubt(call: Draft) -> Doubt:
     view, spans = call.view, call.reading.spans
     entry, mood = view.entry, view.sentence.mood
     evidence = {"bias": 1.0, "other_readings": log(max(1 - call.reading.share, 2e-4) / call.reading.share)}
-    if call.missing:
-        evidence["missing"] = 1.0
+    if not spans:
+        evidence["no_values"] = 1.0
     if mood is not Mood.ORDER and not view.context and not entry.profile.reads:
         evidence["not_an_order"] = 1 / (1 + 2 * entry.usage.moods.get(mood, 0))
     weakest = min(spans, key=lambda span: span.score, default=None)

@@ -24,9 +24,21 @@ def person(left: Leftover) -> float:
     empty = (*left.unfilled, *(view.entry.slots[name] for name in left.call.missing))
     if any("person" in slot.roles for slot in empty):
         return left.rarity
+    if left.unfilled and view.profile.reads and _narrows(left):
+        return left.rarity * 0.6
     # Any name could be a person's, if the examples write it with a capital.
     named = (slot for slot in empty if slot.type is Type.NAME and not slot.roles)
     return left.rarity * 0.6 * any(Kind.NAME in view.usage.slots.get(slot.name, UNSEEN).kinds for slot in named)
+
+
+def _narrows(left: Leftover) -> bool:
+    """It picks among what the tool lists, as in "payments I took" and "which are mine". "My payments" may be all."""
+    view, following = left.view, left.following
+    if "possessive" in left.word.classes or view.profile.nouns.isdisjoint(word.key for word in view.words[: left.at]):
+        return False
+    if following is None:
+        return left.previous is not None and "copula" in left.previous.classes
+    return view.roles[left.at + 1] == "unknown" and following.kind is Kind.WORD and not following.classes
 
 
 def past_tense(left: Leftover) -> float:
@@ -42,7 +54,9 @@ def points_back(left: Leftover) -> float:
     if left.view.context:
         return 0.0
     if "pronoun" not in classes:  # "again" or "same"; or "now" before a request that does not say what it is about
-        return left.rarity * 1.5 if "resuming" not in classes else float(left.at == 0 and not left.view.has_noun)
+        if "resuming" in classes:
+            return float(left.at == 0 and not left.view.has_noun)
+        return left.rarity * (0.5 if call.reading.spans and not call.missing and not left.unfilled else 1.5)
     if call.missing:
         return 1.5
     is_open = (

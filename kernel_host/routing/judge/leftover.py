@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from kernel_host.routing.catalogue.slot import Slot
-from kernel_host.routing.parse.words import UNTYPED, Word
-from kernel_host.routing.rank.encoder import Vector, unit
+from kernel_host.routing.parse.words import Word
 from kernel_host.routing.read.draft import Draft
 from kernel_host.routing.read.view import View
 
@@ -25,10 +24,6 @@ class Leftover:
     @property
     def following(self) -> Word | None:
         return self.view.words[self.at + 1] if self.at + 1 < len(self.view.words) else None
-
-    @property
-    def vector(self) -> Vector:
-        return unit(self.view.request.encoder.word(self.word.lower if self.word.kind in UNTYPED else self.word.kind))
 
     @property
     def rarity(self) -> float:

@@ -23,6 +23,8 @@ _COMMANDS = frozenset({"action", "asking", "sequence"})
 _BOUNDS = frozenset({"above", "below", "since", "until"})
 _CONFIDENT_VOTE = 0.8
 _WELL_TAUGHT = 0.8
+_WELL_READ = 12.0
+_COMMON = 0.67
 
 
 @dataclass(slots=True)
@@ -56,7 +58,7 @@ def value_doubts(call: Draft) -> Iterator[Doubt]:
 def _pieces(span: Span, words: list[Word]) -> list[Piece[Value]]:
     """A number could be for any slot, and unquoted words could be anything. Other values show what they are."""
     first = words[0]
-    pieces: list[Piece[Value]] = [guess, unbounded, strange_cue]
+    pieces: list[Piece[Value]] = [guess, unbounded, strange_cue, weak_clues]
     is_open = span.slot.type in TEXTS or span.slot.type in (Type.DATE, Type.TIME)
     is_free = (
         is_open
@@ -71,7 +73,9 @@ def _pieces(span: Span, words: list[Word]) -> list[Piece[Value]]:
         is_dictated = span.target.is_prose and not span.clues.keys().isdisjoint(("introduced", "label_before"))
         is_one_name = is_expected and all(word.kind is not Kind.WORD for word in words[1:])
         pieces += (
-            [goes_on] if is_dictated or is_one_name else [goes_on, free_words, sole_object, holds_wording, other_thing]
+            [goes_on]
+            if is_dictated or is_one_name
+            else [goes_on, free_words, common_words, loose_prose, sole_object, holds_wording, other_thing]
         )
     return pieces
 
@@ -99,6 +103,24 @@ def strange_cue(value: Value) -> float:
         return said == "from"
     is_noun = view.roles[at] in ("known", "unknown") and cue.classes.isdisjoint(_COMMANDS)
     return 1.0 if is_noun or said in ("from", "place") else 0.4 * ("preposition" in cue.classes)
+
+
+def weak_clues(value: Value) -> float:
+    """Little spoke for it when the request was read."""
+    return max(1 - value.span.score / _WELL_READ, 0)
+
+
+def common_words(value: Value) -> float:
+    """All its words are everyday ones, as wording is and names are not."""
+    span, request = value.span, value.view.request
+    return all(
+        word.kind is Kind.WORD and request.term(at).rarity < _COMMON for at, word in enumerate(value.words, span.start)
+    )
+
+
+def loose_prose(value: Value) -> float:
+    """It is prose that nothing leads up to, and may describe a text as well as dictate one."""
+    return value.span.target.is_prose
 
 
 def weak_votes(value: Value) -> float:

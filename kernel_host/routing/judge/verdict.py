@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import inf, log
+from math import inf, log, prod
 
 from kernel_host.routing.catalogue.entry import Entry
 from kernel_host.routing.catalogue.usage import UNSEEN
 from kernel_host.routing.judge.attempt import Attempt, attempt
 from kernel_host.routing.judge.constants import WEIGHTS, probability, weighed
 from kernel_host.routing.judge.evidence import Doubt
-from kernel_host.routing.rank.encoder import Depth
+from kernel_host.routing.parse.sentence import Mood
 from kernel_host.routing.rank.neighbours import Query
 from kernel_host.routing.rank.vote import Candidate, Tally
 from kernel_host.routing.read.view import View
@@ -23,9 +23,9 @@ CUT = 0.88
 QUESTION_DOUBT = 2.5
 """A question costs less than a call if it is wrong, so it may carry this many times the doubt."""
 
-_WORST_FIT = 1e-3
-OUT_OF_REACH = 2.0
-"""A candidate is not read if it would stay this far behind even with a perfect reading."""
+_STRONG_READING = 25.0
+OUT_OF_REACH = 2.5
+"""A candidate is not read if it would stay this far behind even without a flaw."""
 _WIDE_MARGIN = 9.0
 _LIKE = 0.6
 _STAND_IN_FIT = 0.8
@@ -52,15 +52,16 @@ def is_certain(certainty: float, *, asks: bool) -> bool:
 def verdict(entries: Sequence[Entry], tally: Tally, request: Request, unserved: Nearest) -> Verdict:
     """Read the request for each close candidate, and reorder the candidates by how well that went."""
     attempts: dict[int, Attempt] = {}
-    candidates, best, worst = tally.candidates, -inf, 0.0
+    candidates, best, worst = tally.candidates, -inf, inf
     has_stand_in = entries[candidates[0].position].profile.tool.is_fallback
     for one in candidates:
         if one.score > best - OUT_OF_REACH or has_stand_in:
             tried = attempts[one.position] = attempt(View(entries[one.position], request))
-            one.evidence |= (flaws := _flaws(tried))
-            loss = weighed(WEIGHTS["vote"], flaws)
-            one.score, worst = one.score + loss, min(worst, loss)
-            best = max(best, one.score)
+            flaws, strength = _flaws(tried), {"reading": _strength(tried)}
+            best = max(best, one.score + (loss := weighed(WEIGHTS["vote"], flaws)))
+            change = loss + weighed(WEIGHTS["vote"], strength)
+            one.evidence |= flaws | strength
+            one.score, worst = one.score + change, min(worst, change)
         else:
             one.score += worst
     candidates.sort(key=lambda one: (-one.score, one.position not in attempts))
@@ -68,28 +69,34 @@ def verdict(entries: Sequence[Entry], tally: Tally, request: Request, unserved: 
     first, *others = candidates
     margin = min([first.score - one.score for one in others[:1]] + [_WIDE_MARGIN])
     tried = attempts[first.position]
-    evidence = {
-        "bias": 1.0,
-        "score": first.score / 10,
-        "margin": margin**0.5,
-        "skimmed": float(tally.query.depth is Depth.SKIM),
-    }
-    return Verdict(tried, margin, evidence, _tool_doubt(tried, first, margin, tally.query, unserved))
+    evidence = {"bias": 1.0, "score": first.score / 10, "margin": margin**0.5}
+    return Verdict(tried, margin, evidence, _tool_doubt(tried, first, margin, tally.query, unserved, len(entries)))
 
 
 def _flaws(tried: Attempt) -> dict[str, float]:
     """What a candidate loses once it is read."""
     call, view = tried.call, tried.call.view
     entry, profile = view.entry, view.entry.profile
+    mood, is_action = view.sentence.mood, not profile.reads and not profile.verbs.isdisjoint(profile.name)
     lone = [span for span in call.reading.spans if span.slot.many and span.slot.required and len(span.items) == 1]
     return {
-        "misfit": -log(max(tried.fit, _WORST_FIT)),
-        "no_verb": (not view.has_verb and bool(entry.slots or profile.verbs & profile.name))
-        * (0.4 if profile.reads else 1.0),
+        "misfit": 1
+        - (tried.fit if entry.slots else prod([1 - doubt.risk for doubt in tried.doubts if _is_grave(doubt)])),
+        "not_an_order": (is_action and mood is not Mood.ORDER) / (1 + entry.usage.moods.get(mood, 0)),
+        "no_verb": (not view.has_verb and bool(entry.slots)) * (0.4 if profile.reads else 1.0),
         "new_wording": float(not call.has_precedent),
         "lacks_arguments": len(call.missing) ** 0.5,
         "list_of_one": sum(1 / (1 + entry.usage.slots.get(span.slot.name, UNSEEN).lone) for span in lone),
     }
+
+
+def _strength(tried: Attempt) -> float:
+    return min(sum([span.score for span in tried.call.reading.spans]) / _STRONG_READING, 1)
+
+
+def _is_grave(doubt: Doubt) -> bool:
+    """For a tool without arguments, the vote has already counted the plain words that it does not know."""
+    return "unknown" not in doubt.evidence or "unused_value" in doubt.evidence or "other_action" in doubt.evidence
 
 
 def _give_way(entries: Sequence[Entry], candidates: list[Candidate], attempts: dict[int, Attempt]) -> None:
@@ -121,7 +128,7 @@ def _serves_as_well(own: Attempt, fallback: Attempt) -> bool:
     return named <= own.call.view.profile.name and len(own.call.missing) <= len(fallback.call.missing)
 
 
-def _tool_doubt(tried: Attempt, first: Candidate, margin: float, query: Query, unserved: Nearest) -> Doubt:
+def _tool_doubt(tried: Attempt, first: Candidate, margin: float, query: Query, unserved: Nearest, tools: int) -> Doubt:
     view = tried.call.view
     entry, nearest = view.entry, first.similarity
     wording = [at for at in range(len(view.words)) if at not in tried.call.covered and view.roles[at] != "glue"]
@@ -129,12 +136,14 @@ def _tool_doubt(tried: Attempt, first: Candidate, margin: float, query: Query, u
         "bias": 1.0,
         "score": first.score / 10,
         "no_lead": _WIDE_MARGIN**0.5 - margin**0.5,
-        "shared_words": first.evidence["shared_words"],
         "trust": entry.trust,
-        "values": min(len(tried.call.reading.spans), 2),
         "explained": sum(view.roles[at] in ("own", "known") for at in wording) / (len(wording) + 0.5),
         "precedent": float(tried.call.has_precedent),
-        "skimmed": float(query.depth is Depth.SKIM),
+        "missing": float(bool(tried.call.missing)),
+        "no_arguments": float(not entry.slots),
+        "few_tools": tools**-0.5,
+        "long_request": log(len(view.words)),
+        "statement": float(view.sentence.mood is Mood.STATEMENT),
     }
     (similarity, text), against = entry.against.nearest(query), entry.rejected
     similarity, text = max((similarity, against[text].text if text else ""), unserved)

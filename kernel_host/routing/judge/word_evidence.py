@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from math import log
 
-import numpy as np
-
 from kernel_host.routing.catalogue.slot import Slot, Type
 from kernel_host.routing.catalogue.usage import UNSEEN, sort_of
 from kernel_host.routing.judge import function_words
@@ -165,25 +163,39 @@ def novelty(left: Leftover) -> float:
 
 
 def no_arguments(left: Leftover) -> float:
-    """They do, and the tool has no argument that the word could have been meant for."""
+    """The tool has no argument that the word could have been meant for; the more so, if its examples bring new ones."""
     if left.view.entry.slots or other_action(left):
         return 0.0
     sort = sort_of(left.word)
-    return min(left.view.entry.novelty.get(sort, 0.0) * (1 if sort == "plain" else 10), 1.0)
+    return min(left.view.entry.novelty.get(sort, 0.0) * (1 if sort == "plain" else 10) + 0.3 * (sort == "plain"), 1.3)
 
 
 def like_known_word(left: Leftover) -> float:
     """How near its vector is to that of a word which the tool knows."""
-    view = left.view
-    if not len(view.entry.known_words) or left.word.kind not in PLAIN or other_action(left) == 1:
+    if left.word.kind not in PLAIN:
         return 0.0
-    return 1.0 if left.word.key in view.profile.details else float(np.vecdot(view.entry.known_words, left.vector).max())
+    likeness = 1.0 if left.word.key in left.view.profile.details else left.view.familiarity(left.at)
+    return likeness * (other_action(left) != 1)
 
 
-def instead_of_name(left: Leftover) -> float:
-    """The request lacks the tool's verb or its noun, so the word may stand in their place."""
-    view = left.view
-    return bool(view.entry.slots) and not view.context and not (view.has_verb and view.has_noun)
+def rare_word(left: Leftover) -> float:
+    """Rare words are names and constraints more often than everyday ones are."""
+    return left.view.request.term(left.at).weight - 2
+
+
+def long_request(left: Leftover) -> float:
+    """The more words a request has, the less hangs on each."""
+    return log(len(left.view.words))
+
+
+def opens_clause(left: Leftover) -> float:
+    """It stands where an order has its verb, for which people have many words."""
+    return left.at in left.view.sentence.heads
+
+
+def missing_argument(left: Leftover) -> float:
+    """The call lacks a required argument, which the word may be meant to give."""
+    return bool(left.call.missing)
 
 
 def aside(left: Leftover) -> float:
@@ -201,8 +213,8 @@ def after_preposition(left: Leftover) -> float:
 
 
 def open_argument(left: Leftover) -> float:
-    """The call lacks an argument that a word could give."""
-    return bool(left.call.missing) or any(slot.type is not Type.NUMBER for slot in left.unfilled)
+    """The call leaves out an optional argument that a word could give."""
+    return any(slot.type is not Type.NUMBER for slot in left.unfilled)
 
 
 def voted_value(left: Leftover) -> float:
@@ -213,15 +225,12 @@ def voted_value(left: Leftover) -> float:
 
 def topical(left: Leftover) -> float:
     """How near its vector is to the tool's subject."""
-    return float(left.vector.dot(left.view.entry.topic))
+    return float(left.view.request.term(left.at).vector.dot(left.view.entry.topic))
 
 
-def modifies(left: Leftover) -> float:
-    """It stands before the tool's noun ("overdue invoices"), or in the place of its second ("oven timer")."""
-    nouns = left.view.profile.nouns
-    if left.previous and left.previous.key in nouns and left.following and not nouns <= left.view.sentence.keys:
-        return 2.0 * (left.word.kind is Kind.WORD and not left.word.classes)
-    return left.following is not None and left.following.key in nouns
+def beside_value(left: Leftover) -> float:
+    """It stands right by a value, and mostly just says what that is."""
+    return left.at - 1 in left.call.covered or left.at + 1 in left.call.covered
 
 
 def short_lists(left: Leftover) -> float:
@@ -235,16 +244,8 @@ def is_last(left: Leftover) -> float:
 
 
 _FOR_UNKNOWN_WORDS = (
-    *(unknown, unused_value, constraint, novelty, no_arguments, like_known_word, instead_of_name, aside),
-    *(
-        after_preposition,
-        open_argument,
-        voted_value,
-        other_action,
-        points_at_argument,
-        topical,
-        modifies,
-        is_last,
-        short_lists,
-    ),
+    *(unknown, unused_value, constraint, rare_word, other_action, short_lists),
+    *(novelty, like_known_word, topical, voted_value),
+    *(aside, long_request, opens_clause, after_preposition, beside_value, is_last),
+    *(no_arguments, missing_argument, open_argument, points_at_argument),
 )

@@ -10,6 +10,7 @@ from enum import IntEnum
 from functools import cache, lru_cache
 from math import log
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import onnxruntime
@@ -28,14 +29,27 @@ MAX_TOKENS = 128
 _DEFAULT_WEIGHTS_BYTES = 22_972_370
 # Their table of token vectors: its name, where it starts in the file, its shape, and the byte that stands for 0.
 _TABLE, _TABLE_START, _TABLE_SHAPE, _ZERO = "embeddings.word_embeddings.weight_quantized", 288_599, (30_522, 384), 128
-_FIRST_WORD, _MARKS = 1_996, 4
-"""The vocabulary has its words in order of frequency from here on. What comes before counts as this rank."""
+_FIRST_WORD = 1_996
+"""From this token on, their vocabulary has its words in order of frequency."""
+_COMMONEST = 30
+"""So many words count as equally common."""
+_RARE_WORDS = 2.0
+"""How much more the rarest word counts in a skim than the commonest, which counts 1."""
 _CACHED_WORDS = 4_000
 
 
 class Depth(IntEnum):
     SKIM = 0
     PASS = 1
+
+
+class Term(NamedTuple):
+    """A word without its sentence."""
+
+    vector: Vector
+    rarity: float
+    """From 0 for the commonest words, to 1 for one that the vocabulary has only in pieces."""
+    weight: float
 
 
 class Encoder:
@@ -49,8 +63,8 @@ class Encoder:
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 3
         options.add_session_config_entry("session.use_device_allocator_for_initializers", "1")  # not the arena
-        self.tokens = lru_cache(maxsize=20_000)(self._tokenize)
-        self.word = lru_cache(maxsize=_CACHED_WORDS)(self._word)
+        self._tokens = lru_cache(maxsize=20_000)(self._tokenize)
+        self.term = lru_cache(maxsize=_CACHED_WORDS)(self._term)
         self.recall = lru_cache(maxsize=256)(self.run)
         """`run` for a request: one that escalates is soon read again, for an offer or as a lesson."""
         try:
@@ -74,10 +88,11 @@ class Encoder:
         return np.array([self.skim(text), self.recall(text)])
 
     def skim(self, text: str) -> Vector:
-        return unit(np.add.reduce([self.word(word) for word in text.split(" ", MAX_TOKENS)[:MAX_TOKENS]]))
+        vectors, _, weights = zip(*map(self.term, text.split(" ", MAX_TOKENS)[:MAX_TOKENS]), strict=True)
+        return unit(np.array(weights, dtype=np.float32).dot(np.array(vectors)))
 
     def run(self, text: str) -> Vector:
-        tokens = [token for word in text.split(" ") for token in self.tokens(word)]
+        tokens = [token for word in text.split(" ") for token in self._tokens(word)]
         ids = np.array([[*self._opening, *tokens[: MAX_TOKENS - 2], *self._closing]], dtype=np.int64)
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids)}
         if self._takes_types:
@@ -86,15 +101,17 @@ class Encoder:
 
     def knows(self, word: str) -> bool:
         """Whether the vocabulary has the word whole."""
-        return len(self.tokens(word)) == 1
+        return len(self._tokens(word)) == 1
 
-    def _word(self, word: str) -> Vector:
-        """A word without its sentence. The rarer the word, the longer its vector: from about 1 to 3."""
+    def _term(self, word: str) -> Term:
+        tokens = self._tokens(word)
         if not self.calibrated:
-            return self.run(word)
-        tokens = self.tokens(word)
+            return Term(self.run(word), 1.0 if len(tokens) > 1 else 0.5, 1.0)
         total = np.add.reduce(self._table.take(tokens, axis=0), dtype=np.float32) - _ZERO * len(tokens)
-        return unit(total, log(max(max(tokens) - _FIRST_WORD, _MARKS) + 26) / log(26))
+        rank = log(
+            max(max(tokens) - _FIRST_WORD, _COMMONEST) / _COMMONEST, (len(self._table) - _FIRST_WORD) / _COMMONEST
+        )
+        return Term(unit(total), 1.0 if len(tokens) > 1 else rank, 1 + _RARE_WORDS * rank)
 
     def _tokenize(self, word: str) -> tuple[int, ...]:
         clean = word.encode(errors="replace").decode()

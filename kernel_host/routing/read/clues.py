@@ -1,5 +1,7 @@
 """What speaks for and against a stretch of words as a slot's value. Each clue has one fitted weight."""
 
+from math import log
+
 from kernel_host.routing.catalogue.slot import TEXTS, Type
 from kernel_host.routing.catalogue.usage import outline
 from kernel_host.routing.parse.words import CURRENCY_SIGNS, PLAIN, Kind, Word
@@ -7,23 +9,27 @@ from kernel_host.routing.read.span import Clues, Item, Target
 from kernel_host.routing.read.surroundings import agreement, bound_after, cue_at, relation
 from kernel_host.routing.read.units import factor
 from kernel_host.routing.read.view import View
-from kernel_host.routing.read.word_votes import WORDING
 
-_TAKES = {"own": "takes_own", "known": "takes_known", "name": "takes_name", "value": "takes_value"}
+_TAKES = {role: f"takes_{role}" for role in ("own", "known", "glue", "name", "value")}
+_WITHIN_PROSE = dict.fromkeys(("own", "known", "glue"), "prose_word")
+_USUAL_RARITY, _UNRELATED = 0.45, 0.15
 _VAGUE = frozenset({"vague", "pronoun", "me", "constraint", "asking", "filler", "article", "possessive", "ordinal"})
 _CAPITALISED = (Kind.NAME, Kind.PLACE)
 _FEW_KINDS = 6
 """A slot that expects no more kinds than this is told by the kind of its value."""
-_LEAST_VOTE = -0.3
+_NO_LISTS = frozenset({"idiom", "place"})
+_LEAST_LEAD = -0.3
 """Prose may hold any word, so none counts against it by more than this."""
 
 
 def opening(view: View, target: Target, start: int) -> Clues:
     """The clues of a value's first word and of what stands before it."""
     slot, context, at = target.slot, view.context, cue_at(view.sentence, start)
-    clues: Clues = {"required": 1.0} if slot.required else {}
+    clues: Clues = {"required" if slot.required else "optional": 1.0}
     if kind := _kind_clue(target, view.words[start]):
         clues[kind] = 1.0
+    if slot.type in TEXTS:
+        _add_looks(view, target, start, clues)
     is_new_day = slot.type in TEXTS and view.words[start].kind is Kind.DATE and Kind.DATE not in target.use.kinds
     if context and (slot.name == context.asked if context.asked else slot.name in context.values and not is_new_day):
         clues["expected"] = 1.0
@@ -51,6 +57,16 @@ def _kind_clue(target: Target, first: Word) -> str | None:
         return None if target.is_prose else "odd_kind"
     is_telling = first.kind in target.use.kinds or len(slot.kinds) <= _FEW_KINDS
     return "typed" if is_telling and first.kind not in PLAIN else None
+
+
+def _add_looks(view: View, target: Target, start: int, clues: Clues) -> None:
+    first, use = view.words[start], target.use
+    if first.quoted:
+        clues |= {"quoted_name": 1.0} if target.slot.type is Type.NAME and " " in first.text else {}
+    elif use.stated:
+        clues["unusual_kind"] = log((use.stated + 1) / (use.kinds.get(first.kind, 0) + 0.5)) * view.entry.trust
+    if first.kind in PLAIN and not first.quoted and start in view.sentence.heads:
+        clues["opens_clause"] = 1.0
 
 
 def _add_relation(view: View, target: Target, start: int, said: str, clues: Clues) -> None:
@@ -127,7 +143,7 @@ def closing(view: View, target: Target, stop: int) -> Clues:
 
 
 def _add_cut(view: View, target: Target, outside: int, edge: int, clues: Clues) -> None:
-    """A value seldom ends in the middle of a name, or beside a word that nothing explains."""
+    """A value seldom ends in the middle of a name."""
     word, own = view.words[outside], view.words[edge]
     if own.quoted:
         return
@@ -136,34 +152,33 @@ def _add_cut(view: View, target: Target, outside: int, edge: int, clues: Clues) 
     )
     if is_name and own.kind in _CAPITALISED and view.roles[outside] != "own":
         clues["cuts_name"] = 1.0
-    elif view.roles[outside] == "unknown" and own.kind in PLAIN and not word.classes:
-        clues["cuts_phrase"] = 3.0 if target.slot.type is Type.PHRASE else 1.0
 
 
 def inside(view: View, target: Target, items: list[Item]) -> Clues:
     """The clues of the words that a value takes from the wording."""
-    slot, (start, stop, _) = target.slot, items[0]
-    if target.is_prose and start and stop > start + 1 and "introducer" in view.words[start - 1].classes:
-        return {"dictated": 1.0}
+    slot, (start, stop, settled) = target.slot, items[0]
     clues: Clues = {}
-    lead = 0.0
+    if items[-1][1] > start + 1 and settled is None and slot.type in TEXTS and not view.words[start].quoted:
+        clues["further_words"] = items[-1][1] - start - 1
+    if target.is_prose and start and stop > start + 1 and "introducer" in view.words[start - 1].classes:
+        return clues | {"dictated": 1.0}
+    roles, leads, lead = view.roles, target.leads, 0.0
     for start, stop, settled in items:
+        is_read = settled is not None or slot.type is Type.EXPRESSION
         for at in range(start, stop):
-            role, is_within_prose = view.roles[at], target.is_prose and at > start
-            name = _TAKES.get(role)
-            if (settled is not None or slot.type is Type.EXPRESSION) and role != "own":
-                name = "takes_value"
-            elif is_within_prose:
-                name = "prose_word" if role in ("own", "known", "glue") else None
+            role, is_within_prose = roles[at], target.is_prose and at > start
+            if is_read and role != "own":
+                name: str | None = "takes_value"
+            else:
+                name = (_WITHIN_PROSE if is_within_prose else _TAKES).get(role)
             if name:
                 clues[name] = clues.get(name, 0.0) + 1
-            if target.votes:
-                vote = target.votes[at] - view.votes[WORDING][at]
-                lead += max(vote, _LEAST_VOTE) if is_within_prose else vote
+            if leads:
+                lead += max(leads[at], _LEAST_LEAD) if is_within_prose else leads[at]
         if settled is None and (slot.type in TEXTS or (slot.type is not Type.ZONE and view.words[start].kind in PLAIN)):
             _add_free(view, target, start, stop, clues)
-    if target.votes:
-        clues["votes"] = lead * view.entry.trust
+    if leads:  # the last word counts more, as a value's end is harder to find than its start
+        clues["votes"] = (lead + leads[stop - 1] / 2) * view.entry.trust
     return clues
 
 
@@ -181,8 +196,29 @@ def _add_free(view: View, target: Target, start: int, stop: int, clues: Clues) -
         clues["vague"] = 1.0
     elif start and "possessive" in view.words[start - 1].classes and view.roles[start:stop] == ["known"]:
         clues["vague"] = 1.0  # "my area"
-    if not is_long and (further := sum(word.kind not in _CAPITALISED for word in words[max(use.longest, 1) :])):
-        clues["longer_name"] = clues.get("longer_name", 0.0) + further
+    if target.is_prose:
+        return
+    if len(words) > 1:
+        further = 0 if is_long else sum([word.kind not in _CAPITALISED for word in words[max(use.longest, 1) :]])
+        looks = {
+            _look(word) for at, word in enumerate(words, start) if not word.is_glue and (at or word.kind not in PLAIN)
+        }
+        _count(clues, longer_name=further, mixed_looks=len(looks) > 1)
+    for at, word in enumerate(words, start):
+        if word.kind is Kind.WORD and view.roles[at] == "unknown":
+            rarity, familiar = view.request.term(at).rarity - _USUAL_RARITY, max(view.familiarity(at) - _UNRELATED, 0)
+            _count(clues, rare_word=rarity, like_wording=familiar, listed_word=not word.classes <= _NO_LISTS)
+
+
+def _look(word: Word) -> bool | None:
+    """Whether it has a capital; None for a typed value."""
+    return word.text[0].isupper() if word.kind in PLAIN or word.kind is Kind.PLACE else None
+
+
+def _count(clues: Clues, **amounts: float) -> None:
+    for name, amount in amounts.items():
+        if amount:
+            clues[name] = clues.get(name, 0.0) + amount
 
 
 def _names_itself(target: Target, word: Word) -> bool:

@@ -1,6 +1,7 @@
 """Where the value of a string could start and end: a name of a few words, or prose of any length."""
 
 from collections.abc import Iterator
+from math import inf
 
 from kernel_host.routing.catalogue.slot import Type
 from kernel_host.routing.parse.places import region
@@ -13,6 +14,8 @@ _OUTVOTED = 0.75
 """A value neither starts nor ends at a word whose vote for wording leads by this much."""
 _FAVOURED = 0.3
 """With this vote for a slot, any word may start or end its value."""
+_LEEWAY, _FEW_EXAMPLES = 0.7, 30
+_FILES = frozenset({Kind.FILE, Kind.MEDIA})
 _LONGEST = {Type.NAME: 4, Type.PHRASE: 7, Type.PROSE: 7}
 _PROSE_BREAKS = frozenset({"preposition", "mark", "polite", "joiner"})
 
@@ -66,9 +69,15 @@ def _may_be_edge(view: View, target: Target, at: int) -> bool:
 
 
 def _name_ends(view: View, target: Target, start: int, longest: int, is_introduced: bool) -> Iterator[int]:
-    words = view.words
+    words, files = view.words, 0
+    # How far the votes may go against all its words together: the less, the more examples they come from.
+    leeway = _LEEWAY * (1 + _FEW_EXAMPLES / view.usage.examples) if target.votes and not is_introduced else inf
     for at in range(start, min(start + longest, len(words))):
         word, is_outvoted = words[at], not is_introduced and _is_outvoted(view, target, at)
+        leeway -= view.best_votes[at] - target.votes[at] if target.votes else 0
+        files += word.kind in _FILES
+        if leeway < 0 or files > 1:
+            return
         if word.quoted or word.kind in _STANDS_ALONE or (is_outvoted and view.roles[at] in ("own", "known")):
             return
         if word.kind is Kind.MARK and word.key not in target.use.inner:

@@ -20,7 +20,21 @@ BEAM = 10
 NEGLIGIBLE = 7.0
 """In log-odds: a span or a partial reading that is this far behind is dropped."""
 
-_FROM_EXAMPLES = frozenset({"votes", "seen_value", "seen_before", "seen_after", "cuts_name", "cuts_phrase", "expected"})
+_FROM_EXAMPLES = frozenset(
+    {
+        "votes",
+        "seen_value",
+        "seen_before",
+        "seen_after",
+        "cuts_name",
+        "no_wording",
+        "optional",
+        "further_words",
+        "rare_word",
+        "mixed_looks",
+        "expected",
+    }
+)
 _NAMING = frozenset({"label_before", "label_after", "relation_fits", "introduced", "seen_value"})
 _FADED_AT = 30
 """With this many examples, the other clues count half."""
@@ -39,7 +53,7 @@ class Reading:
 def read(view: View, candidates: list[Span] | None = None) -> Reading:
     """`candidates` are those of `spans_of` that the caller allows; by default all."""
     if view.context and view.context.verbatim:
-        target, size = _target(view, view.entry.slots[str(view.context.asked)], []), len(view.words)
+        target, size = _target(view, view.entry.slots[str(view.context.asked)], None), len(view.words)
         return Reading((Span(target, target.slot, 0, size, [(0, size, None)], {}, 0.0),), 1.0)
     if not (candidates := spans_of(view) if candidates is None else candidates):
         return Reading((), 1.0)
@@ -79,15 +93,16 @@ def weights_with(examples: int) -> dict[str, float]:
     return {name: weight * reliance(examples)[name] for name, weight in WEIGHTS["reading"].items()}
 
 
-def _target(view: View, slot: Slot, votes: list[float]) -> Target:
+def _target(view: View, slot: Slot, column: int | None) -> Target:
     use = view.usage.slots.get(slot.name, UNSEEN)
-    return Target(slot, use, slot.type in TEXTS and use.is_prose(slot), votes)
+    votes, leads = (view.votes[column], view.leads[column]) if column and view.votes else ([], [])
+    return Target(slot, use, slot.type in TEXTS and use.is_prose(slot), votes, leads)
 
 
 def spans_of(view: View) -> list[Span]:
     weights, spans = weights_with(view.usage.examples), []
     for column, slot in enumerate(view.entry.slots.values(), WORDING + 1):
-        target = _target(view, slot, view.votes[column] if view.votes else [])
+        target = _target(view, slot, column)
         openings: dict[int, Clues] = {}
         closings: dict[int, Clues] = {}
         for items in stretches(view, target):
@@ -125,7 +140,7 @@ def is_out_of_order(previous: Span, span: Span) -> bool:
     """Values that nothing else tells apart come in the schema's order, as in "mv a b"."""
     if previous.slot.bits < span.slot.bits or previous.slot.type is not span.slot.type or not previous.slot.required:
         return False
-    is_next = span.start - previous.stop <= 1
+    is_next = span.start - previous.stop <= 1 or previous.slot.pool == span.slot.pool
     return is_next and _NAMING.isdisjoint(span.clues) and _NAMING.isdisjoint(previous.clues)
 
 

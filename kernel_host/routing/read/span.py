@@ -20,6 +20,8 @@ class Target:
     is_prose: bool
     votes: list[float]
     """Each word's vote for the slot. Empty if the tool has no examples."""
+    leads: list[float]
+    """How far that is ahead of its vote for wording, in log-odds."""
 
 
 @dataclass(slots=True, eq=False)

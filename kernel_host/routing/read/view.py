@@ -4,13 +4,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+import numpy as np
+
 from kernel_host.routing.catalogue.entry import Entry
 from kernel_host.routing.parse.sentence import Mood
 from kernel_host.routing.parse.words import PLAIN, UNTYPED, Kind, Word
+from kernel_host.routing.read.word_votes import WORDING
 from kernel_host.routing.request import Request
 
 Role = Literal["own", "known", "glue", "unknown", "name", "value"]
 """`own` words are in the tool's name or first sentence, `known` ones in its examples or its arguments' names."""
+_FAINT_VOTE = 0.1
 _CONVERSATIONAL = frozenset({"onward", "again", "backward", "correction", "resuming", "pronoun"})
 
 
@@ -35,10 +39,20 @@ class View:
         self.has_verb = self._has_verb()
         self.votes: list[list[float]] = []
         """For wording and then for each slot: the vote of each word. Empty if the tool has no examples."""
+        self.leads: list[list[float]] = []
         self.best_votes: list[float] = []
+        self._familiarity: dict[int, float] = {}
         if voting and entry.slots and entry.usage.examples:
             votes = entry.votes.of(request.features)
-            self.votes, self.best_votes = votes.T.tolist(), votes.max(axis=1).tolist()
+            odds = np.log(np.maximum(votes, 0) + _FAINT_VOTE)
+            self.votes, self.leads = votes.T.tolist(), ((odds - odds[:, WORDING, None]).T / 2).tolist()
+            self.best_votes = list(map(max, *self.votes))
+
+    def familiarity(self, at: int) -> float:
+        """How near a word's vector is to that of a word which the tool knows."""
+        if at not in self._familiarity:
+            self._familiarity[at] = max(np.vecdot(self.entry.known_words, self.request.term(at).vector).tolist())
+        return self._familiarity[at]
 
     def _role(self, word: Word) -> Role:
         profile, key, kind = self.profile, word.key, word.kind

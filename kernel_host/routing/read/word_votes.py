@@ -25,14 +25,22 @@ _MEANING, _SHAPE, _CAPITAL, _RARITY = 0.7, 0.6, 0.6, 0.45
 """What each counts for in the likeness of two words."""
 _NEXT, _FURTHER, _FADING = 0.38, 0.3, 0.65
 """What the next word on each side counts for; and all the words on that side, each less than the one before."""
-_UNCOMMON = 6_000
+_UNCOMMON = 0.7
 _SHARPNESS = 1.1
 _RIDGE = 0.02
 
 
 def features(sentence: Sentence, encoder: Encoder) -> Vector:
     """What makes two words alike: their meanings and looks, and in short those of the words on each side."""
-    words = np.array([*[_described(encoder, *_looks(word)) for word in sentence.words], _edge()])
+    words = np.array(
+        [
+            *[
+                _described(encoder, mask or word.lower, _shape(word), word.text[:1].isupper(), word.is_glue)
+                for word, mask in zip(sentence.words, sentence.masks, strict=True)
+            ],
+            _edge(),
+        ]
+    )
     size = len(words) - 1
     around = _surroundings(size).dot(words[:, _OWN:]).reshape(size, -1)
     return unit_rows(np.concatenate([words[:size, :_OWN], around], axis=1))
@@ -81,27 +89,25 @@ def _likeness(products: Vector) -> Vector:
     return products
 
 
-def _looks(word: Word) -> tuple[str, str, bool, bool]:
-    """A word as the encoder sees it, its shape, and whether it has a capital and is glue."""
-    if word.kind in UNTYPED:
-        return word.lower, word.kind, word.text[:1].isupper(), word.is_glue
-    shape = word.value.rank.replace("town", "city") if isinstance(word.value, Place) else word.kind
-    return word.kind, shape, word.text[:1].isupper(), word.is_glue
+def _shape(word: Word) -> str:
+    is_place = isinstance(word.value, Place) and word.kind not in UNTYPED
+    return word.value.rank.replace("town", "city") if is_place else word.kind
 
 
 @lru_cache(maxsize=4_000)
 def _described(encoder: Encoder, word: str, shape: str, has_capital: bool, is_glue: bool) -> Vector:
-    vector, tokens = encoder.word(word), encoder.tokens(word)
-    rarity = "glue" if is_glue else "rare" if len(tokens) > 1 else "uncommon" if tokens[0] > _UNCOMMON else "common"
-    described = _outline(shape, has_capital, rarity).copy()
-    described[:_OWN] += unit(np.resize(vector, _OWN), _MEANING)
-    described[_OWN:] += unit(np.resize(vector[::-1], _SHORT))
+    vector, rarity, _ = encoder.term(word)
+    usage = "glue" if is_glue else "rare" if rarity == 1 else "uncommon" if rarity > _UNCOMMON else "common"
+    described = _outline(shape, has_capital, usage).copy()
+    own, short = vector[:_OWN], vector[-_SHORT:]
+    described[: len(own)] += unit(own, _MEANING)
+    described[-len(short) :] += unit(short)
     return described
 
 
 @cache
-def _outline(shape: str, has_capital: bool, rarity: str) -> Vector:
-    own = _signs(shape, _OWN) * _SHAPE + _signs(has_capital, _OWN) * _CAPITAL + _signs(rarity, _OWN) * _RARITY
+def _outline(shape: str, has_capital: bool, usage: str) -> Vector:
+    own = _signs(shape, _OWN) * _SHAPE + _signs(has_capital, _OWN) * _CAPITAL + _signs(usage, _OWN) * _RARITY
     return np.concatenate([own, _signs(shape, _SHORT) * _SHAPE + _signs(has_capital, _SHORT) * (_CAPITAL / 2)])
 
 
