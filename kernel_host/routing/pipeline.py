@@ -138,7 +138,7 @@ class Pipeline:
             decision.filled_from = {**decision.filled_from, **call.filled_from}
             return self.called(decision, decision.best, names)
         _escalate(decision)
-        gravest = doubts[risks.index(max(risks))]
+        gravest = max(doubts, key=lambda doubt: doubt.risk / (1 + (doubt.part == "tool")))  # the others say more
         decision.cause, reason = gravest.explained()
         other = next((name for name, _ in decision.candidates if name not in names), "")
         decision.reason = reason.format(word=gravest.about, tool=names[0], other=other)

@@ -12,6 +12,15 @@ from kernel_host.evaluation.suite import Json
 
 DATA = Path(__file__).with_name("data")
 FEW_EXAMPLES = 3
+OUTSIDE = {
+    "snips": (0.6, 0.8),
+    "clinc150": (0.3, 2.2),
+    "toole": (0.06, 1.5),
+    "sgd": (0.1, 1),
+    "sgd-followups": (0.3, 1),
+}
+OUTSIDE |= dict.fromkeys(("bfcl", "bfcl-live", "bfcl-parallel"), (0.2, 2))
+"""The weight and the caution of each suite that other people wrote."""
 
 
 @dataclass(frozen=True)
@@ -24,7 +33,7 @@ class Source:
     """What one of its cases counts for, so that no large suite outweighs the rest."""
     learns: bool = False
     caution: float = 1.0
-    """How many times a wrong call counts, where few are allowed although many requests are doubtful."""
+    """How many times a wrong call counts. It lets one cut keep each kind of suite within its own limit of them."""
 
 
 def sources(shared: Path) -> Iterator[Source]:
@@ -44,7 +53,7 @@ def sources(shared: Path) -> Iterator[Source]:
                 yield Source(chats.name, folder.name, replace(suite, cases=load_cases(chats / "cases.jsonl")))
     for folder in sorted(DATA.glob("business-*")):
         suite = load_suite(folder)
-        yield Source(folder.name, folder.name, suite, 2.0)
+        yield Source(folder.name, folder.name, suite, 1.7, caution=1.5)
         yield Source(f"{folder.name}-bare", folder.name, _with_examples(suite, 0), 0.4)
     for folder in sorted((shared / "traps").iterdir()):
         yield Source(f"traps/{folder.name}", "traps", load_suite(folder), 2.0)
@@ -57,10 +66,9 @@ def sources(shared: Path) -> Iterator[Source]:
             f"home-{code}", "home", replace(load_suite(shared / f"home-{code}"), language=code, exact=False), 0.6
         )
     yield Source("snips-stream", "snips", load_suite(shared / "snips-stream"), 0.2, learns=True)
-    yield Source("clinc150", "clinc150", replace(load_suite(shared / "clinc150"), exact=False), 0.3, caution=2.2)
-    weights = {"snips": 0.6, "toole": 0.06, "sgd": 0.1, "sgd-followups": 0.3}
-    for name, weight in (weights | {"bfcl": 0.2, "bfcl-live": 0.2, "bfcl-parallel": 0.2}).items():
-        yield Source(name, name.partition("-")[0], replace(load_suite(shared / name), exact=False), weight)
+    for name, (weight, caution) in OUTSIDE.items():
+        suite = replace(load_suite(shared / name), exact=False)
+        yield Source(name, name.partition("-")[0], suite, weight, caution=caution)
 
 
 def _cases_in(folder: Path, tools: list[Json]) -> Suite:
@@ -70,8 +78,8 @@ def _cases_in(folder: Path, tools: list[Json]) -> Suite:
 
 def _variants(name: str, family: str, taught: Suite, *, examples_as_cases: bool = True) -> Iterator[Source]:
     """A suite with all, a few and none of its examples. The examples that are left out serve as more cases."""
-    yield Source(f"{name}-taught", family, taught, 1.5)
-    yield Source(name, family, _with_examples(taught, 0), 1.5)
+    yield Source(f"{name}-taught", family, taught, 1.5, caution=0.6)
+    yield Source(name, family, _with_examples(taught, 0), 1.5, caution=1.3)
     yield Source(f"{name}-few", family, _with_examples(taught, FEW_EXAMPLES), 0.4)
     if examples_as_cases:
         cases = [case for tool in taught.tools for case in _as_cases(tool)]

@@ -15,7 +15,6 @@ from kernel_host.routing.read.values import Form
 from kernel_host.routing.read.view import View
 
 _ORDINAL = re.compile(r"\d+(?:st|nd|rd|th)")
-_PAIR = re.compile(r"(\d\d?)[/-](\d\d?)")
 _YEARS = range(1990, 2100)
 _ENOUGH_EXAMPLES = 4
 _RECENT_DAYS = 90
@@ -38,13 +37,7 @@ def is_guess(view: View, span: Span) -> bool:
 
 
 def _is_no_sum(view: View, span: Span) -> bool:
-    """The "minus 15" that follows a sum is not the number -15, and "is 5 less than 20" asks for no number.
-
-    With no other word, "3/14" is as likely a day, and "50/50" a saying.
-    """
-    if len(view.words) == 1 and (pair := _PAIR.fullmatch(view.words[0].text)):
-        low, high = sorted(map(int, pair.groups()))
-        return low == high or (0 < low <= 12 and high <= 31)
+    """The "minus 15" that follows a sum is not the number -15, and "is 5 less than 20" asks for no number."""
     return "copula" in view.words[0].classes or view.words[span.start].is_operator
 
 

@@ -70,7 +70,7 @@ def verdict(entries: Sequence[Entry], tally: Tally, request: Request, unserved: 
     margin = min([first.score - one.score for one in others[:1]] + [_WIDE_MARGIN])
     tried = attempts[first.position]
     evidence = {"bias": 1.0, "score": first.score / 10, "margin": margin**0.5}
-    return Verdict(tried, margin, evidence, _tool_doubt(tried, first, margin, tally.query, unserved, len(entries)))
+    return Verdict(tried, margin, evidence, _tool_doubt(tried, first, margin, tally.query, unserved))
 
 
 def _flaws(tried: Attempt) -> dict[str, float]:
@@ -128,7 +128,7 @@ def _serves_as_well(own: Attempt, fallback: Attempt) -> bool:
     return named <= own.call.view.profile.name and len(own.call.missing) <= len(fallback.call.missing)
 
 
-def _tool_doubt(tried: Attempt, first: Candidate, margin: float, query: Query, unserved: Nearest, tools: int) -> Doubt:
+def _tool_doubt(tried: Attempt, first: Candidate, margin: float, query: Query, unserved: Nearest) -> Doubt:
     view = tried.call.view
     entry, nearest = view.entry, first.similarity
     wording = [at for at in range(len(view.words)) if at not in tried.call.covered and view.roles[at] != "glue"]
@@ -141,7 +141,6 @@ def _tool_doubt(tried: Attempt, first: Candidate, margin: float, query: Query, u
         "precedent": float(tried.call.has_precedent),
         "missing": float(bool(tried.call.missing)),
         "no_arguments": float(not entry.slots),
-        "few_tools": tools**-0.5,
         "long_request": log(len(view.words)),
         "statement": float(view.sentence.mood is Mood.STATEMENT),
     }

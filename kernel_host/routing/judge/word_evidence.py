@@ -14,6 +14,7 @@ from kernel_host.routing.read.surroundings import bound_after, cue_at
 from kernel_host.routing.read.units import factor
 from kernel_host.routing.read.word_votes import WORDING
 
+_USUAL_WORDS = 7
 _FAINT = 0.25
 """A word that points at an argument less surely than this does not point at it."""
 
@@ -184,8 +185,8 @@ def rare_word(left: Leftover) -> float:
 
 
 def long_request(left: Leftover) -> float:
-    """The more words a request has, the less hangs on each."""
-    return log(len(left.view.words))
+    """The more words a request has, the less hangs on each plain one."""
+    return log(len(left.view.words) / _USUAL_WORDS) if sort_of(left.word) == "plain" else 0.0
 
 
 def opens_clause(left: Leftover) -> float:
