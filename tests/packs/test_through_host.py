@@ -69,6 +69,8 @@ CHATS = {
     "weather in Paris // in fahrenheit": [{"location": "Paris", "units": "fahrenheit"}],
     "time in Oslo // again // and Lima // again // and Tokyo": [{"timezone": "Asia/Tokyo"}],
     "what is 20 * 4, then minus 15": [{"expression": "what is 20 * 4"}, {"expression": "(20 * 4) minus 15"}],
+    "is it cold outside // Paris": [{"location": "Paris"}],
+    "100/8": [{"expression": "100/8"}],
     "what's the weather // hmm, let me think // Paris": [{"location": "Paris"}],
 }
 
@@ -86,6 +88,8 @@ async def test_chats_without_a_model_end_in_the_right_calls(tmp_path):
                 chat = host.conversation()
                 turns = [await chat.send(line) for line in lines.split(" // ")]
                 assert (turns[-1].ok, [call.arguments for call in turns[-1].calls]) == (True, calls), lines
+            for no_sum in ("9/11", "24/7", "50/50", "2020-2024"):
+                assert not (await host.conversation().send(no_sum)).calls
             assert turns[1].reply.endswith('or say "never mind". Which location?')
 
 

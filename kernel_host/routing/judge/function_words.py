@@ -57,8 +57,8 @@ def points_back(left: Leftover) -> float:
         if "resuming" in classes:
             return float(left.at == 0 and not left.view.has_noun)
         return left.rarity * (0.5 if call.reading.spans and not call.missing and not left.unfilled else 1.5)
-    if call.missing:
-        return 1.5
+    if call.missing:  # "how big is it" lacks a thing, while "is it raining" only lacks a place
+        return 1.5 * (left.rarity if _stands_for_nothing(left) else 1)
     is_open = (
         call.takes_own_zone
         or call.implied

@@ -15,6 +15,7 @@ from kernel_host.routing.read.values import Form
 from kernel_host.routing.read.view import View
 
 _ORDINAL = re.compile(r"\d+(?:st|nd|rd|th)")
+_PAIR = re.compile(r"(\d{1,4})([/-])(\d{1,4})")
 _YEARS = range(1990, 2100)
 _ENOUGH_EXAMPLES = 4
 _RECENT_DAYS = 90
@@ -38,7 +39,14 @@ def is_guess(view: View, span: Span) -> bool:
 
 def _is_no_sum(view: View, span: Span) -> bool:
     """The "minus 15" that follows a sum is not the number -15, and "is 5 less than 20" asks for no number."""
-    return "copula" in view.words[0].classes or view.words[span.start].is_operator
+    if "copula" in view.words[0].classes or view.words[span.start].is_operator:
+        return True
+    # By itself, "9/11" or "24/7" is as likely a day, "50/50" a share, and "2020-2024" a range.
+    if len(view.words) > 1 or not (pair := _PAIR.fullmatch(view.sentence.text.strip())):
+        return False
+    first, second = int(pair[1]), int(pair[3])
+    is_day = min(first, second) <= 12 and max(first, second) <= 31
+    return is_day or first == second or (pair[2] == "-" and first < second)
 
 
 def _counts_things(view: View, span: Span) -> bool:
