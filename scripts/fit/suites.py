@@ -62,9 +62,7 @@ def sources(shared: Path) -> Iterator[Source]:
         for family in ("native-b", "native-c"):
             yield Source(f"{family}-{code}", family, load_suite(DATA / f"{family}-{code}"), 1.5)
     for code in ("de", "fr"):
-        yield Source(
-            f"home-{code}", "home", replace(load_suite(shared / f"home-{code}"), language=code, exact=False), 0.6
-        )
+        yield Source(f"home-{code}", "home", replace(load_suite(shared / f"home-{code}"), exact=False), 0.6)
     yield Source("snips-stream", "snips", load_suite(shared / "snips-stream"), 0.2, learns=True)
     for name, (weight, caution) in OUTSIDE.items():
         suite = replace(load_suite(shared / name), exact=False)

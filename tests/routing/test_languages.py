@@ -29,9 +29,9 @@ BOOKINGS = {
     "it": "prenotazioni per {day}|mostra le prenotazioni del {day}|quali prenotazioni ci sono il {day}",
     "es": "reservas para {day}|muestra las reservas del {day}|qué reservas hay el {day}",
 }
-OPEN_TABLES = ("same", "idioms", "relations", "orders")
+OPEN_TABLES = ("same", "idioms", "relations", "orders", "sums")
 ONLY_IN_GERMAN = ("particles", "numbers.and_a_half")
-NOT_IN_ENGLISH = {"orders", "words.half"}
+NOT_IN_ENGLISH = {"orders", "sums", "words.half"}
 OTHERS = [code for code in LANGUAGES if code != "en"]
 
 
@@ -215,6 +215,37 @@ def test_a_router_that_is_given_no_language_takes_that_of_its_examples(code):
     tools = [tool("pay", "Pay an amount in euros", {"amount": {"type": "number"}}, ["amount"], examples=paying)]
     assert router(tools).language == code
     assert router(tools, language="en").language == "en"
+
+
+@pytest.mark.parametrize(
+    ("code", "text", "expression"),
+    [
+        ("de", "1.500 * 2", "1500 * 2"),
+        ("de", "1.500*2,5", "1500*2.5"),
+        ("de", "was ist 12 geteilt durch 2,5", "12 / 2.5"),
+        ("fr", "calcule 1 500 fois 2,5", "1500 * 2.5"),
+        ("it", "calcola 12 diviso per 4", "12 / 4"),
+        ("es", "calcula 7 más 2,5", "7 + 2.5"),
+        ("de", "zwölf mal zweieinhalb", "12 * 2.5"),
+        ("de", "1,234 * 2", None),
+        ("de", "max(1,5) * 2", None),
+    ],
+)
+def test_a_sum_reaches_the_tool_in_english_notation(code, text, expression):
+    best = calculating(code).decide(text).best
+    assert (best and best.arguments["expression"]) == expression
+
+
+def calculating(code):
+    examples = [("what is 2 + 3", {"expression": "2 + 3"}), ("1,500 * 7", {"expression": "1,500 * 7"})]
+    arguments = {"expression": {"type": "string"}}
+    return router([tool("calculate", "Calculate a sum", arguments, ["expression"], examples=examples)], language=code)
+
+
+@pytest.mark.parametrize(("result", "expression"), [("1.234", "1.234 + 1"), ("1,234.5", "1234.5 + 1")])
+def test_a_result_is_not_read_again_by_the_rules_of_the_language(result, expression):
+    last = {"text": "2 * 3", "tool": "calculate", "arguments": {"expression": "2 * 3"}, "result": result}
+    assert made(calculating("es").decide("más 1", [last])) == ("calculate", {"expression": expression})
 
 
 def test_an_unknown_language_is_refused_with_the_known_ones():

@@ -144,3 +144,19 @@ def test_a_word_stands_for_a_number_once_two_examples_agree():
     lines = [("set the volume to 30", 30), ("volume to 55", 55), ("set the volume to maximum", 100)]
     assert level(lines, "volume to maximum please") is None
     assert level([*lines, ("maximum volume", 100)], "volume to maximum please") == ("set_volume", {"level": 100})
+
+
+def test_an_article_counts_one_of_what_the_argument_counts():
+    lines = [("buche 2 Nächte", {"nights": 2}), ("buche 5 Nächte", {"nights": 5})]
+    hotel = tool("book_hotel", "Book a hotel", {"nights": NUMBER}, ["nights"], reads=False, examples=lines)
+    assert made(router([hotel], language="de").decide("buche eine Nacht")) == ("book_hotel", {"nights": 1})
+
+
+def test_arguments_that_differ_only_in_their_unit_share_what_the_examples_show():
+    arguments = dict.fromkeys(["hours", "minutes", "start_hours", "start_minutes"], NUMBER)
+    lines = [
+        (f"extend the {old} minute timer by {new} minutes", {"start_minutes": old, "minutes": new})
+        for old, new in [(20, 5), (10, 3), (45, 15)]
+    ]
+    timer = tool("extend_timer", "Extend a timer", arguments, reads=False, examples=lines)
+    assert router([timer]).decide("extend the 2 hour timer by 1 hour").best.arguments == {"start_hours": 2, "hours": 1}

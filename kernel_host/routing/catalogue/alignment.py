@@ -134,7 +134,9 @@ def _forms(sentence: Sentence, start: int, stop: int, slot: Slot, value: Any, mo
         return [Form.TYPED] * (typed.lower() == value.lower()) + [Form.MEANING] * bool(is_iso)
     if "here" in first.classes or "one" in first.classes:
         is_unit = stop < len(sentence.words) and sentence.words[stop].lower in sentence.language.units
-        if value == ("." if "here" in first.classes else 1 if is_unit else None):
+        if value == (
+            "." if "here" in first.classes else 1 if is_unit or closed.counts_one(slot, sentence, start) else None
+        ):
             return [Form.MEANING]
     forms = [form for form in Form if _same(value_in(form, slot, sentence, start, stop, moment, Looking.EITHER), value)]
     return forms or [Form.TYPED] * (isinstance(value, str) and _same(typed.lower(), value.lower()))

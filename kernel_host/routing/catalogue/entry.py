@@ -79,7 +79,7 @@ class Entry:
         }
         entry.nouns = self.profile.nouns | entry.usage.common()
         entry.trust, entry.novelty = entry.usage.examples / (entry.usage.examples + _HALF_TRUST), entry.usage.novelty()
-        for name in ("votes", "known_words"):
+        for name in ("columns", "votes", "known_words"):
             vars(entry).pop(name, None)
         if "votes" in vars(self) and len(self.votes.voters) < MAX_VOTERS:
             entry.votes = entry._with_voters(self.votes, usable)
@@ -126,6 +126,12 @@ class Entry:
         return True
 
     @cached_property
+    def columns(self) -> dict[str, int]:
+        """Where each slot's votes are."""
+        own = {name: column for column, name in enumerate(self.slots, WORDING + 1)}
+        return {name: own[slot.kin or name] for name, slot in self.slots.items()}
+
+    @cached_property
     def votes(self) -> WordVotes:
         usable = [sample for sample in self.samples if sample.alignment and sample.sentence.masked in self.precedents]
         room, latest = MAX_VOTERS * 3 // 2, []
@@ -149,7 +155,7 @@ class Entry:
         return np.array([self.encoder.term(word).vector for word in content or [""]])
 
     def _with_voters(self, votes: WordVotes, samples: Sequence[Sample]) -> WordVotes:
-        columns = {name: column for column, name in enumerate(self.slots, WORDING + 1)}
+        columns = self.columns
         for start in range(0, len(samples) if columns else 0, _BATCH):
             rows, labels = [], []
             for sample in samples[start : start + _BATCH]:

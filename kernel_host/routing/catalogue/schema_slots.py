@@ -66,8 +66,7 @@ def slots_of(tool: Tool, language: Language) -> dict[str, Slot]:
         slot.bits = sum(1 << other for other, field in enumerate(slots) if other == at or field.path[:-1] == slot.path)
         directions = slot.relations & (LOW_END | HIGH_END) and "count" not in slot.roles
         slot.pool = pools.setdefault((slot.type, slot.kinds, tuple(slot.choices)) if directions else slot, slot.name)
-    for slot in slots:
-        slot.other_units = frozenset().union(*(other.units for other in slots if len(other.units) == 1)) - slot.units
+    _relate_units(slots)
     for name in pools.values():
         if len(pool := [slot for slot in slots if slot.pool == name]) > 1 and pool[0].type is Type.CHOICE:
             names = names_in_examples(pool, tool.examples, language)
@@ -75,6 +74,15 @@ def slots_of(tool: Tool, language: Language) -> dict[str, Slot]:
                 slot.choices = names | slot.choices
     _add_short_flags(slots)
     return {slot.name: slot for slot in (*slots, *_usual_joints(slots))}
+
+
+def _relate_units(slots: list[Slot]) -> None:
+    units, first = load_language("en").units, dict[tuple[str, ...], str]()
+    taken = frozenset(unit for slot in slots if len(slot.units) == 1 for unit in slot.units)
+    for slot in slots:
+        slot.other_units = taken - slot.units if len(slot.units) == 1 else frozenset()
+        if slot.other_units and slot.words and slot.words[-1] in units:
+            slot.kin = first.setdefault((*slot.path[:-1], *slot.words[:-1]), slot.name)
 
 
 def _add_short_flags(slots: list[Slot]) -> None:

@@ -68,6 +68,8 @@ class Slot:
     """Each member of its enum, by the keys that spell it."""
     pool: str = ""
     """Equal for slots that differ only in direction, such as `from_city` and `to_city`. They share what is seen."""
+    kin: str = ""
+    """The first slot that differs from it only in its unit, as `hours` does from `minutes`. They share their votes."""
     bits: int = 0
     """Which of the tool's slots a value for it fills, one bit each."""
     parts: tuple["Slot", ...] = ()
@@ -82,7 +84,7 @@ def joint(parts: tuple[Slot, ...], layout: str) -> Slot:
         f"{' '.join(part.name for part in parts)} {layout}",
         frozenset().union(*(one.labels for one in parts)),
     )
-    slot = replace(parts[0], name=name, pool=name, type=Type.NAME, many=False, parts=parts, layout=layout)
+    slot = replace(parts[0], name=name, pool=name, kin="", type=Type.NAME, many=False, parts=parts, layout=layout)
     if layout == WHOLE:
         return replace(slot, labels=frozenset(), relations=frozenset(), bits=sum(part.bits for part in parts))
     return replace(slot, labels=labels, kinds=DIVISIBLE, bits=sum(part.bits for part in parts), roles=frozenset())

@@ -8,6 +8,7 @@ from kernel_host.routing.dialogue.history import PastCall
 from kernel_host.routing.language import Language
 from kernel_host.routing.parse.scan import scan
 from kernel_host.routing.parse.sentence import Sentence
+from kernel_host.routing.parse.sums import unmistakable
 from kernel_host.routing.parse.words import Kind
 
 _NUMBER = re.compile(r"(?:≈ ?)?-?\d[\d,]{0,40}(?:\.\d{1,40})?(?:e[+-]?\d{1,3})?%?")
@@ -21,6 +22,7 @@ def with_result(sentence: Sentence, last: PastCall) -> str | None:
     is_step = sentence.opening.is_operator or (sums(last) and _is_step(sentence))
     if not (pronoun or is_step) or (result := _result(last, sentence.language)) is None:
         return None
+    result = unmistakable(result, sentence.language)
     return f"{text[start : pronoun.start]}{result}{text[pronoun.end :]}" if pronoun else f"{result} {text[start:]}"
 
 

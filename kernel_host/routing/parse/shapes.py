@@ -70,9 +70,11 @@ def piece(text: str, language: Language) -> Piece:
     classes, key = set(), text if kind is Kind.FLAG and len(text) == 2 else lower  # `-d` is not `-D`
     if kind in (Kind.WORD, Kind.NAME, Kind.UPPER, Kind.COMPOUND):
         classes = set(language.classes(lower))
-        key = NOT if "negator" in classes else lower if kind is Kind.COMPOUND else language.key(lower)
+        is_whole = kind is Kind.COMPOUND and not language.gloss(lower)
+        key = NOT if "negator" in classes else lower if is_whole else language.key(lower)
         classes |= {"idiom"} if lower in language.idiom_openings else set()
-        classes |= {"place"} if places.fold(lower) in places.table() else set()
+        if places.fold(lower) in places.table():
+            classes |= {"place", "common"} if lower in language.glossary.listed else {"place"}
         classes |= numbers.word_classes(text.lower(), language)
     if calendar_of(language).may_hold(lower, kind):
         classes.add("calendar")

@@ -105,17 +105,18 @@ def _add_cue(view: View, target: Target, at: int, said: str, clues: Clues) -> No
         key = earlier if key not in slot.labels or earlier in profile.labels else key  # "limit: 5", "title to X"
     if key in slot.labels:
         clues["label_before"] = 1.0
-    elif (
-        key in profile.labels and key not in profile.name and not _ends_amount(view, at if key == word.key else at - 1)
-    ):
+    elif key in profile.labels and key not in profile.name and _may_label(view, key, at):
         clues["other_label"] = 1.0
     elif key in slot.described or (key in profile.own and (slot.required or len(view.entry.slots) == 1)):
         clues["by_tool_word"] = 1.0
 
 
-def _ends_amount(view: View, at: int) -> bool:
-    """In "2 hours badminton", the unit labels the number before it and not what follows."""
-    return at > 0 and view.words[at].lower in view.language.units and view.words[at - 1].kind is Kind.NUMBER
+def _may_label(view: View, key: str, at: int) -> bool:
+    """A number's name labels no word ("brightness kitchen"), and its unit nothing further ("2 hours 5 minutes")."""
+    if any(slot.type is not Type.NUMBER and key in slot.labels for slot in view.entry.slots.values()):
+        return True
+    is_unit = at > 0 and view.words[at].lower in view.language.units and view.words[at - 1].kind is Kind.NUMBER
+    return not is_unit and any(word.kind is Kind.NUMBER for word in view.words[at + 1 : at + 3])
 
 
 def closing(view: View, target: Target, stop: int) -> Clues:

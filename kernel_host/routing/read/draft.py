@@ -8,6 +8,7 @@ from kernel_host.routing.catalogue.slot import Slot, Type
 from kernel_host.routing.catalogue.usage import frame, telling_keys
 from kernel_host.routing.parse.dates import Looking
 from kernel_host.routing.parse.words import Kind, as_typed
+from kernel_host.routing.read.closed import is_owned
 from kernel_host.routing.read.implied import Implied, implied
 from kernel_host.routing.read.search import Reading
 from kernel_host.routing.read.span import Span
@@ -46,7 +47,9 @@ def draft(view: View, reading: Reading) -> Draft:
             call.values[name], call.filled_from[name] = part, said
     for name, use in entry.usage.slots.items():
         if use.implied and name not in call.values:
-            wording = [word for at, word in enumerate(view.words) if at not in covered]
+            is_extra = entry.slots[name].type is Type.BOOLEAN and not entry.slots[name].required
+            skipped = covered | {at for at in range(len(view.words)) if is_extra and is_owned(view.sentence, at)}
+            wording = [word for at, word in enumerate(view.words) if at not in skipped]
             if found := implied(entry.slots[name], use, entry.usage, telling_keys(wording)):
                 call.values[name], call.implied[name] = found.value, found
                 call.filled_from[name] = " ".join(word.text for word in wording if word.key in found.triggers)

@@ -14,7 +14,6 @@ from kernel_host.routing.read.clues import closing, inside, opening
 from kernel_host.routing.read.span import Clues, Item, Span, Target
 from kernel_host.routing.read.stretches import stretches
 from kernel_host.routing.read.view import View
-from kernel_host.routing.read.word_votes import WORDING
 
 BEAM = 10
 NEGLIGIBLE = 7.0
@@ -53,7 +52,7 @@ class Reading:
 def read(view: View, candidates: list[Span] | None = None) -> Reading:
     """`candidates` are those of `spans_of` that the caller allows; by default all."""
     if view.context and view.context.verbatim:
-        target, size = _target(view, view.entry.slots[str(view.context.asked)], None), len(view.words)
+        target, size = _target(view, view.entry.slots[str(view.context.asked)]), len(view.words)
         return Reading((Span(target, target.slot, 0, size, [(0, size, None)], {}, 0.0),), 1.0)
     if not (candidates := spans_of(view) if candidates is None else candidates):
         return Reading((), 1.0)
@@ -93,16 +92,17 @@ def weights_with(examples: int) -> dict[str, float]:
     return {name: weight * reliance(examples)[name] for name, weight in WEIGHTS["reading"].items()}
 
 
-def _target(view: View, slot: Slot, column: int | None) -> Target:
+def _target(view: View, slot: Slot) -> Target:
     use = view.usage.slots.get(slot.name, UNSEEN)
-    votes, leads = (view.votes[column], view.leads[column]) if column and view.votes else ([], [])
+    column = view.entry.columns[slot.name]
+    votes, leads = (view.votes[column], view.leads[column]) if view.votes else ([], [])
     return Target(slot, use, slot.type in TEXTS and use.is_prose(slot), votes, leads)
 
 
 def spans_of(view: View) -> list[Span]:
     weights, spans = weights_with(view.usage.examples), []
-    for column, slot in enumerate(view.entry.slots.values(), WORDING + 1):
-        target = _target(view, slot, column)
+    for slot in view.entry.slots.values():
+        target = _target(view, slot)
         openings: dict[int, Clues] = {}
         closings: dict[int, Clues] = {}
         for items in stretches(view, target):

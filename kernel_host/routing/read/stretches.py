@@ -50,6 +50,11 @@ def _items(view: View, target: Target) -> Iterable[Item]:
     if slot.type is Type.EXPRESSION:
         return _expressions(view, target)
     items: list[Item] = [(at, at + 1, None) for at, word in enumerate(view.words) if word.kind in slot.kinds]
+    if slot.other_units:
+        elsewhere = {
+            at for at, word in enumerate(view.words) if view.language.units.get(word.lower) in slot.other_units
+        }
+        items = [item for item in items if item[1] not in elsewhere]
     if slot.type is Type.NUMBER and slot.units and "one" in view.sentence.classes:  # "an hour"
         units = [view.language.units.get(word.lower) for word in view.words[1:]]
         ones = [(at, unit) for at, unit in enumerate(units) if "one" in view.words[at].classes]
@@ -58,6 +63,8 @@ def _items(view: View, target: Target) -> Iterable[Item]:
             for at, unit in ones
             if (unit in slot.units or factor(unit, slot)) and (one := converted(1, unit, slot))
         ]
+    elif slot.type is Type.NUMBER and "one" in view.sentence.classes:
+        items += [(at, at + 1, 1) for at in range(len(view.words)) if closed.counts_one(slot, view.sentence, at)]
     if slot.type in (Type.DATE, Type.TIME) and not target.use.kinds.keys() <= slot.kinds:
         items += [item for item in texts(view, target) if item not in items]  # its examples have "evening 5"
     return items
@@ -102,12 +109,14 @@ def _expressions(view: View, target: Target) -> Iterator[Item]:
             or word.key in ("(", ")", *CURRENCY_SIGNS)
         )
 
+    def may_be_inside(word: Word) -> bool:
+        is_seen = word.key in target.use.inner and view.language.english(word.lower) == word.lower
+        return is_seen or is_arithmetic(word) or "within_sum" in word.classes
+
     words, start = view.words, 0
     while start < len(words):
         stop = start
-        while stop < len(words) and (
-            is_arithmetic(words[stop]) or words[stop].key in target.use.inner or "within_sum" in words[stop].classes
-        ):
+        while stop < len(words) and may_be_inside(words[stop]):
             stop += 1
         inside = [
             at

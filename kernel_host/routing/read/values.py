@@ -14,6 +14,7 @@ from kernel_host.routing.parse import sql
 from kernel_host.routing.parse.dates import Day, Looking
 from kernel_host.routing.parse.places import OWN_ZONE, Place, within
 from kernel_host.routing.parse.sentence import Sentence
+from kernel_host.routing.parse.sums import in_english
 from kernel_host.routing.parse.words import PLAIN, SQL, Kind, Word, as_typed
 from kernel_host.routing.read.units import converted, factor
 
@@ -87,6 +88,8 @@ def value_in(
         )
     if slot.type is Type.NUMBER:
         return abs(first.value) if form is Form.BARE and isinstance(first.value, int | float) else None
+    if slot.type is Type.EXPRESSION and not first.quoted and "sums" in sentence.language.data:
+        return in_english(typed, words, sentence.language)
     if form is Form.BARE:
         is_spelled_out = len(words) == 1 and first.kind is Kind.NUMBER and not typed[-1].isdigit()
         return first.value and str(first.value) if is_spelled_out else typed.lstrip("#@")

@@ -60,7 +60,11 @@ class View:
             return "glue"
         if key in profile.own:
             return "own"
-        if kind is Kind.WORD or kind is Kind.FLAG or (kind in UNTYPED and word.text in self.usage.spellings):
+        if (
+            kind is Kind.WORD
+            or kind is Kind.FLAG
+            or ((kind in UNTYPED or kind is Kind.DATE) and word.text in self.usage.spellings)
+        ):
             is_known = key in self.usage.wording or key in profile.labels
             return "known" if is_known or (profile.reads and "asking" in word.classes) else "unknown"
         if kind is Kind.COMPOUND and profile.own.issuperset(self.language.name_keys(key)):
