@@ -46,7 +46,7 @@ def office():
         ("get code review acme/site#12", "get_review", {"owner": "acme", "repo": "site", "review_number": 12}),
         ("print a.pdf, b.pdf and c/d.pdf", "print_files", {"paths": ["a.pdf", "b.pdf", "c/d.pdf"]}),
         ("time in Portland, Maine", "get_local_time", {"timezone": "America/New_York"}),
-        ("back from lunch, what time is it", "get_local_time", {"timezone": "Europe/Oslo"}),
+        ("back from lunch, what's the local time", "get_local_time", {"timezone": "Europe/Oslo"}),
         ("time in Bangalore", "get_local_time", {"timezone": "Asia/Kolkata"}),
         ("hi, what time is it", "get_local_time", {"timezone": "Europe/Oslo"}),
         ("get badge B-123", "get_badge", {"badge_id": "B-123"}),

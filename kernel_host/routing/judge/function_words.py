@@ -90,7 +90,8 @@ def joins_requests(left: Leftover) -> float:
         return float(not view.context and not view.has_noun)
     if view.context or rest is None or left.word.key == ",":
         return 0.0
-    if rest in call.covered or (view.words[rest].key in view.profile.labels and rest + 1 in call.covered):
+    is_argument = rest in call.covered or (view.words[rest].key in view.profile.labels and rest + 1 in call.covered)
+    if is_argument and all(word.classes.isdisjoint(("sequence", "pronoun")) for word in view.words[left.at : rest]):
         return left.rarity / 4
     is_command = not _COMMANDS.isdisjoint(view.words[rest].classes) and set(view.roles[: left.at]) != {"glue"}
     return 1.0 if is_command or "sequence" in left.word.classes else float(left.rarity**0.5 / 2)

@@ -183,8 +183,12 @@ def other_thing(value: Value) -> float:
 
 
 def goes_on(value: Value) -> float:
-    """It holds "then", or "and" before a verb, and so perhaps a further request."""
-    pairs = pairwise(value.words)
+    """It holds "then", or "and" before a verb or between two names, and so perhaps a further request."""
+    span = value.span
+    is_one_name = span.slot.type is Type.NAME and len(span.items) == 1
     return any(
-        "sequence" in word.classes or ("joiner" in word.classes and after.classes & _COMMANDS) for word, after in pairs
+        "sequence" in word.classes
+        or ("joiner" in word.classes and not after.classes.isdisjoint(_COMMANDS))
+        or ("joiner" in word.classes and is_one_name and word.text.isalpha() and word.key not in span.target.use.inner)
+        for word, after in pairwise(value.words)
     )
