@@ -116,6 +116,10 @@ def test_a_history_of_the_wrong_shape_is_refused(entry):
         shop().decide("again", [entry])
 
 
+def test_a_request_for_any_thing_asks_which():
+    assert shop().decide("assign a repair to Ines", [ASSIGN]).missing == ["repair_id"]
+
+
 def test_a_doubtful_follow_up_names_the_last_tool_first():
     decision = shop().decide("and the soggy one", [FORECAST])
     assert (decision.action, decision.candidates[0][0]) == ("escalate", "get_forecast")

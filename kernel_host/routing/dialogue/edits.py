@@ -81,7 +81,8 @@ def _is_own_request(edit: Edit) -> bool:
     if edit.kept and any(span.slot.required for span in call.reading.spans):
         # "Show b.txt" does not mean the first lines that were asked of a.txt, though a bare "b.txt" does.
         return bool(rest)
-    return any(says_what_to_do(view, at) and "asking" not in view.words[at].classes for at in rest)
+    is_new_question = view.sentence.mood is Mood.QUESTION and any(view.roles[at] == "unknown" for at in rest)
+    return is_new_question or any(says_what_to_do(view, at) and "asking" not in view.words[at].classes for at in rest)
 
 
 def other_tool(edit: Edit) -> float:

@@ -90,8 +90,11 @@ def _is_new_request(alone: Outcome, last: PastCall) -> bool:
     if alone.tried is None:
         return alone.is_local
     call, view, classes = alone.tried.call, alone.tried.call.view, alone.request.sentence.classes
-    if call.missing or not LEANING.isdisjoint(classes):
+    if not LEANING.isdisjoint(classes):
         return False
+    if call.missing:  # "the first lines of a file" means another file, about which to ask
+        lacks_thing = any(view.entry.slots[name].roles & {"id", "path"} for name in call.missing)
+        return lacks_thing and alone.is_local and "one" in classes and not marks_of(view.sentence)
     if not alone.decision.leans_on_history and view.has_verb and view.has_noun:
         return alone.is_complete or not marks_of(alone.request.sentence)
     if not (alone.is_complete and stands_alone(alone)) or _drops_pronoun(alone):
@@ -105,7 +108,9 @@ def _drops_pronoun(alone: Outcome) -> bool:
     if alone.tried is None or not alone.decision.leans_on_history or alone.tried.call.has_precedent:
         return False
     call, sentence = alone.tried.call, alone.request.sentence
-    objects = [at + 1 for at in sentence.heads if at + 1 < len(sentence.words) and at + 1 not in call.covered]
+    # After a value, the pronoun may stand for that: "order 5 is done, close it".
+    first_value = min(call.covered, default=len(sentence.words))
+    objects = [at + 1 for at in sentence.heads if at + 1 < first_value]
     usual = call.view.usage.wording if call.reading.spans or call.view.has_noun else ()
     return any(points(sentence, at) and sentence.words[at].key not in usual for at in objects)
 
