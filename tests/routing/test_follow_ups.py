@@ -99,6 +99,8 @@ def test_a_complete_new_request_inherits_nothing(last, text, name, arguments):
             pytest.param([ASSIGN], remark, id=remark)
             for remark in ("just kidding", "sorry, wrong chat", "actually forget it", "now sing", "tell Dana")
         ),
+        pytest.param([TIME], "flights to Dubai", id="another subject"),
+        pytest.param([TIME], "and hotels in Oslo?", id="another subject after 'and'"),
         pytest.param([READ], "12", id="a value of another kind"),
         pytest.param([ASSIGN], "invoice repair 8", id="another verb after a write"),
         pytest.param([ASSIGN], "and show Tomas", id="a wish to see after a write"),

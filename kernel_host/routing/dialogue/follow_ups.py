@@ -93,7 +93,8 @@ def _is_new_request(alone: Outcome, last: PastCall) -> bool:
     if not LEANING.isdisjoint(classes):
         return False
     if call.missing:  # "the first lines of a file" means another file, about which to ask
-        lacks_thing = any(view.entry.slots[name].roles & {"id", "path"} for name in call.missing)
+        slots = [view.entry.slots[name] for name in call.missing]
+        lacks_thing = any("path" in slot.roles or slot.words[-1:] == ["id"] for slot in slots)
         return lacks_thing and alone.is_local and "one" in classes and not marks_of(view.sentence)
     if not alone.decision.leans_on_history and view.has_verb and view.has_noun:
         return alone.is_complete or not marks_of(alone.request.sentence)
