@@ -19,6 +19,7 @@ from kernel_host.routing.pipeline import Outcome, Pipeline
 from kernel_host.routing.read.draft import Draft
 from kernel_host.routing.read.view import Context, View
 
+_INTERJECTING = frozenset({"polite", "negator", "correction"})
 _DESCRIBING = frozenset({"article", "vague", "asking", "filler"})
 _DEICTIC = frozenset({"me", "you", "pronoun", "backward"})
 """Words with which people speak of the conversation itself."""
@@ -34,7 +35,8 @@ def answered(pipeline: Pipeline, asked: Decision, text: str, decide_alone: Calla
         return Outcome(Decision(Action.REPLY, "The question is dropped.", reply="All right."), alone.request)
     if asked.choices:
         return _chosen_twin(pipeline, asked, text, alone)
-    if slot is None or (not takes_yes and _hesitates(sentence)) or _is_other_request(alone, tool, entry):
+    is_ruled_out = alone.decision.stop == "too_long" or (not takes_yes and _hesitates(sentence))
+    if slot is None or is_ruled_out or _is_other_request(alone, tool, entry):
         return None
     values = flattened(asked.arguments, entry.slots)
     is_text = slot.type is Type.PHRASE or entry.usage.slots.get(slot.name, UNSEEN).is_prose(slot)
@@ -61,8 +63,8 @@ def _hesitates(sentence: Sentence) -> bool:
 def _is_other_request(alone: Outcome, tool: str, entry: Entry) -> bool:
     """It is a request in its own right, or calls this one off, as "don't send it" does."""
     first, *rest = alone.request.sentence.words
-    if not rest or alone.decision.stop == "too_long":
-        return alone.decision.stop == "too_long"
+    if not rest:
+        return False
     calls_off = "negator" in first.classes and rest[0].key.lstrip(NOT) in entry.profile.verbs | entry.profile.name
     return calls_off or (stands_alone(alone) and (alone.decision.tool != tool or alone.is_complete))
 
@@ -86,15 +88,9 @@ def _is_talk(sentence: Sentence, slot: Slot) -> bool:
     # As a dictionary has them: in a request, "one" is a number and "that's" only filler.
     classes = [sentence.language.classes(word.lower) | sentence.language.classes(word.key) for word in words]
     is_order_to_show = "asking" in classes[0] and any(word.is_glue for word in words[1:2])
-    if (
-        sentence.mood is Mood.QUESTION
-        or is_order_to_show
-        or not classes[0].isdisjoint(("polite", "negator", "correction"))
-    ):
+    if sentence.mood is Mood.QUESTION or is_order_to_show or classes[0] & _INTERJECTING:
         return True
-    is_described = any(
-        one & _DESCRIBING and word.key in slot.labels for one, word in zip(classes, words[1:], strict=False)
-    )
+    is_described = any(word.key in slot.labels and classes[at] & _DESCRIBING for at, word in enumerate(words[1:]))
     has_content = any(word.kind is not Kind.WORD or word.classes <= {"place", "action"} for word in words)
     return is_described or not has_content or any(one & _DEICTIC for one in classes)
 
@@ -110,9 +106,8 @@ def _is_remark(call: Draft, is_text: bool) -> bool:
     rest = [at for at in range(len(view.words)) if at not in call.covered]
     if not word.classes.isdisjoint(_DEICTIC | {"yes"}) or (rest and view.sentence.mood is Mood.QUESTION):
         return True
-    is_unlike = (
-        use.stated and Kind.WORD not in use.kinds and span.clues.keys().isdisjoint(("seen_before", "label_before"))
-    )
+    has_cue = "seen_before" in span.clues or "label_before" in span.clues
+    is_unlike = use.stated and Kind.WORD not in use.kinds and not has_cue
     return any(
         (is_unlike and at < span.start)
         or (view.roles[at] == "unknown" and "light" not in view.words[at].classes)
@@ -124,9 +119,7 @@ def _is_remark(call: Draft, is_text: bool) -> bool:
 def _corrects(words: list[Word], values: Mapping[str, Any]) -> bool:
     """It starts as a correction does, or ends in another code like one that the call has."""
     is_set_off = any(word.key == "," or "correction" in word.classes for word in words[1:2])
-    is_like_value = words[-1].kind is Kind.CODE and outline(words[-1].text) in {
-        outline(str(one)) for one in values.values()
-    }
+    is_like_value = words[-1].kind is Kind.CODE and outline(words[-1].text) in map(outline, map(str, values.values()))
     return is_like_value or (is_set_off and not words[0].classes.isdisjoint(("correction", "polite", "me")))
 
 

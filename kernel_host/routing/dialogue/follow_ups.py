@@ -1,7 +1,7 @@
 """What a request means after some calls. A complete new request inherits nothing.
 
-Any other is tried as a sum on the last result, with its pronoun written out, as an edit of the last call, and as a
-call to another tool that takes over the last call's values. The first of these that has an opinion decides.
+Any other is tried as a sum on the last result, as an edit of the last call, with its pronoun written out, and as a call
+to another tool that takes over the last call's values. An edit without a word such as "and" comes after the pronoun.
 """
 
 from collections.abc import Callable, Iterator, Sequence

@@ -43,8 +43,9 @@ def written_out(sentence: Sentence, turn: Sequence[PastCall]) -> Iterator[tuple[
         named = [slot for slot in slots if noun and noun.key in slot.labels]
         for slot in named or slots:
             value = call.values[slot.name]
-            said, label = _said(value, slot, call, sentence), noun.text if noun else _label(slot, value, sentence)
-            yield f"{before}{f'{label} {said}'.lstrip()}{after}", Thing({slot.name: value}, call, said)
+            said = _said(value, slot, call, sentence)
+            named_as = f"{noun.text} {said}" if noun else said
+            yield f"{before}{named_as}{after}", Thing({slot.name: value}, call, said)
         if not noun and (phrase := _as_worded(call, slots, sentence)):
             yield f"{before}{phrase}{after}", Thing({slot.name: call.values[slot.name] for slot in slots}, call, phrase)
 
@@ -128,11 +129,3 @@ def _said(value: Any, slot: Slot, call: PastCall, sentence: Sentence) -> str:
             return places[0].text
     items = value if isinstance(value, list) else [value]
     return ", ".join(f'"{item}"' if " " in str(item) else str(item) for item in items)
-
-
-def _label(slot: Slot, value: Any, sentence: Sentence) -> str:
-    """The noun that a bare number needs."""
-    is_needed = (
-        str(value).isdigit() and len(slot.words) > 1 and sentence.language.key(slot.words[0]) not in sentence.keys
-    )
-    return slot.words[0] if is_needed else ""
