@@ -85,7 +85,7 @@ class Pipeline:
             self.stopped(decision, Stopped(Stop.UNCLEAR_SERVER, " and ".join(servers)))
         else:
             self.judge(decision, found.tried, doubts, names)
-            is_far = decision.cause is Cause.TWO_TOOLS and tally.candidates[0].similarity < _FAR
+            is_far = decision.cause is Cause.TWO_TOOLS and tally.candidates[0].nearest[0] < _FAR
             if is_far or (found.tool_doubt.risk > _NO_TOOL and decision.cause not in (Cause.NEGATION, Cause.CONDITION)):
                 decision.cause, decision.reason, decision.stopped_by = Cause.NO_TOOL, "No tool fits the request.", None
         return Outcome(decision, request, found.tried, doubts, servers or (), found.evidence)
@@ -109,7 +109,7 @@ class Pipeline:
             query = Query(depth, (encoder.skim if depth is Depth.SKIM else encoder.recall)(request.sentence.masked))
             tally, steered = vote.tally(query, words, self._boosts(by_keyword)), by_keyword
             similarity, example = catalogue.steering[0].nearest(query)
-            if not steered and similarity >= _GROUP_EXAMPLE and similarity >= tally.candidates[0].similarity:
+            if not steered and similarity >= _GROUP_EXAMPLE and similarity >= tally.candidates[0].nearest[0]:
                 steered = [catalogue.steering[1][example]]
                 tally = vote.tally(query, words, self._boosts(steered))
             if tally.is_decisive:
@@ -195,19 +195,21 @@ class Pipeline:
             scored.sort(key=lambda pair: (-pair[1], catalogue.tools[pair[0]].group not in servers))
         else:
             confidence /= len(names[first])
-        floor = tally.rough.item(first) - _RUNNER_UP
-        close = [one for one in tally.ranking[:_RUNNERS_UP] if tally.rough.item(one) >= floor]
+        floor, runners_up = tally.rough.item(first) - _RUNNER_UP, tally.ranking[: _RUNNERS_UP * (tier is Tier.MEDIUM)]
+        close = self._named([one for one in runners_up if tally.rough.item(one) >= floor])
         routed = steered + catalogue.groups.of(names[first])
-        offered = catalogue.groups.offer(tier, routed, self._named(close), self._named(tally.ranking))
+        offered = catalogue.groups.offer(tier, routed, close, self._named(tally.ranking))
         decision = Decision(Action.ESCALATE, "", candidates=scored, confidence=confidence, tier=tier, offered=offered)
         decision.margin = found.margin / _SCORE_SCALE if found else 0.0
         for one in candidates[:3]:
-            text = self.knowledge.entries[one.position].as_written(one.nearest)
-            decision.neighbours.append(Neighbour(text, names[one.position][0], one.similarity))
+            similarity, masked = one.nearest
+            text = self.knowledge.entries[one.position].as_written(masked)
+            decision.neighbours.append(Neighbour(text, names[one.position][0], similarity))
         return decision
 
     def _named(self, positions: list[int]) -> list[str]:
-        return [name for position in positions for name in self.catalogue.names[position]]
+        names = self.catalogue.names
+        return [name for position in positions for name in names[position]]
 
 
 def _escalate(decision: Decision) -> None:

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from datetime import datetime, tzinfo
+from datetime import UTC, datetime, tzinfo
+from functools import partial
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -96,7 +97,7 @@ class Router:
         cache: Path | None = None,
         progress: Progress | None = None,
     ) -> "Router":
-        zone, clock = _zone(timezone), clock or datetime.now
+        zone, clock = _zone(timezone), clock or partial(datetime.now, UTC)
         spoken = language_of_examples(_example_texts(tools)) if language is None else load_language(language)
         setup = Setup(load_encoder(settings.model), spoken, settings.examples, cache)
         catalogue = Catalogue(tools, groups or {}, setup, _moment(zone, clock), progress=progress)

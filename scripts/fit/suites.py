@@ -13,7 +13,7 @@ from kernel_host.evaluation.suite import Json
 DATA = Path(__file__).with_name("data")
 FEW_EXAMPLES = 3
 OUTSIDE = {
-    "snips": (0.6, 0.8),
+    "snips": (0.6, 1.1),
     "clinc150": (0.3, 2.2),
     "toole": (0.06, 1.5),
     "sgd": (0.1, 1),
@@ -63,7 +63,7 @@ def sources(shared: Path) -> Iterator[Source]:
             yield Source(f"{family}-{code}", family, load_suite(DATA / f"{family}-{code}"), 1.5)
     for code in ("de", "fr"):
         yield Source(f"home-{code}", "home", replace(load_suite(shared / f"home-{code}"), exact=False), 0.6)
-    yield Source("snips-stream", "snips", load_suite(shared / "snips-stream"), 0.2, learns=True)
+    yield Source("snips-stream", "snips", load_suite(shared / "snips-stream"), 0.2, learns=True, caution=1.6)
     for name, (weight, caution) in OUTSIDE.items():
         suite = replace(load_suite(shared / name), exact=False)
         yield Source(name, name.partition("-")[0], suite, weight, caution=caution)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from kernel_host.routing.catalogue.profile import Profile
 from kernel_host.routing.catalogue.slot import Slot
 from kernel_host.routing.catalogue.usage import Usage
 from kernel_host.routing.judge.stops import stop_phrases
+from kernel_host.routing.language import Language
 from kernel_host.routing.limits import MAX_VOTERS
 from kernel_host.routing.parse.sentence import Sentence
 from kernel_host.routing.parse.words import UNTYPED
@@ -143,15 +144,9 @@ class Entry:
     @cached_property
     def known_words(self) -> Vector:
         """A vector for each word of the tool's description, and for the commonest of its examples' wording."""
-        words = [
-            *self.profile.described.replace(":", "").split(" "),
-            *[self.profile.language.english(word) for word, _ in self.usage.spellings.most_common(_KNOWN_WORDS)],
-        ]
-        content = [
-            word
-            for word in dict.fromkeys(words)
-            if word.isalpha() and word.islower() and not self.profile.language.classes(word)
-        ]
+        language, described = self.profile.language, self.profile.described.replace(":", "").split(" ")
+        words = dict.fromkeys([*described, *dict(self.usage.spellings.most_common(_KNOWN_WORDS))])
+        content = [meant for word in words if (meant := _content(language, word))]
         return np.array([self.encoder.term(word).vector for word in content or [""]])
 
     def _with_voters(self, votes: WordVotes, samples: Sequence[Sample]) -> WordVotes:
@@ -166,6 +161,12 @@ class Entry:
                 labels += own
             votes = _extended(votes, np.concatenate(rows), labels, len(columns) + 1)
         return votes
+
+
+@lru_cache(maxsize=5_000)
+def _content(language: Language, word: str) -> str | None:
+    """A word as the encoder sees it, unless the language lists it or it is no plain word."""
+    return language.english(word) if word.isalpha() and word.islower() and not language.classes(word) else None
 
 
 def _extended(votes: WordVotes, rows: Vector, labels: Iterable[int], columns: int) -> WordVotes:

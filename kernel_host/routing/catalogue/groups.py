@@ -69,13 +69,16 @@ class Groups:
 
     def within(self, groups: Sequence[str], ranked: Sequence[str]) -> list[str]:
         """The tools of these groups: first those that are ranked, in that order."""
-        members = dict.fromkeys(name for group in groups for name in self.members.get(group, ()))
-        return list(dict.fromkeys([name for name in ranked if name in members] + list(members)))[:MAX_OFFERED]
+        members = [name for group in groups for name in self.members.get(group, ())]
+        return _in_order(dict.fromkeys(members), ranked)[:MAX_OFFERED] if members else []
 
     @staticmethod
     def _capped(wanted: Sequence[str], ranked: Sequence[str]) -> list[str]:
-        chosen = dict.fromkeys(list(dict.fromkeys(wanted))[:MAX_OFFERED])
-        return list(dict.fromkeys([name for name in ranked if name in chosen] + list(chosen)))
+        return _in_order(dict.fromkeys(list(dict.fromkeys(wanted))[:MAX_OFFERED]), ranked)
+
+
+def _in_order(tools: dict[str, None], ranked: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys(filter(tools.__contains__, ranked)) | tools)
 
 
 def _words(text: str) -> tuple[str, ...]:

@@ -3,8 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from copy import copy
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from kernel_host.routing.catalogue.alignment import Alignment, Spelling
@@ -228,7 +227,5 @@ as_json = canonical
 
 
 def _copied(counts: _T) -> _T:
-    twin = copy(counts)
-    for name in (one.name for one in fields(counts)):
-        setattr(twin, name, copy(getattr(counts, name)))
-    return twin
+    parts: list[Any] = [getattr(counts, name) for name in counts.__slots__]
+    return type(counts)(*[part if isinstance(part, int) else part.copy() for part in parts])

@@ -1,18 +1,21 @@
 """A pronoun, a tense or an "and" is evidence only where the call may have dropped what it stands for."""
 
+from functools import cache
+
 from kernel_host.routing.catalogue.slot import TEXTS, Type
 from kernel_host.routing.catalogue.usage import UNSEEN
 from kernel_host.routing.judge.evidence import Piece
 from kernel_host.routing.judge.leftover import Leftover
-from kernel_host.routing.parse.words import Kind, Word
+from kernel_host.routing.parse.words import Kind
 
 _COMMANDS = frozenset({"action", "asking"})
 _FIXES_THE_PAST = (Kind.DATE, Kind.HASH, Kind.CODE)
 
 
-def pieces(word: Word) -> tuple[Piece[Leftover], ...]:
-    """The evidence that a word can give as one of these; nothing, if it is none of them."""
-    return next(((piece,) for name, piece in _BY_CLASS if name in word.classes), ())
+@cache
+def pieces(classes: frozenset[str]) -> tuple[Piece[Leftover], ...]:
+    """The evidence that a word of these classes can give as one of these; nothing, if it is none of them."""
+    return next(((piece,) for name, piece in _BY_CLASS if name in classes), ())
 
 
 def person(left: Leftover) -> float:

@@ -47,6 +47,12 @@ def value_doubts(call: Draft) -> Iterator[Doubt]:
             ]
             value = Value(view, span, words, min(max(sum(votes) / max(len(votes), 1), 0), 1))
             evidence |= {name: span.clues[name] for name in _FROM_THE_READER if name in span.clues}
+            if (
+                "other_label" in evidence
+                and cue_at(view.sentence, span.start) in call.covered
+                and "label_after" in span.clues
+            ):
+                del evidence["other_label"]  # that word is itself a value
             evidence |= gathered(value, _pieces(span, words))
         yield Doubt("value", as_typed(view.sentence.text, words), evidence)
     for name, found in call.implied.items():

@@ -24,8 +24,8 @@ QUESTION_DOUBT = 2.5
 """A question costs less than a call if it is wrong, so it may carry this many times the doubt."""
 
 _STRONG_READING = 25.0
-OUT_OF_REACH = 2.5
-"""A candidate is not read if it would stay this far behind even without a flaw."""
+OUT_OF_REACH = 4.0
+"""A candidate is not read if it would stay this far behind even without a flaw. One without arguments cannot gain."""
 _WIDE_MARGIN = 9.0
 _LIKE = 0.6
 _STAND_IN_FIT = 0.8
@@ -52,18 +52,19 @@ def is_certain(certainty: float, *, asks: bool) -> bool:
 def verdict(entries: Sequence[Entry], tally: Tally, request: Request, unserved: Nearest) -> Verdict:
     """Read the request for each close candidate, and reorder the candidates by how well that went."""
     attempts: dict[int, Attempt] = {}
-    candidates, best, worst = tally.candidates, -inf, inf
+    candidates, best, least = tally.candidates, -inf, inf
     has_stand_in = entries[candidates[0].position].profile.tool.is_fallback
     for one in candidates:
-        if one.score > best - OUT_OF_REACH or has_stand_in:
-            tried = attempts[one.position] = attempt(View(entries[one.position], request))
-            flaws, strength = _flaws(tried), {"reading": _strength(tried)}
-            best = max(best, one.score + (loss := weighed(WEIGHTS["vote"], flaws)))
-            change = loss + weighed(WEIGHTS["vote"], strength)
-            one.evidence |= flaws | strength
-            one.score, worst = one.score + change, min(worst, change)
+        entry = entries[one.position]
+        if one.score > best - OUT_OF_REACH * bool(entry.slots) or has_stand_in:
+            tried = attempts[one.position] = attempt(View(entry, request))
+            flaws, merits = _flaws(tried), _merits(tried)
+            loss, gain = weighed(WEIGHTS["vote"], flaws), weighed(WEIGHTS["vote"], merits)
+            best, least = max(best, one.score + loss), min(least, loss + gain)
+            one.evidence |= flaws | merits
+            one.score += loss + gain
         else:
-            one.score += worst
+            one.score += least
     candidates.sort(key=lambda one: (-one.score, one.position not in attempts))
     _give_way(entries, candidates, attempts)
     first, *others = candidates
@@ -78,20 +79,21 @@ def _flaws(tried: Attempt) -> dict[str, float]:
     call, view = tried.call, tried.call.view
     entry, profile = view.entry, view.entry.profile
     mood, is_action = view.sentence.mood, not profile.reads and not profile.verbs.isdisjoint(profile.name)
+    fit = tried.fit if entry.slots else prod([1 - doubt.risk for doubt in tried.doubts if _is_grave(doubt)])
     lone = [span for span in call.reading.spans if span.slot.many and span.slot.required and len(span.items) == 1]
     return {
-        "misfit": 1
-        - (tried.fit if entry.slots else prod([1 - doubt.risk for doubt in tried.doubts if _is_grave(doubt)])),
+        "misfit": 1 - fit,
         "not_an_order": (is_action and mood is not Mood.ORDER) / (1 + entry.usage.moods.get(mood, 0)),
         "no_verb": (not view.has_verb and bool(entry.slots)) * (0.4 if profile.reads else 1.0),
-        "new_wording": float(not call.has_precedent),
         "lacks_arguments": len(call.missing) ** 0.5,
         "list_of_one": sum(1 / (1 + entry.usage.slots.get(span.slot.name, UNSEEN).lone) for span in lone),
     }
 
 
-def _strength(tried: Attempt) -> float:
-    return min(sum([span.score for span in tried.call.reading.spans]) / _STRONG_READING, 1)
+def _merits(tried: Attempt) -> dict[str, float]:
+    """How strong its reading is, and whether an example has the same wording."""
+    strength = sum([span.score for span in tried.call.reading.spans]) / _STRONG_READING
+    return {"reading": min(strength, 1), "new_wording": float(not tried.call.has_precedent)}
 
 
 def _is_grave(doubt: Doubt) -> bool:
@@ -130,7 +132,7 @@ def _serves_as_well(own: Attempt, fallback: Attempt) -> bool:
 
 def _tool_doubt(tried: Attempt, first: Candidate, margin: float, query: Query, unserved: Nearest) -> Doubt:
     view = tried.call.view
-    entry, nearest = view.entry, first.similarity
+    entry, (nearest, example) = view.entry, first.nearest
     wording = [at for at in range(len(view.words)) if at not in tried.call.covered and view.roles[at] != "glue"]
     evidence = {
         "bias": 1.0,
@@ -146,7 +148,7 @@ def _tool_doubt(tried: Attempt, first: Candidate, margin: float, query: Query, u
     }
     (similarity, text), against = entry.against.nearest(query), entry.rejected
     similarity, text = max((similarity, against[text].text if text else ""), unserved)
-    if first.nearest in entry.unusable and first.nearest not in entry.precedents:
+    if example in entry.unusable and example not in entry.precedents:
         evidence["like_composed"] = 1.0
     if similarity > max(nearest - 0.1, _LIKE):
         evidence["counterexample"] = min((similarity - nearest + 0.1) * 10, 2)

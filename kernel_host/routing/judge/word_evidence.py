@@ -1,19 +1,22 @@
 """The evidence from each word that is no part of a value. Each function is one piece, named as its weight is."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from math import log
 
 from kernel_host.routing.catalogue.slot import Slot, Type
-from kernel_host.routing.catalogue.usage import UNSEEN, sort_of
+from kernel_host.routing.catalogue.usage import UNSEEN
 from kernel_host.routing.judge import function_words
 from kernel_host.routing.judge.evidence import Doubt, Piece, gathered
 from kernel_host.routing.judge.leftover import Leftover
+from kernel_host.routing.language import Language
 from kernel_host.routing.parse.words import NOT, PLAIN, Kind, Word
 from kernel_host.routing.read.draft import Draft
 from kernel_host.routing.read.surroundings import bound_after, cue_at
 from kernel_host.routing.read.units import factor
 from kernel_host.routing.read.word_votes import WORDING
 
+_undone = lru_cache(maxsize=5_000)(Language.undone)
 _USUAL_WORDS = 7
 _FAINT = 0.25
 """A word that points at an argument less surely than this does not point at it."""
@@ -21,21 +24,23 @@ _FAINT = 0.25
 
 def word_doubts(call: Draft) -> Iterator[Doubt]:
     view, unfilled, explained = call.view, _unfilled(call), call.covered | _relation_words(call)
+    opposites = () if view.profile.name <= view.sentence.keys else view.profile.opposites
     for at, word in enumerate(view.words):
-        pieces = () if at in explained else _pieces(call, at, word)
-        if (
-            word.key in view.profile.opposites
-            and at not in call.covered
-            and not view.profile.name <= view.sentence.keys
-        ):
+        if word.key in opposites and at not in call.covered:
             yield Doubt("word", word.text, {"bias": 1.0, "other_action": 2.0})
-        elif pieces and (evidence := gathered(Leftover(call, view, at, word, unfilled), pieces)):
-            yield Doubt("word", word.text, {"bias": 1.0, **evidence})
+        elif at not in explained and (pieces := _pieces(call, at, word)):
+            evidence = gathered(Leftover(call, view, at, word, unfilled), pieces)
+            if "other_action" in evidence:  # neither of these excuses another verb
+                for excuse in ("no_arguments", "like_known_word"):
+                    evidence.pop(excuse, None)
+            if evidence:
+                evidence["bias"] = 1.0
+                yield Doubt("word", word.text, evidence)
 
 
 def _pieces(call: Draft, at: int, word: Word) -> tuple[Piece[Leftover], ...]:
     role = call.view.roles[at]
-    if role != "own" and word.classes and (pieces := function_words.pieces(word)):
+    if role != "own" and word.classes and (pieces := function_words.pieces(word.classes)):
         return pieces
     if role == "glue":
         return ()
@@ -54,7 +59,8 @@ def _unfilled(call: Draft) -> list[Slot]:
 def _relation_words(call: Draft) -> set[int]:
     """The places of words such as "last" and "without", where a value took the relation that they give."""
     words, relations = call.view.words, call.view.language.relations
-    spans = [span for span in call.reading.spans if "relation_fits" in span.clues]
+    if not (spans := [span for span in call.reading.spans if "relation_fits" in span.clues]):
+        return set()
     near = [at for span in spans for at in range(max(span.start - 3, 0), span.start)]
     near += filter(None, (bound_after(call.view.sentence, span.stop) for span in spans))
     return {at for at in near if words[at].lower in relations or words[at].key == NOT}
@@ -62,6 +68,8 @@ def _relation_words(call: Draft) -> set[int]:
 
 def _belongs_to_value(call: Draft, word: Word) -> bool:
     """As its unit does, or a word of its slot's description."""
+    if not (call.values or call.missing):
+        return False
     unit, is_plain = (
         call.view.language.units.get(word.lower),
         word.kind is Kind.WORD and "constraint" not in word.classes,
@@ -115,7 +123,7 @@ def other_form(left: Leftover) -> float:
 def other_action(left: Leftover) -> float:
     """It is the verb of an order that the tool does not carry out. A write may have the same under another word."""
     view, word, profile = left.view, left.word, left.view.profile
-    if view.roles[left.at] == "unknown" and any(key in profile.name for key in view.language.undone(word.lower)):
+    if view.roles[left.at] == "unknown" and not profile.name.isdisjoint(_undone(view.language, word.lower)):
         return 1.0
     if left.at not in view.sentence.heads or word.lower in view.usage.heads or not _is_verb(left):
         return 0.0
@@ -150,7 +158,7 @@ def unused_value(left: Leftover) -> float:
     slots = left.view.entry.slots
     if "arithmetic" in left.word.classes and any(slots[name].type is Type.EXPRESSION for name in left.call.values):
         return 1.0
-    return {"value": 1.0, "name": 0.5}.get(sort_of(left.word), 0.0)
+    return {"value": 1.0, "name": 0.5}.get(left.sort, 0.0)
 
 
 def constraint(left: Leftover) -> float:
@@ -160,14 +168,14 @@ def constraint(left: Leftover) -> float:
 
 def novelty(left: Leftover) -> float:
     """The tool's examples keep bringing new words of its sort."""
-    return log(1 + 10 * left.view.entry.novelty.get(sort_of(left.word), 0.0))
+    return log(1 + 10 * left.view.entry.novelty.get(left.sort, 0.0))
 
 
 def no_arguments(left: Leftover) -> float:
     """The tool has no argument that the word could have been meant for; the more so, if its examples bring new ones."""
-    if left.view.entry.slots or other_action(left):
+    if left.view.entry.slots:
         return 0.0
-    sort = sort_of(left.word)
+    sort = left.sort
     return min(left.view.entry.novelty.get(sort, 0.0) * (1 if sort == "plain" else 10) + 0.3 * (sort == "plain"), 1.3)
 
 
@@ -175,8 +183,7 @@ def like_known_word(left: Leftover) -> float:
     """How near its vector is to that of a word which the tool knows."""
     if left.word.kind not in PLAIN:
         return 0.0
-    likeness = 1.0 if left.word.key in left.view.profile.details else left.view.familiarity(left.at)
-    return likeness * (other_action(left) != 1)
+    return 1.0 if left.word.key in left.view.profile.details else left.view.familiarity(left.at)
 
 
 def rare_word(left: Leftover) -> float:
@@ -186,7 +193,7 @@ def rare_word(left: Leftover) -> float:
 
 def long_request(left: Leftover) -> float:
     """The more words a request has, the less hangs on each plain one."""
-    return log(len(left.view.words) / _USUAL_WORDS) if sort_of(left.word) == "plain" else 0.0
+    return log(len(left.view.words) / _USUAL_WORDS) if left.sort == "plain" else 0.0
 
 
 def opens_clause(left: Leftover) -> float:
@@ -202,6 +209,8 @@ def missing_argument(left: Leftover) -> float:
 def aside(left: Leftover) -> float:
     """It is in a remark before the request proper. What users say of themselves may still be a constraint."""
     view = left.view
+    if len(view.sentence.clauses) < 2:
+        return 0.0
     clause = next((clause for clause in view.sentence.clauses[:-1] if left.at in clause), None)
     if clause is None or any(at in left.call.covered or view.roles[at] == "value" for at in clause):
         return 0.0
@@ -215,7 +224,7 @@ def after_preposition(left: Leftover) -> float:
 
 def open_argument(left: Leftover) -> float:
     """The call leaves out an optional argument that a word could give."""
-    return any(slot.type is not Type.NUMBER for slot in left.unfilled)
+    return bool(left.unfilled) and any(slot.type is not Type.NUMBER for slot in left.unfilled)
 
 
 def voted_value(left: Leftover) -> float:

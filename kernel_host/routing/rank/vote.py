@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
-from math import log
+from math import log1p
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,9 +31,15 @@ class Candidate:
     score: float
     """In log-odds: only differences between candidates, and the fitted constants, give it a meaning."""
     evidence: dict[str, float]
-    nearest: str
-    """The masked text of its nearest example."""
-    similarity: float
+    examples: Neighbours
+    query: Query
+    _nearest: tuple[float, str] | None = None
+
+    @property
+    def nearest(self) -> tuple[float, str]:
+        """The similarity and the masked text of its nearest example."""
+        self._nearest = self._nearest or self.examples.nearest(self.query)
+        return self._nearest
 
 
 @dataclass(slots=True)
@@ -95,18 +101,18 @@ class Vote:
         rough = centroids + _ROUGH_WORDS * words
         for position, boost in boosts.items():
             rough[position] += boost
-        best = np.argpartition(rough, -RANKED)[-RANKED:] if len(rough) > 4 * RANKED else np.arange(len(rough))
-        ranking: list[int] = best[(-rough[best]).argsort(kind="stable")[:RANKED]].tolist()
+        behind = -rough
+        best = behind.argpartition(RANKED)[:RANKED] if len(rough) > 2 * RANKED else np.arange(len(rough))
+        ranking: list[int] = best[behind[best].argsort(kind="stable")[:RANKED]].tolist()
         candidates = []
         for position in ranking[:SHORTLIST]:
             neighbours = self._neighbours[position]
-            similarity, nearest = neighbours.nearest(query)
             evidence = {
                 "centroid": centroids.item(position) + boosts.get(position, 0.0),
                 "blend": neighbours.blend(query) + boosts.get(position, 0.0),
                 "shared_words": words.item(position),
             }
-            candidates.append(Candidate(position, weighed(WEIGHTS["vote"], evidence), evidence, nearest, similarity))
+            candidates.append(Candidate(position, weighed(WEIGHTS["vote"], evidence), evidence, neighbours, query))
         candidates.sort(key=lambda candidate: -candidate.score)
         ranking[:SHORTLIST] = [candidate.position for candidate in candidates]
         return Tally(query, candidates, ranking, rough)
@@ -118,13 +124,13 @@ class Vote:
             return np.zeros(len(self._neighbours), dtype=np.float32)
         positions, weights, rarities = zip(*postings, strict=True)
         shared = np.bincount(np.concatenate(positions), np.concatenate(weights), len(self._neighbours))
-        return (shared / (sum(rarities) + 1 + len(terms) - len(postings))).astype(np.float32)
+        return shared.astype(np.float32) / (sum(rarities) + 1 + len(terms) - len(postings))
 
     def _posting(self, term: str) -> _Posting:
         counts = self.counts[term]
-        strength = np.log1p(np.fromiter(counts.values(), dtype=np.float32, count=len(counts)))
-        most = max(float(strength.max()), 1.0)
-        rarity = log(1 + len(self._neighbours) / max(float(strength.sum()) / most, 1.0))
-        posting = np.fromiter(counts, dtype=np.int64, count=len(counts)), strength * (rarity / most), rarity
+        strength = list(map(log1p, counts.values()))
+        most = max(*strength, 1.0)
+        rarity = log1p(len(self._neighbours) / max(sum(strength) / most, 1.0))
+        posting = np.array(list(counts)), np.array(strength) * (rarity / most), rarity
         self._postings[term] = posting
         return posting

@@ -14,7 +14,7 @@ _OUTVOTED = 0.75
 """A value neither starts nor ends at a word whose vote for wording leads by this much."""
 _FAVOURED = 0.3
 """With this vote for a slot, any word may start or end its value."""
-_LEEWAY, _FEW_EXAMPLES = 0.7, 30
+_LEEWAY, _FEW_EXAMPLES = 0.5, 60
 _FILES = frozenset({Kind.FILE, Kind.MEDIA})
 _LONGEST = {Type.NAME: 4, Type.PHRASE: 7, Type.PROSE: 7}
 _PROSE_BREAKS = frozenset({"preposition", "mark", "polite", "joiner"})
@@ -24,6 +24,7 @@ def texts(view: View, target: Target) -> Iterator[Item]:
     slot, use, words = target.slot, target.use, view.words
     takes_words = not (PLAIN.isdisjoint(slot.kinds) and PLAIN.isdisjoint(use.kinds)) or "place" in slot.roles
     longest = max(_LONGEST.get(slot.type, 1), use.longest + 2)
+    leeway = inf if target.is_prose else _leeway(view, target)
     for start, first in enumerate(words[: _last_start(view, target) + 1]):
         is_introduced = start > 0 and "introducer" in words[start - 1].classes
         if "here" in first.classes and "folder" in slot.roles:
@@ -34,7 +35,7 @@ def texts(view: View, target: Target) -> Iterator[Item]:
             is_usual = first.kind in slot.kinds or first.kind in use.kinds or (takes_words and first.kind is Kind.URL)
             if first.text and (is_usual or (first.quoted and slot.kinds.isdisjoint(SQL))):
                 yield start, start + 1, None
-        elif "introducer" in first.classes or not (is_introduced or not _is_outvoted(view, target, start)):
+        elif "introducer" in first.classes or (not is_introduced and _is_outvoted(view, target, start, leeway)):
             continue
         elif target.is_prose and _may_open_prose(view, start):
             yield from ((start, stop, None) for stop in _prose_ends(view, start, longest))
@@ -51,16 +52,22 @@ def _last_start(view: View, target: Target) -> int:
     return len(view.words)
 
 
-def _is_outvoted(view: View, target: Target, at: int) -> bool:
-    if not target.votes or view.roles[at] in ("value", "name"):
+def _is_outvoted(view: View, target: Target, at: int, leeway: float = inf) -> bool:
+    if not target.votes:
         return False
-    return view.best_votes[at] - target.votes[at] > _OUTVOTED
+    is_wording = view.roles[at] not in ("value", "name") and view.best_votes[at] - target.votes[at] > _OUTVOTED
+    return is_wording or view.best_leads[at] - target.leads[at] > leeway
+
+
+def _leeway(view: View, target: Target) -> float:
+    """How far the votes may go against all the words of a name: the less, the more examples they come from."""
+    return _LEEWAY * (1 + _FEW_EXAMPLES / view.usage.examples) if target.leads else inf
 
 
 def _may_be_edge(view: View, target: Target, at: int) -> bool:
     word, role = view.words[at], view.roles[at]
     if word.kind is Kind.NAME or (target.votes and target.votes[at] > _FAVOURED):
-        return True
+        return word.kind is not Kind.MARK or word.key not in ",.&"
     if role == "glue" or word.key == NOT or word.kind is Kind.FLAG or "sequence" in word.classes:
         return False
     if role == "own" and word.kind is Kind.WORD:
@@ -70,14 +77,13 @@ def _may_be_edge(view: View, target: Target, at: int) -> bool:
 
 def _name_ends(view: View, target: Target, start: int, longest: int, is_introduced: bool) -> Iterator[int]:
     words, files = view.words, 0
-    # How far the votes may go against all its words together: the less, the more examples they come from.
-    leeway = _LEEWAY * (1 + _FEW_EXAMPLES / view.usage.examples) if target.votes and not is_introduced else inf
+    leeway = inf if is_introduced else _leeway(view, target)
     for at in range(start, min(start + longest, len(words))):
-        word, is_outvoted = words[at], not is_introduced and _is_outvoted(view, target, at)
-        leeway -= view.best_votes[at] - target.votes[at] if target.votes else 0
-        files += word.kind in _FILES
+        leeway -= view.best_leads[at] - target.leads[at] if target.leads else 0
+        word, files = words[at], files + (words[at].kind in _FILES)
         if leeway < 0 or files > 1:
             return
+        is_outvoted = not is_introduced and _is_outvoted(view, target, at)
         if word.quoted or word.kind in _STANDS_ALONE or (is_outvoted and view.roles[at] in ("own", "known")):
             return
         if word.kind is Kind.MARK and word.key not in target.use.inner:

@@ -41,12 +41,13 @@ class View:
         """For wording and then for each slot: the vote of each word. Empty if the tool has no examples."""
         self.leads: list[list[float]] = []
         self.best_votes: list[float] = []
+        self.best_leads: list[float] = []
         self._familiarity: dict[int, float] = {}
         if voting and entry.slots and entry.usage.examples:
             votes = entry.votes.of(request.features)
             odds = np.log(np.maximum(votes, 0) + _FAINT_VOTE)
             self.votes, self.leads = votes.T.tolist(), ((odds - odds[:, WORDING, None]).T / 2).tolist()
-            self.best_votes = list(map(max, *self.votes))
+            self.best_votes, self.best_leads = list(map(max, *self.votes)), list(map(max, *self.leads))
 
     def familiarity(self, at: int) -> float:
         """How near a word's vector is to that of a word which the tool knows."""
