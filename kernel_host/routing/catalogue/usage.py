@@ -228,4 +228,5 @@ as_json = canonical
 
 def _copied(counts: _T) -> _T:
     parts: list[Any] = [getattr(counts, name) for name in counts.__slots__]
-    return type(counts)(*[part if isinstance(part, int) else part.copy() for part in parts])
+    copies: list[Any] = [part if isinstance(part, int) else part.copy() for part in parts]
+    return type(counts)(*copies)

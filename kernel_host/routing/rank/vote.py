@@ -15,6 +15,7 @@ from kernel_host.routing.rank.neighbours import Neighbours, Query
 
 SHORTLIST = 4
 RANKED = 40
+_SKIMMED = 128
 _DECISIVE, _LEAD, _WIDE_LEAD = 20.0, 2.0, 5.0
 """The score that decides a vote; what each point of its lead adds to that, and up to how many points."""
 _ROUGH_WORDS = 0.35
@@ -96,8 +97,7 @@ class Vote:
         return vote
 
     def tally(self, query: Query, words: Vector, boosts: Mapping[int, float]) -> Tally:
-        # `@` would share a large product out among threads, and wait for a busy core.
-        centroids = np.vecdot(self.centroids[query.depth], query.vector)
+        centroids = self._likenesses(query, words, boosts)
         rough = centroids + _ROUGH_WORDS * words
         for position, boost in boosts.items():
             rough[position] += boost
@@ -116,6 +116,20 @@ class Vote:
         candidates.sort(key=lambda candidate: -candidate.score)
         ranking[:SHORTLIST] = [candidate.position for candidate in candidates]
         return Tally(query, candidates, ranking, rough)
+
+    def _likenesses(self, query: Query, words: Vector, boosted: Iterable[int]) -> Vector:
+        """To each centroid. Of very many tools, a skim looks only at those that share most words with the request."""
+        centroids = self.centroids[query.depth]
+        if query.depth is Depth.PASS or len(words) < 4 * _SKIMMED:
+            # `@` would share a large product out among threads, and wait for a busy core.
+            likenesses: Vector = np.vecdot(centroids, query.vector)
+        else:
+            near, likenesses = (
+                np.append((-words).argpartition(_SKIMMED)[:_SKIMMED], np.array([*boosted], int)),
+                np.zeros_like(words),
+            )
+            likenesses[near] = np.vecdot(centroids[near], query.vector)
+        return likenesses
 
     def shared_words(self, terms: Sequence[str]) -> Vector:
         """For each entry, the share of the request's terms that it uses, the rarer ones counting for more."""
