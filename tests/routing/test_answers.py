@@ -26,6 +26,8 @@ def asked(text):
         (ASSIGN, "to Noor please", "assign_repair", {"repair_id": 7, "mechanic": "Noor"}),
         (NOTICE, "the pump is broken", "post_notice", {"message": "the pump is broken"}),
         (NOTICE, "fix a typo in the error message", "post_notice", {"message": "fix a typo in the error message"}),
+        (NOTICE, "no parking until May", "post_notice", {"message": "no parking until May"}),
+        (NOTICE, "waiting for their van", "post_notice", {"message": "waiting for their van"}),
         (NOTICE, 'use "back at noon"', "post_notice", {"message": "back at noon"}),
         (NOTICE, "message: back at noon", "post_notice", {"message": "back at noon"}),
         (NOTICE, '"let me think"', "post_notice", {"message": "let me think"}),
@@ -51,7 +53,7 @@ def test_hesitation_is_no_value(text, reply):
     [
         *("oh right, I forgot about that", "that's not what I meant", "you should know", "leave it empty"),
         *("the usual message", "make something up", "come up with one", "ugh this is annoying", "yes please"),
-        *("my boss will tell me later", "use the default", "hmm tricky"),
+        *("my boss will tell me later", "use the default", "no message", "hmm tricky"),
     ],
 )
 @pytest.mark.parametrize("text", [ASSIGN, NOTICE])

@@ -23,6 +23,8 @@ GET_TIME = hints(
         example("what is the date today"),
         example("what day is it"),
         example("what date is it"),
+        example("what's the date"),
+        example("the time"),
         example("which day of the week is it today"),
         example("show the current date and time"),
         example("what year is it"),

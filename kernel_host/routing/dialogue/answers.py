@@ -20,7 +20,7 @@ from kernel_host.routing.read.draft import Draft
 from kernel_host.routing.read.view import Context, View
 
 _INTERJECTING = frozenset({"polite", "negator", "correction"})
-_DESCRIBING = frozenset({"article", "vague", "asking", "filler"})
+_DESCRIBING = frozenset({"article", "vague", "asking", "filler", "negator"})
 _DEICTIC = frozenset({"me", "you", "pronoun", "backward"})
 """Words with which people speak of the conversation itself."""
 
@@ -86,13 +86,23 @@ def _is_talk(sentence: Sentence, slot: Slot) -> bool:
     if words[0].quoted:
         return False
     # As a dictionary has them: in a request, "one" is a number and "that's" only filler.
-    classes = [sentence.language.classes(word.lower) | sentence.language.classes(word.key) for word in words]
+    classes = [
+        sentence.language.classes(word.lower) | sentence.language.classes(word.text.lower().partition("'")[0])
+        for word in words
+    ]
     is_order_to_show = "asking" in classes[0] and any(word.is_glue for word in words[1:2])
-    if sentence.mood is Mood.QUESTION or is_order_to_show or classes[0] & _INTERJECTING:
+    is_plain_no = words[0].key == NOT and "'" not in words[0].lower and all(word.key != "," for word in words[1:2])
+    if sentence.mood is Mood.QUESTION or is_order_to_show or (classes[0] & _INTERJECTING and not is_plain_no):
         return True
-    is_described = any(word.key in slot.labels and classes[at] & _DESCRIBING for at, word in enumerate(words[1:]))
+    is_described = any(
+        word.key.lstrip(NOT) in slot.labels and classes[at] & _DESCRIBING for at, word in enumerate(words[1:])
+    )
     has_content = any(word.kind is not Kind.WORD or word.classes <= {"place", "action"} for word in words)
-    return is_described or not has_content or any(one & _DEICTIC for one in classes)
+    return (
+        is_described
+        or not has_content
+        or any(one & _DEICTIC and not one >= {"pronoun", "possessive"} for one in classes)
+    )
 
 
 def _is_remark(call: Draft, is_text: bool) -> bool:

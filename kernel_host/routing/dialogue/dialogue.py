@@ -12,7 +12,7 @@ from kernel_host.routing.dialogue.pieces import pieces_of
 from kernel_host.routing.dialogue.replay import replayed
 from kernel_host.routing.dialogue.several import as_one, as_several
 from kernel_host.routing.dialogue.twin_names import with_twin_names
-from kernel_host.routing.dialogue.wording import leans_on_history
+from kernel_host.routing.dialogue.wording import leans_on_history, with_mended_opening
 from kernel_host.routing.pipeline import Outcome, Pipeline
 
 
@@ -38,7 +38,11 @@ class Dialogue:
 
     def _after(self, text: str, earlier: Sequence[PastCall]) -> Outcome:
         alone = self._alone(text)
-        return followed(self.pipeline, alone, earlier, self._alone) if earlier else alone
+        if not earlier:
+            return alone
+        if mended := with_mended_opening(alone.request.sentence):
+            alone = self._alone(mended)
+        return followed(self.pipeline, alone, earlier, self._alone)
 
     def _alone(self, text: str) -> Outcome:
         outcome = with_twin_names(self.pipeline, text)

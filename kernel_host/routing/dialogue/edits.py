@@ -117,7 +117,7 @@ def remark(edit: Edit) -> float:
     if len(view.words) - len(edit.call.covered) < 2 or "correction" in sentence.classes:
         return 0.0
     if sentence.mood is Mood.ORDER:
-        return sentence.heads[:1] == [0] and "me" in view.words[0].classes and "possessive" not in view.words[0].classes
+        return 2.0 * (sentence.heads[:1] == [0] and view.words[0].classes & {"me", "possessive"} == {"me"})
     is_yes_or_no = "filler" in sentence.opening.classes and "asking" not in sentence.opening.classes
     return sentence.mood is Mood.STATEMENT or not view.profile.reads or is_yes_or_no
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from kernel_host.routing.catalogue.usage import as_json
+from kernel_host.routing.catalogue.slot import Type
 from kernel_host.routing.dialogue.edits import doubted, edited
 from kernel_host.routing.dialogue.history import PastCall, last_turn
 from kernel_host.routing.dialogue.pronouns import is_taken, written_out
@@ -17,6 +17,7 @@ from kernel_host.routing.dialogue.twin_names import named_servers
 from kernel_host.routing.dialogue.wording import (
     LEANING,
     PLAUSIBLE,
+    is_one,
     is_sum,
     marks_of,
     points,
@@ -30,6 +31,7 @@ from kernel_host.routing.parse.words import NOT, Word
 from kernel_host.routing.pipeline import Outcome, Pipeline
 from kernel_host.routing.read.draft import Draft
 from kernel_host.routing.read.view import Context
+from kernel_host.schema import canonical
 
 Decide = Callable[[str], Outcome]
 
@@ -40,7 +42,7 @@ def followed(pipeline: Pipeline, alone: Outcome, earlier: Sequence[PastCall], de
         return alone
     if (text := with_result(sentence, last)) and (found := decide_alone(text)).is_complete and is_sum(found):
         return _leaning(found)
-    if sentence.opening.is_operator and (text or sums(last)):
+    if (sentence.opening.is_operator and (text or sums(last))) or _may_lose_a_thing(alone, last):
         return _unclear(pipeline, alone)
     if _is_new_request(alone, last):
         return alone
@@ -51,7 +53,7 @@ def followed(pipeline: Pipeline, alone: Outcome, earlier: Sequence[PastCall], de
     if edit and edit.is_local and marks_of(sentence):
         return _leaning(edit)
     readings = list(_without_pronoun(pipeline, sentence, turn, decide_alone))
-    if len({as_json([found.decision.best]) for found in readings}) > 1:
+    if len({canonical([found.decision.best]) for found in readings}) > 1:
         return _unclear(pipeline, alone)
     if certain := next((found for found in readings if found.is_complete and stands_alone(found)), None):
         return _leaning(certain)
@@ -101,7 +103,23 @@ def _is_new_request(alone: Outcome, last: PastCall) -> bool:
     if not (alone.is_complete and stands_alone(alone)) or _drops_pronoun(alone):
         return False
     # After "close repair 4", the words "and repair 9" do not ask to show it.
-    return view.has_verb or view.entry is last.entry or not alone.decision.leans_on_history
+    names_its_tool = view.has_verb and not view.profile.nouns.isdisjoint(view.sentence.keys)
+    return names_its_tool or view.entry is last.entry or not alone.decision.leans_on_history
+
+
+def _may_lose_a_thing(alone: Outcome, last: PastCall) -> bool:
+    """Its call takes "the red one" for a number, or "and the time?" for the time here and not in the last place."""
+    if not (alone.tried and alone.is_complete):
+        return False
+    call, view = alone.tried.call, alone.tried.call.view
+    if not call.covered and "resuming" in view.words[0].classes:
+        slots = [last.entry.slots[name] for name in last.values if name in last.entry.slots]
+        had_place = any(slot.type is Type.ZONE or "place" in slot.roles for slot in slots)
+        return had_place and any(slot.type is Type.ZONE for slot in view.entry.slots.values())
+    return any(
+        at > 1 and "article" in view.words[at - 2].classes and view.roles[at - 1] != "own" and is_one(view, at)
+        for at in call.covered
+    )
 
 
 def _drops_pronoun(alone: Outcome) -> bool:

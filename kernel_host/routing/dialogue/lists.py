@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator
 from itertools import takewhile
 
 from kernel_host.routing.catalogue.slot import Type
-from kernel_host.routing.catalogue.usage import as_json
 from kernel_host.routing.dialogue.pieces import listed
 from kernel_host.routing.dialogue.wording import says_what_to_do
 from kernel_host.routing.parse.sentence import Sentence
 from kernel_host.routing.parse.words import Kind, Word
 from kernel_host.routing.pipeline import Outcome, Pipeline
+from kernel_host.schema import canonical
 
 
 def each_item(
@@ -29,7 +29,7 @@ def each_item(
 def are_values(parts: list[Outcome], items: list[Word]) -> bool:
     """Whether the calls are alike but for one value, which is each one's item."""
     shapes = {(part.decision.tool, frozenset(part.decision.arguments)) for part in parts}
-    differ = len({as_json(part.decision.arguments) for part in parts}) == len(parts)
+    differ = len({canonical(part.decision.arguments) for part in parts}) == len(parts)
     return len(shapes) == 1 and differ and all(map(_takes_as_one_value, parts, items))
 
 

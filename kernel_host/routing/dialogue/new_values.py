@@ -3,7 +3,7 @@
 from typing import Any
 
 from kernel_host.routing.catalogue.slot import TEXTS, Type
-from kernel_host.routing.dialogue.wording import MARKS
+from kernel_host.routing.dialogue.wording import MARKS, is_one
 from kernel_host.routing.parse.scan import scan
 from kernel_host.routing.parse.words import PLAIN, Kind
 from kernel_host.routing.read.search import spans_of
@@ -43,7 +43,7 @@ def _is_talk(view: View, span: Span) -> bool:
     """It starts or ends in a word such as "again", is the "one" of "the other one", or is a bare "yes"."""
     first, last = view.words[span.start], view.words[span.stop - 1]
     if first.kind is Kind.NUMBER:
-        return "picks" in view.language.classes(first.text.lower())
+        return is_one(view, span.start)
     if not is_as_typed(span):
         return len(view.words) == 1 and "yes" in first.classes
     return any(word.kind is Kind.WORD and word.classes & _NO_VALUES for word in (first, last))

@@ -7,10 +7,10 @@ from copy import deepcopy
 from kernel_host.routing.catalogue.entry import Sample
 from kernel_host.routing.catalogue.lessons import wording
 from kernel_host.routing.catalogue.slot import Slot, Type
-from kernel_host.routing.catalogue.usage import as_json
 from kernel_host.routing.decision import Call
 from kernel_host.routing.parse.words import Kind
 from kernel_host.routing.pipeline import Outcome, Pipeline
+from kernel_host.schema import canonical
 
 CERTAINTY = 0.98
 _MOMENT = re.compile(
@@ -41,7 +41,7 @@ def _depends_on_the_day(lesson: Sample, slots: Mapping[str, Slot]) -> bool:
     unspelled, sentence = lesson.alignment.unspelled if lesson.alignment else {}, lesson.sentence
     if any(name in slots and slots[name].type in (Type.DATE, Type.TIME) for name in unspelled):
         return True
-    if any(moment not in sentence.text for moment in _MOMENT.findall(as_json(lesson.arguments))):
+    if any(moment not in sentence.text for moment in _MOMENT.findall(canonical(lesson.arguments))):
         return True
     is_relative = any(word.kind is Kind.DATE and not word.text[0].isdigit() for word in sentence.words)
     return is_relative and any(type(value) is int for value in unspelled.values())

@@ -1,6 +1,7 @@
 """Several calls in one request. Either every part is certain or none runs, and one call never serves half of it."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import pairwise
 from math import prod
 
@@ -9,17 +10,18 @@ from kernel_host.routing.dialogue.edits import doubted
 from kernel_host.routing.dialogue.history import PastCall
 from kernel_host.routing.dialogue.lists import are_tools, are_values, each_item
 from kernel_host.routing.dialogue.parts import DecideAfter, as_past_call, has_loose_connector, in_turn, with_options
-from kernel_host.routing.dialogue.pieces import text_of
+from kernel_host.routing.dialogue.pieces import pieces_of, text_of
 from kernel_host.routing.dialogue.wording import MARKS, PLAUSIBLE
 from kernel_host.routing.judge.evidence import Doubt
 from kernel_host.routing.judge.verdict import is_certain
 from kernel_host.routing.limits import MAX_PARTS
-from kernel_host.routing.parse.words import Kind
+from kernel_host.routing.parse.words import UNTYPED
 from kernel_host.routing.pipeline import Outcome, Pipeline
 from kernel_host.routing.read.draft import Draft
 
 _SPOILS_ALL = ("negation", "condition", "about_tool", "judgement", "too_long", "other_language")
 _SAYS_NOTHING = MARKS | {"yes", "no", "asking", "pronoun"}
+_VERBS = frozenset({"action", "light"})
 _MAX_PIECES = 12
 """A list within a part has commas too."""
 
@@ -27,7 +29,7 @@ _MAX_PIECES = 12
 def as_one(pipeline: Pipeline, whole: Outcome, pieces: list[range], decide: DecideAfter) -> Outcome:
     """The request as one call; or an escalation, if that call may serve only half of it."""
     for piece in pieces[:_MAX_PIECES] if whole.is_local else ():
-        if _is_second_item(whole, piece) or _is_second_place(whole, piece) or _is_left_out(whole, piece, decide):
+        if _is_second_item(whole, piece) or _is_second_name(whole, piece) or _is_left_out(whole, piece, decide):
             return _halved(pipeline, whole, piece)
     return whole
 
@@ -46,7 +48,9 @@ def as_several(
     items, parts = each_item(pipeline, sentence, lambda text: decide(text, earlier))
     is_list = are_values(parts, items)
     if not is_list:
-        parts = in_turn(sentence, pieces, earlier, decide) or (parts if are_tools(parts, items) else [])
+        parts = in_turn(sentence, pieces, earlier, partial(_whole_part, pipeline, decide)) or (
+            parts if are_tools(parts, items) else []
+        )
     if not parts or _is_one_call(whole, parts):
         return [whole]
     # The items of a list share their wording, and with it their doubts.
@@ -54,6 +58,13 @@ def as_several(
     if len(parts) <= MAX_PARTS and is_certain(certainty, asks=False) and not _was_rejected(whole, parts):
         return parts
     return [_halved(pipeline, whole, pieces[-1])]
+
+
+def _whole_part(pipeline: Pipeline, decide: DecideAfter, text: str, earlier: Sequence[PastCall]) -> Outcome:
+    """A part of several pieces may no more serve half of its words than a whole request may."""
+    part = decide(text, earlier)
+    pieces = pieces_of(part.request.sentence)
+    return as_one(pipeline, part, pieces, decide) if len(pieces) > 1 else part
 
 
 def _halved(pipeline: Pipeline, whole: Outcome, piece: range) -> Outcome:
@@ -73,22 +84,27 @@ def _is_second_item(whole: Outcome, piece: range) -> bool:
     return False
 
 
-def _is_second_place(whole: Outcome, piece: range) -> bool:
-    """Whether one name takes both places of "Oslo and Berlin"."""
+def _is_second_name(whole: Outcome, piece: range) -> bool:
+    """Whether one name takes both of "Oslo and Berlin", or of "task-5 and task-6"."""
     if (call := _call(whole)) is None or piece.start < 2:
         return False
     first, _, second = call.view.words[piece.start - 2 : piece.start + 1]
     items = (item for span in call.reading.spans if span.slot.type is Type.NAME for item in span.items)
-    return first.kind is second.kind is Kind.PLACE and any(start < piece.start < stop for start, stop, _ in items)
+    is_pair = first.kind is second.kind and first.kind not in UNTYPED
+    return is_pair and any(start < piece.start < stop for start, stop, _ in items)
 
 
 def _is_left_out(whole: Outcome, piece: range, decide: DecideAfter) -> bool:
-    """Whether a piece gives the call nothing, and may well be a request of its own."""
+    """Whether a piece gives the call nothing or is one of two orders, and may well be a request of its own."""
     if (call := _call(whole)) is None:
         return False
     words = call.view.words[piece.start : piece.stop]
     is_used = not call.covered.isdisjoint(piece) or any(word.key in call.view.profile.nouns for word in words)
-    if is_used or all(word.is_glue or word.classes & _SAYS_NOTHING for word in words):
+    is_order = (
+        words[0].classes & _VERBS
+        and sum(bool(call.view.words[at].classes & _VERBS) for at in call.view.sentence.heads) > 1
+    )
+    if (is_used and not is_order) or all(word.is_glue or word.classes & _SAYS_NOTHING for word in words):
         return False
     other = decide(text_of(call.view.sentence, piece, piece), [as_past_call(whole, call)]).decision
     if other.best is None or other.certainty <= PLAUSIBLE:

@@ -2,7 +2,7 @@
 
 from kernel_host.routing.catalogue.slot import Type
 from kernel_host.routing.parse.sentence import Sentence
-from kernel_host.routing.parse.words import SQL
+from kernel_host.routing.parse.words import SQL, Kind
 from kernel_host.routing.pipeline import Outcome
 from kernel_host.routing.read.view import View
 
@@ -27,6 +27,14 @@ def leans_on_history(outcome: Outcome) -> bool:
     )
 
 
+def with_mended_opening(sentence: Sentence) -> str | None:
+    """The text with a typo put right that hid an idiom at its start, as in "waht about"."""
+    first = sentence.words[:2]
+    if (said := tuple(word.lower for word in first)) not in sentence.language.idioms:
+        return None
+    return " ".join(said) + sentence.text[first[-1].end :]
+
+
 def marks_of(sentence: Sentence) -> set[str]:
     """Which `MARKS` it has. An "and" is one only at the start, and not in "Lima and Oslo"."""
     words = sentence.words
@@ -41,6 +49,12 @@ def points(sentence: Sentence, at: int) -> bool:
         return False
     has_copula = any("copula" in word.classes for word in words[max(at - 1, 0) : at + 2])
     return "pointer" in classes or "plural" in classes or not has_copula
+
+
+def is_one(view: View, at: int) -> bool:
+    """Whether a number is spelled as the pronoun of "the other one"."""
+    word = view.words[at]
+    return word.kind is Kind.NUMBER and "picks" in view.language.classes(word.text.lower())
 
 
 def stands_alone(outcome: Outcome) -> bool:
