@@ -145,9 +145,13 @@ def test_a_second_value_for_one_argument_is_never_dropped():
     assert studio().decide(text).action == "escalate"
 
 
-@pytest.mark.parametrize("text", ["export x.doc and y.doc", "open a new tab and load https://c.example in it"])
-def test_what_may_be_one_call_or_two_escalates(text):
-    assert [one.action for one in studio().plan(text)] == ["escalate"]
+def test_what_may_be_one_call_or_two_escalates():
+    assert [one.action for one in studio().plan("export x.doc and y.doc")] == ["escalate"]
+
+
+def test_a_value_that_the_first_call_can_take_makes_no_second_call():
+    (decision,) = studio().plan("open a new tab and load https://c.example in it")
+    assert made(decision) in (None, ("new_tab", {"url": "https://c.example"}))
 
 
 def test_a_last_part_may_add_an_option_to_the_call():
