@@ -1,5 +1,6 @@
 """Read a request for one tool, and gather all that speaks against the call."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from math import log, prod
@@ -47,21 +48,26 @@ class Attempt:
 
 def attempt(view: View, candidates: list[Span] | None = None) -> Attempt:
     call = draft(view, read(view, candidates))
-    doubts = [_reading_doubt(call), *value_doubts(call), *word_doubts(call)]
+    doubts = [_reading_doubt(call), *_mood_doubts(view), *value_doubts(call), *word_doubts(call)]
     return Attempt(call, doubts, prod([1 - doubt.risk for doubt in doubts]))
 
 
 def _reading_doubt(call: Draft) -> Doubt:
     view, spans = call.view, call.reading.spans
-    entry, mood = view.entry, view.sentence.mood
     evidence = {"bias": 1.0, "other_readings": log(max(1 - call.reading.share, 2e-4) / call.reading.share)}
     if not spans:
         evidence["no_values"] = 1.0
-    if mood is not Mood.ORDER and not view.context and not entry.profile.reads:
-        evidence["not_an_order"] = 1 / (1 + 2 * entry.usage.moods.get(mood, 0))
     weakest = min(spans, key=lambda span: span.score, default=None)
     words = view.words[weakest.start : weakest.stop] if weakest else view.words
     return Doubt("call", as_typed(view.sentence.text, words), evidence)
+
+
+def _mood_doubts(view: View) -> Iterator[Doubt]:
+    """A statement may ask for nothing, and a question for no change, unless the tool's examples are worded so."""
+    mood, reads = view.sentence.mood, view.profile.reads
+    if not view.context and (mood is Mood.STATEMENT or (mood is Mood.QUESTION and not reads)):
+        unusual = 1 / (1 + view.usage.moods.get(mood, 0))
+        yield Doubt("mood", view.sentence.text, {"bias": 1.0, "remark" if reads else "not_an_order": unusual**0.5})
 
 
 def stop_of(tried: Attempt) -> Stopped | None:

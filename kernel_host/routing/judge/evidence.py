@@ -18,10 +18,10 @@ def gathered(about: _About, pieces: Iterable[Piece[_About]]) -> dict[str, float]
 
 @dataclass(slots=True)
 class Doubt:
-    """One thing that could make a call wrong: the choice of tool, the reading, one value, or one word left over."""
+    """One thing that could make a call wrong: the tool, the reading, the mood, a value, or a word left over."""
 
     part: str
-    """`tool`, `call`, `value` or `word`: which of the fitted weights apply."""
+    """`tool`, `call`, `mood`, `value` or `word`: which of the fitted weights apply."""
     about: str
     """The words in question."""
     evidence: dict[str, float]
@@ -43,6 +43,7 @@ _MEANINGS = {
     "no_lead": (Cause.TWO_TOOLS, "{tool} and {other} both fit; say more exactly what to do."),
     "counterexample": (Cause.COUNTEREXAMPLE, "The request is like “{word}”, which {tool} does not serve."),
     "call": (Cause.AMBIGUOUS, "It is not clear which argument “{word}” is, or where it ends; quote it."),
+    "mood": (Cause.NO_PRECEDENT, "The text states something, and may be no request for {tool}."),
     "not_an_order": (Cause.NO_PRECEDENT, "The request asks or states something, and {tool} would change it."),
     "value": (Cause.NO_PRECEDENT, "{tool} has no example of a value like “{word}” in that place; quote it."),
     "unbounded": (Cause.UNUSED_VALUE, "No word says whether “{word}” is a lower or an upper limit."),
@@ -55,6 +56,7 @@ _MEANINGS = {
     "unused_value": (Cause.UNUSED_VALUE, "“{word}” fits no argument of {tool}."),
     "other_action": (Cause.UNKNOWN_WORD, "“{word}” asks for something that {tool} does not do."),
     "points_at_argument": (Cause.UNKNOWN_WORD, "“{word}” points at an argument of {tool}, but gives it no value."),
+    "turns_verb": (Cause.UNKNOWN_WORD, "“{word}” may ask for the opposite of what {tool} does."),
     "person": (Cause.UNKNOWN_WORD, "“{word}” means you, and {tool} would not be told who that is."),
     "points_back": (Cause.EARLIER_TURN, "“{word}” refers to an earlier turn."),
     "follow_up": (Cause.EARLIER_TURN, "It is not clear what the request changes in the last call."),

@@ -44,6 +44,13 @@ def _narrows(left: Leftover) -> bool:
     return view.roles[left.at + 1] == "unknown" and following.kind is Kind.WORD and not following.classes
 
 
+def turns_verb(left: Leftover) -> float:
+    """As "out" does to "take", it may turn a verb round, and the tool changes something by another verb."""
+    view = left.view
+    has_own_verb = any(view.words[at].key in view.profile.verbs for at in view.sentence.heads)
+    return 0.0 if view.profile.reads or view.context or has_own_verb else left.rarity**2
+
+
 def past_tense(left: Leftover) -> float:
     """It asks about the past, and the call has no date or id that says when."""
     view = left.view
@@ -101,6 +108,12 @@ def joins_requests(left: Leftover) -> float:
 
 
 _BY_CLASS = (
-    *(("me", person), ("past", past_tense), ("joiner", joins_requests), ("sequence", joins_requests)),
+    *(
+        ("me", person),
+        ("past", past_tense),
+        ("turning", turns_verb),
+        ("joiner", joins_requests),
+        ("sequence", joins_requests),
+    ),
     *((name, points_back) for name in ("pronoun", "backward", "again", "resuming")),
 )

@@ -47,18 +47,20 @@ def value_doubts(call: Draft) -> Iterator[Doubt]:
             ]
             value = Value(view, span, words, min(max(sum(votes) / max(len(votes), 1), 0), 1))
             evidence |= {name: span.clues[name] for name in _FROM_THE_READER if name in span.clues}
-            if (
-                "other_label" in evidence
-                and cue_at(view.sentence, span.start) in call.covered
-                and "label_after" in span.clues
-            ):
-                del evidence["other_label"]  # that word is itself a value
+            if "other_label" in evidence and _follows_value(call, span):
+                del evidence["other_label"]
             evidence |= gathered(value, _pieces(span, words))
         yield Doubt("value", as_typed(view.sentence.text, words), evidence)
     for name, found in call.implied.items():
         has_unknown = any(role == "unknown" and at not in call.covered for at, role in enumerate(view.roles))
         evidence = {"bias": 1.0, "unspelled": (1 - found.support) * (1 + has_unknown), "half_implied": 1 - found.cover}
         yield Doubt("value", call.filled_from[name], evidence)
+
+
+def _follows_value(call: Draft, span: Span) -> bool:
+    """The word before it is no label, if it is itself a value. A unit after it may still be another slot's."""
+    has_unit = any(word.lower in call.view.language.units for word in call.view.words[span.stop : span.stop + 1])
+    return cue_at(call.view.sentence, span.start) in call.covered and not has_unit
 
 
 def _pieces(span: Span, words: list[Word]) -> list[Piece[Value]]:

@@ -144,7 +144,6 @@ def _tool_doubt(tried: Attempt, first: Candidate, margin: float, query: Query, u
         "missing": float(bool(tried.call.missing)),
         "no_arguments": float(not entry.slots),
         "long_request": log(len(view.words)),
-        "statement": float(view.sentence.mood is Mood.STATEMENT),
     }
     (similarity, text), against = entry.against.nearest(query), entry.rejected
     similarity, text = max((similarity, against[text].text if text else ""), unserved)

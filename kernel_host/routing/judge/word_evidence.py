@@ -41,7 +41,7 @@ def word_doubts(call: Draft) -> Iterator[Doubt]:
 def _pieces(call: Draft, at: int, word: Word) -> tuple[Piece[Leftover], ...]:
     role = call.view.roles[at]
     if role != "own" and word.classes and (pieces := function_words.pieces(word.classes)):
-        return pieces
+        return (*pieces, *_FOR_UNKNOWN_WORDS) if role == "unknown" and "turning" in word.classes else pieces
     if role == "glue":
         return ()
     if role in ("own", "known") or _belongs_to_value(call, word):
@@ -239,8 +239,9 @@ def topical(left: Leftover) -> float:
 
 
 def beside_value(left: Leftover) -> float:
-    """It stands right by a value, and mostly just says what that is."""
-    return left.at - 1 in left.call.covered or left.at + 1 in left.call.covered
+    """It stands right by a value, and mostly just says what that is. After a number it may be a unit."""
+    follows_name = left.at - 1 in left.call.covered and left.view.words[left.at - 1].kind is not Kind.NUMBER
+    return follows_name or left.at + 1 in left.call.covered
 
 
 def short_lists(left: Leftover) -> float:

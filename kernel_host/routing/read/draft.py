@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import permutations
 from typing import Any
 
-from kernel_host.routing.catalogue.slot import Slot, Type
-from kernel_host.routing.catalogue.usage import frame, telling_keys
-from kernel_host.routing.parse.dates import Looking
+from kernel_host.routing.catalogue.slot import HIGH_END, LOW_END, Slot, Type
+from kernel_host.routing.catalogue.usage import SlotUsage, frame, telling_keys
+from kernel_host.routing.parse.dates import ISO_DATE, Looking
 from kernel_host.routing.parse.words import Kind, as_typed
 from kernel_host.routing.read.closed import is_owned
 from kernel_host.routing.read.implied import Implied, implied
@@ -47,12 +48,9 @@ def draft(view: View, reading: Reading) -> Draft:
             call.values[name], call.filled_from[name] = part, said
     for name, use in entry.usage.slots.items():
         if use.implied and name not in call.values:
-            is_extra = entry.slots[name].type is Type.BOOLEAN and not entry.slots[name].required
-            skipped = covered | {at for at in range(len(view.words)) if is_extra and is_owned(view.sentence, at)}
-            wording = [word for at, word in enumerate(view.words) if at not in skipped]
-            if found := implied(entry.slots[name], use, entry.usage, telling_keys(wording)):
-                call.values[name], call.implied[name] = found.value, found
-                call.filled_from[name] = " ".join(word.text for word in wording if word.key in found.triggers)
+            _add_implied(call, entry.slots[name], use)
+    if len(reading.spans) > 1:
+        call.unreadable = call.unreadable or _backwards(call)
     absent = missing(entry.slots, {**view.context.values, **call.values} if view.context else call.values)
     zones = [name for name in absent if entry.slots[name].type is Type.ZONE]
     if len(zones) == 1 and not view.context:
@@ -60,6 +58,30 @@ def draft(view: View, reading: Reading) -> Draft:
         call.takes_own_zone = True
     call.missing = [name for name in absent if name not in call.values]
     return call
+
+
+def _add_implied(call: Draft, slot: Slot, use: SlotUsage) -> None:
+    view, is_switch = call.view, slot.type is Type.BOOLEAN
+    wording = [
+        word
+        for at, word in enumerate(view.words)
+        if at not in call.covered and not (is_switch and not slot.required and is_owned(view.sentence, at))
+    ]
+    found = implied(slot, use, view.usage, telling_keys(wording))
+    # What a tool acts on does not say which way its switch goes.
+    if found and not (is_switch and slot.required and found.triggers <= view.profile.nouns):
+        call.values[slot.name], call.implied[slot.name] = found.value, found
+        call.filled_from[slot.name] = " ".join(word.text for word in wording if word.key in found.triggers)
+
+
+def _backwards(call: Draft) -> str | None:
+    """The words for the start of a period, if it would end before that."""
+    days = {span.slot: str(call.values[span.slot.name]) for span in call.reading.spans if span.slot.type is Type.DATE}
+    for start, end in permutations(days, 2):
+        is_period = start.pool == end.pool and start.relations & LOW_END and end.relations & HIGH_END
+        if is_period and ISO_DATE.fullmatch(days[start]) and ISO_DATE.fullmatch(days[end]) and days[start] > days[end]:
+            return call.filled_from[start.name]
+    return None
 
 
 def missing(slots: Mapping[str, Slot], values: Mapping[str, Any]) -> list[str]:

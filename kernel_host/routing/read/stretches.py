@@ -30,7 +30,7 @@ def _next_item(view: View, items: list[Item], last: Item) -> Item | None:
     words, at = view.words, last[1]
     while at < len(words) and not words[at].classes.isdisjoint(("joiner", "article")):
         at += 1
-    if at == len(words) or (at == last[1] and words[at].kind in (Kind.NAME, Kind.WORD)):
+    if at == len(words) or (at == last[1] and {words[at - 1].kind, words[at].kind} & {Kind.NAME, Kind.WORD}):
         return None
     following = [item for item in items if item[0] == at]
     uncut = [item for item in following if item[1] == len(words) or words[item[1]].kind is not Kind.NAME]

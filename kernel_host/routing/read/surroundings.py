@@ -33,6 +33,8 @@ def relation(sentence: Sentence, start: int, slot: Slot) -> str:
     while at >= 0:
         word = words[at]
         if found := "without" if word.key == NOT else sentence.language.relations.get(word.lower.lstrip("-")):
+            if found in ("first", "last") and relation(sentence, at, slot) == "without":  # "skip the first 10"
+                return "without"
             return found if found != "by" or slot.type is Type.NUMBER or "preposition" in word.classes else ""
         if not ("link" in word.classes or word.key in slot.labels or word.key[0] == NOT) or word.kind is Kind.NUMBER:
             break
