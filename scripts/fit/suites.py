@@ -13,7 +13,7 @@ from kernel_host.evaluation.suite import Json
 DATA = Path(__file__).with_name("data")
 FEW_EXAMPLES = 3
 OUTSIDE = {
-    "snips": (0.6, 1.1),
+    "snips": (0.6, 1.3),
     "clinc150": (0.3, 1.7),
     "toole": (0.06, 1.5),
     "sgd": (0.1, 1),
@@ -76,7 +76,7 @@ def _cases_in(folder: Path, tools: list[Json]) -> Suite:
 
 def _variants(name: str, family: str, taught: Suite, *, examples_as_cases: bool = True) -> Iterator[Source]:
     """A suite with all, a few and none of its examples. The examples that are left out serve as more cases."""
-    yield Source(f"{name}-taught", family, taught, 1.5, caution=0.6)
+    yield Source(f"{name}-taught", family, taught, 1.5, caution=0.9)
     yield Source(name, family, _with_examples(taught, 0), 1.5, caution=1.3)
     yield Source(f"{name}-few", family, _with_examples(taught, FEW_EXAMPLES), 0.4)
     if examples_as_cases:
