@@ -31,7 +31,9 @@ def is_guess(view: View, span: Span) -> bool:
             for way in (_counts_things, _is_offset, _is_year, _is_odd, _is_article, _is_step, _is_position)
         )
     if span.slot.type in TEXTS:
-        return any(way(view, span) for way in (_is_moment, _lacks_region, _drops_region, _is_odd, _is_unspaced))
+        return any(
+            way(view, span) for way in (_is_moment, _lacks_region, _drops_region, _is_odd, _is_unspaced, _holds_items)
+        )
     if kind is Kind.DATE:
         return _has_just_passed(view, span) or _may_be_one_day(view, span)
     return _is_verb(view, span)
@@ -105,6 +107,12 @@ def _is_unspaced(view: View, span: Span) -> bool:
     """In a script without spaces, a whole sentence looks like one word."""
     word = view.words[span.start]
     return len(view.words) == 1 and not view.context and any(east_asian_width(letter) == "W" for letter in word.text)
+
+
+def _holds_items(view: View, span: Span) -> bool:
+    """Where each item of the examples is one word, a quoted command line is several."""
+    use, first = span.target.use, view.words[span.start]
+    return span.slot.many and first.quoted and " " in first.text and use.longest == 1 and "path" not in span.slot.roles
 
 
 def _is_article(view: View, span: Span) -> bool:

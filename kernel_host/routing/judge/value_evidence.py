@@ -187,7 +187,12 @@ def other_thing(value: Value) -> float:
     if any("one" in classes for classes in determiners):
         return not is_followed and not ("seen_after" in span.clues and value.vote > 0.5)
     is_thing = any("article" in classes or "possessive" in classes for classes in determiners)
-    return is_thing and value.words[-1].kind is Kind.WORD and not view.has_noun and view.entry.trust < _WELL_TAUGHT
+    return (
+        is_thing
+        and value.words[-1].kind in (Kind.WORD, Kind.UPPER)
+        and not view.has_noun
+        and view.entry.trust < _WELL_TAUGHT
+    )
 
 
 def goes_on(value: Value) -> float:

@@ -163,6 +163,8 @@ def inside(view: View, target: Target, items: list[Item]) -> Clues:
         clues["further_words"] = items[-1][1] - start - 1
     if target.is_prose and start and stop > start + 1 and "introducer" in view.words[start - 1].classes:
         return clues | {"dictated": 1.0}
+    if len(items) > 1 and any(_kind_clue(target, view.words[item[0]]) == "odd_kind" for item in items[1:]):
+        clues["odd_kind"] = 1.0
     roles, leads, lead = view.roles, target.leads, 0.0
     for start, stop, settled in items:
         is_read = settled is not None or slot.type is Type.EXPRESSION
