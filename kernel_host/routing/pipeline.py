@@ -25,6 +25,8 @@ from kernel_host.routing.read.values import Moment
 from kernel_host.routing.request import Request
 
 DEPTHS = tuple(Depth)
+_CLEAR, _VERY_CLEAR = 20.0, 25.0
+"""The clarity from which a skim is enough, and the same for a thorough router."""
 HIGH_CONFIDENCE = 0.995
 MEDIUM_CONFIDENCE = 0.85
 _RUNNER_UP, _RUNNERS_UP = 0.35, 20
@@ -64,7 +66,8 @@ class Outcome:
 
 
 class Pipeline:
-    def __init__(self, knowledge: Knowledge, moment: Moment) -> None:
+    def __init__(self, knowledge: Knowledge, moment: Moment, *, thorough: bool = False) -> None:
+        self._clear = _VERY_CLEAR if thorough else _CLEAR
         self.knowledge, self.catalogue, self.moment = knowledge, knowledge.catalogue, moment
 
     def decide(self, text: str, servers: list[str] | None = None) -> Outcome:
@@ -101,7 +104,7 @@ class Pipeline:
         return word.key in self.knowledge.vote.counts or setup.encoder.knows(setup.language.english(word.lower))
 
     def rank(self, request: Request, depths: Sequence[Depth] = DEPTHS) -> tuple[Tally, list[str]]:
-        """The first decisive vote, or the deepest; and the groups that a keyword or a group's example steers to."""
+        """The first clear vote, or the deepest; and the groups that a keyword or a group's example steers to."""
         catalogue, vote, encoder = self.catalogue, self.knowledge.vote, request.encoder
         words = vote.shared_words(terms_of(request.sentence.words))
         by_keyword = catalogue.groups.by_keyword(request.sentence.text)
@@ -112,7 +115,7 @@ class Pipeline:
             if not steered and similarity >= _GROUP_EXAMPLE and similarity >= tally.candidates[0].nearest[0]:
                 steered = [catalogue.steering[1][example]]
                 tally = vote.tally(query, words, self._boosts(steered))
-            if tally.is_decisive:
+            if tally.clarity > self._clear:
                 break
         return tally, steered
 

@@ -30,7 +30,17 @@ Clock = Callable[[], datetime]
 class Router:
     """Build one with `from_tools` or `open`. Threads can share it."""
 
-    def __init__(self, catalogue: Catalogue, lessons: Lessons, model: str, zone: ZoneInfo, clock: Clock) -> None:
+    def __init__(
+        self,
+        catalogue: Catalogue,
+        lessons: Lessons,
+        model: str,
+        zone: ZoneInfo,
+        clock: Clock,
+        *,
+        thorough: bool = False,
+    ) -> None:
+        self._thorough = thorough
         self._catalogue, self._lessons, self._zone, self._clock = catalogue, lessons, zone, clock
         self.model, self.calibrated = model, catalogue.setup.encoder.calibrated
         self.language = catalogue.setup.language.code
@@ -103,14 +113,20 @@ class Router:
         catalogue = Catalogue(tools, groups or {}, setup, _moment(zone, clock), progress=progress)
         return cls(catalogue, Lessons(catalogue), settings.model, zone, clock)
 
-    def fork(self) -> "Router":
-        """A router for the same tools, without any lessons. It shares all else, and so costs next to nothing."""
-        return Router(self._catalogue, Lessons(self._catalogue), self.model, self._zone, self._clock)
+    def fork(self, *, thorough: bool = False) -> "Router":
+        """A router for the same tools, without any lessons. It shares all else, and so costs next to nothing.
+
+        A thorough one runs the encoder for more requests. That is slower, and tells its surest calls apart better.
+        """
+        return self._with(self._catalogue, Lessons(self._catalogue), thorough=thorough or self._thorough)
 
     def with_tools(self, tools: Records, *, groups: GroupSettings | None = None) -> "Router":
         """A router for changed tools, with these lessons. Only what changed is built. Raises `ConfigError`."""
         catalogue = Catalogue(tools, groups or {}, self._catalogue.setup, self._now(), self._catalogue)
-        return Router(catalogue, self._lessons.moved(catalogue, self._now()), self.model, self._zone, self._clock)
+        return self._with(catalogue, self._lessons.moved(catalogue, self._now()), thorough=self._thorough)
+
+    def _with(self, catalogue: Catalogue, lessons: Lessons, *, thorough: bool) -> "Router":
+        return Router(catalogue, lessons, self.model, self._zone, self._clock, thorough=thorough)
 
     def decide(self, text: str, history: Records = ()) -> Decision:
         """One call for the whole request, or none. `history` holds the earlier calls, oldest first."""
@@ -192,7 +208,8 @@ class Router:
         return decisions
 
     def _dialogue(self) -> Dialogue:
-        return Dialogue(Pipeline(self._lessons.knowledge(), self._now()), self._lessons.repeated)
+        pipeline = Pipeline(self._lessons.knowledge(), self._now(), thorough=self._thorough)
+        return Dialogue(pipeline, self._lessons.repeated)
 
     def _now(self) -> Moment:
         return _moment(self._zone, self._clock)

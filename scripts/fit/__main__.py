@@ -37,7 +37,7 @@ def main() -> None:
         WEIGHTS[part] = {name: WEIGHTS.get(part, {}).get(name, weight) for name, weight in start.items()}
     known = list(sources(options.suites))
     for _ in range(options.rounds):
-        fit([(source, observe(source, choices=not source.learns)) for source in known])
+        fit([(source, observe(source, choices=True)) for source in known])
         constants.FILE.write_text(json.dumps(WEIGHTS, indent=1) + "\n")
     print("\n".join(calibration([(source, observe(source, choices=False)) for source in known])))
 

@@ -89,7 +89,7 @@ class Entry:
     def prepare(self) -> None:
         """Work out now what the first request would otherwise wait for."""
         if self.samples:
-            self.votes, self.known_words, self.neighbours.basis  # noqa: B018
+            self.votes, self.known_words, self.neighbours.basis(Depth.SKIM)
 
     def as_written(self, masked: str) -> str:
         sample = self.precedents.get(masked) or self.unusable.get(masked, (None,))[0]

@@ -223,9 +223,6 @@ def _is_constant(slot: Slot, value: Any, text: str) -> bool:
     return is_short and not is_built and slot.type in (Type.NAME, Type.CHOICE)
 
 
-as_json = canonical
-
-
 def _copied(counts: _T) -> _T:
     parts: list[Any] = [getattr(counts, name) for name in counts.__slots__]
     copies: list[Any] = [part if isinstance(part, int) else part.copy() for part in parts]

@@ -23,7 +23,7 @@ CUT = 0.88
 QUESTION_DOUBT = 2.5
 """A question costs less than a call if it is wrong, so it may carry this many times the doubt."""
 
-_STRONG_READING = 25.0
+_STRONG_READING, _WELL_TAUGHT = 25.0, 80
 OUT_OF_REACH = 4.0
 """A candidate is not read if it would stay this far behind even without a flaw. One without arguments cannot gain."""
 _WIDE_MARGIN = 9.0
@@ -53,12 +53,13 @@ def verdict(entries: Sequence[Entry], tally: Tally, request: Request, unserved: 
     """Read the request for each close candidate, and reorder the candidates by how well that went."""
     attempts: dict[int, Attempt] = {}
     candidates, best, least = tally.candidates, -inf, inf
+    examples = entries[candidates[0].position].usage.examples
     has_stand_in = entries[candidates[0].position].profile.tool.is_fallback
     for one in candidates:
         entry = entries[one.position]
         if one.score > best - OUT_OF_REACH * bool(entry.slots) or has_stand_in:
             tried = attempts[one.position] = attempt(View(entry, request))
-            flaws, merits = _flaws(tried), _merits(tried)
+            flaws, merits = _flaws(tried), _merits(tried, examples)
             loss, gain = weighed(WEIGHTS["vote"], flaws), weighed(WEIGHTS["vote"], merits)
             best, least = max(best, one.score + loss), min(least, loss + gain)
             one.evidence |= flaws | merits
@@ -90,10 +91,13 @@ def _flaws(tried: Attempt) -> dict[str, float]:
     }
 
 
-def _merits(tried: Attempt) -> dict[str, float]:
-    """How strong its reading is, and whether an example has the same wording."""
+def _merits(tried: Attempt, examples: int) -> dict[str, float]:
+    """Whether an example has its wording, and how strong its reading is: the less, the better the leader is taught."""
     strength = sum([span.score for span in tried.call.reading.spans]) / _STRONG_READING
-    return {"reading": min(strength, 1), "new_wording": float(not tried.call.has_precedent)}
+    return {
+        "reading": min(strength, 1) / (1 + examples / _WELL_TAUGHT),
+        "new_wording": float(not tried.call.has_precedent),
+    }
 
 
 def _is_grave(doubt: Doubt) -> bool:

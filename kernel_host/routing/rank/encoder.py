@@ -35,7 +35,7 @@ _COMMONEST = 30
 """So many words count as equally common."""
 _RARE_WORDS = 2.0
 """How much more the rarest word counts in a skim than the commonest, which counts 1."""
-_CACHED_WORDS = 4_000
+_CACHED_WORDS = 2_500
 
 
 class Depth(IntEnum):

@@ -1,7 +1,6 @@
 """A set of texts in FAISS indexes of their own, so that a change to one tool's examples touches no other's."""
 
 from collections.abc import Mapping
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import faiss
@@ -26,16 +25,17 @@ class Neighbours:
         held = set(earlier.texts if earlier else ())
         new = {text: embedding for text, embedding in embeddings.items() if text not in held}
         self.texts: list[str] = [*(earlier.texts if earlier else ()), *new]
-        self._indexes: list[Any] = [faiss.clone_index(index) for index in earlier._indexes] if earlier else []
+        self._indexes: list[Any] = earlier._indexes if earlier else []
         self._total: Any = earlier._total if earlier else 0
+        self._bases: dict[Depth, Vector] = earlier._bases if earlier and (len(held) >= _MAX_BASIS or not new) else {}
         if new:
             rows = np.stack(list(new.values()), axis=1)
-            self._indexes = self._indexes or [faiss.IndexFlatIP(rows.shape[2]) for _ in Depth]
             self._total = self._total + rows.sum(axis=1)
+            if held:
+                rows = np.concatenate([[index.reconstruct_n() for index in self._indexes], rows], axis=1)
+            self._indexes = [faiss.IndexFlatIP(rows.shape[2]) for _ in Depth]
             for depth in Depth:
                 self._indexes[depth].add(rows[depth])
-        if earlier and len(held) >= _MAX_BASIS:
-            self.basis = earlier.basis
 
     def nearest(self, query: Query) -> tuple[float, str]:
         """The similarity and the text of the nearest one."""
@@ -50,15 +50,12 @@ class Neighbours:
 
     def blend(self, query: Query) -> float:
         """How much of a vector a blend of the texts reproduces. A request often mixes the wording of several."""
-        parts = np.vecdot(self.basis[query.depth], query.vector)
+        parts = np.vecdot(self.basis(query.depth), query.vector)
         return float(float(parts.dot(parts)) ** 0.5)
 
-    @cached_property
-    def basis(self) -> list[Vector]:
-        return [_basis(index.reconstruct_n(0, min(len(self.texts), _MAX_BASIS))) for index in self._indexes]
-
-
-def _basis(rows: Vector) -> Vector:
-    factor = np.linalg.cholesky(rows @ rows.T + _RIDGE * np.eye(len(rows), dtype=np.float32))
-    basis: Vector = np.linalg.inv(factor) @ rows
-    return basis
+    def basis(self, depth: Depth) -> Vector:
+        if depth not in self._bases:
+            rows = self._indexes[depth].reconstruct_n(0, min(len(self.texts), _MAX_BASIS))
+            factor = np.linalg.cholesky(rows @ rows.T + _RIDGE * np.eye(len(rows), dtype=np.float32))
+            self._bases[depth] = np.linalg.inv(factor) @ rows
+        return self._bases[depth]

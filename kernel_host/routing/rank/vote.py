@@ -16,8 +16,8 @@ from kernel_host.routing.rank.neighbours import Neighbours, Query
 SHORTLIST = 4
 RANKED = 40
 _SKIMMED = 128
-_DECISIVE, _LEAD, _WIDE_LEAD = 20.0, 2.0, 5.0
-"""The score that decides a vote; what each point of its lead adds to that, and up to how many points."""
+_LEAD, _WIDE_LEAD = 2.0, 5.0
+"""What each point of a lead counts for beside the score, and up to how many points."""
 _ROUGH_WORDS = 0.35
 """What shared words count for in the shortlist, beside the centroid's 1."""
 
@@ -53,11 +53,11 @@ class Tally:
     """Every entry's score for the shortlist."""
 
     @property
-    def is_decisive(self) -> bool:
-        """Whether a closer look would hardly change the first candidate."""
+    def clarity(self) -> float:
+        """The higher, the less a closer look would change."""
         first, *others = self.candidates
         lead = first.score - (others[0].score if others else 0.0)
-        return first.score + _LEAD * min(lead, _WIDE_LEAD) > _DECISIVE
+        return first.score + _LEAD * min(lead, _WIDE_LEAD)
 
 
 def terms_of(words: Iterable[Word]) -> list[str]:

@@ -188,7 +188,8 @@ def inside(view: View, target: Target, items: list[Item]) -> Clues:
 def _add_free(view: View, target: Target, start: int, stop: int, clues: Clues) -> None:
     slot, use, words = target.slot, target.use, view.words[start:stop]
     is_long = target.is_prose or slot.type is Type.PHRASE
-    if " ".join([word.lower for word in words]) in use.values or _names_itself(target, words[0]):
+    is_number = len(words) == 1 and words[0].kind is Kind.NUMBER  # having seen that very one says nothing
+    if (not is_number and " ".join([word.lower for word in words]) in use.values) or _names_itself(target, words[0]):
         clues["seen_value"] = 1.0
     elif len(words) == 1 and words[0].kind is Kind.CODE and outline(words[0].text) in use.outlines:
         clues["seen_value"] = 0.6

@@ -14,7 +14,7 @@ _OUTVOTED = 0.75
 """A value neither starts nor ends at a word whose vote for wording leads by this much."""
 _FAVOURED = 0.3
 """With this vote for a slot, any word may start or end its value."""
-_LEEWAY, _FEW_EXAMPLES = 0.5, 60
+_LEEWAY, _FEW_EXAMPLES = 0.65, 50
 _FILES = frozenset({Kind.FILE, Kind.MEDIA})
 _LONGEST = {Type.NAME: 4, Type.PHRASE: 7, Type.PROSE: 7}
 _PROSE_BREAKS = frozenset({"preposition", "mark", "polite", "joiner"})

@@ -94,7 +94,7 @@ def _shape(word: Word) -> str:
     return word.value.rank.replace("town", "city") if is_place else word.kind
 
 
-@lru_cache(maxsize=4_000)
+@lru_cache(maxsize=2_500)
 def _described(encoder: Encoder, word: str, shape: str, has_capital: bool, is_glue: bool) -> Vector:
     vector, rarity, _ = encoder.term(word)
     usage = "glue" if is_glue else "rare" if rarity == 1 else "uncommon" if rarity > _UNCOMMON else "common"

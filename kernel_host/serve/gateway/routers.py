@@ -123,7 +123,7 @@ class Routers:
                     index = self._indexes[key[1]] = await asyncio.to_thread(self._index, listed)
             desk.tools, router = index
             desk.named = {name: tool for name, tool in desk.tools.items() if self._services.settings.names(name)}
-            pupil = Pupil(router.fork(), desk.memory, desk.tools)
+            pupil = Pupil(router.fork(thorough=True), desk.memory, desk.tools)
             if self._services.tenants.is_in_step:
                 with suppress(StoreError):  # the lessons then follow when the database is back
                     await self._services.tenants.loaded(desk.memory.name)
