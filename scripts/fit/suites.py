@@ -14,7 +14,7 @@ DATA = Path(__file__).with_name("data")
 FEW_EXAMPLES = 3
 OUTSIDE = {
     "snips": (0.6, 1.3),
-    "clinc150": (0.3, 1.7),
+    "clinc150": (0.3, 2.0),
     "toole": (0.06, 1.5),
     "sgd": (0.1, 1),
     "sgd-followups": (0.3, 1),

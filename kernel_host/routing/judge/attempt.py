@@ -67,7 +67,7 @@ def _mood_doubts(view: View) -> Iterator[Doubt]:
     mood, reads = view.sentence.mood, view.profile.reads
     if not view.context and (mood is Mood.STATEMENT or (mood is Mood.QUESTION and not reads)):
         unusual = 1 / (1 + view.usage.moods.get(mood, 0))
-        yield Doubt("mood", view.sentence.text, {"bias": 1.0, "remark" if reads else "not_an_order": unusual**0.5})
+        yield Doubt("mood", view.sentence.text, {"bias": 1.0, "remark" if reads else "not_an_order": unusual})
 
 
 def stop_of(tried: Attempt) -> Stopped | None:

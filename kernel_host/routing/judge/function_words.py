@@ -48,7 +48,8 @@ def turns_verb(left: Leftover) -> float:
     """As "out" does to "take", it may turn a verb round, and the tool changes something by another verb."""
     view = left.view
     has_own_verb = any(view.words[at].key in view.profile.verbs for at in view.sentence.heads)
-    return 0.0 if view.profile.reads or view.context or has_own_verb else left.rarity**2
+    is_near = bool(view.entry.slots) or any(0 < left.at - at <= 3 for at in view.sentence.heads)
+    return 0.0 if view.profile.reads or view.context or has_own_verb or not is_near else left.rarity**2
 
 
 def past_tense(left: Leftover) -> float:
@@ -74,10 +75,18 @@ def points_back(left: Leftover) -> float:
         or call.implied
         or any(slot.type in TEXTS or "elsewhere" in classes for slot in left.unfilled)
     )
-    has_antecedent = "elsewhere" not in classes and any(span.stop <= left.at for span in call.reading.spans)
+    has_antecedent = "elsewhere" not in classes and _follows_thing(left)
     if _stands_for_nothing(left) or has_antecedent or (call.reading.spans and not is_open):
         return 0.0
     return left.rarity if is_open else (1 + left.rarity) / 2
+
+
+def _follows_thing(left: Leftover) -> bool:
+    """A value comes before it; or for a tool that takes none, a noun."""
+    view = left.view
+    if view.entry.slots:
+        return any(span.stop <= left.at for span in left.call.reading.spans)
+    return any(not view.words[at].classes and at not in view.sentence.heads for at in range(left.at))
 
 
 def _stands_for_nothing(left: Leftover) -> bool:

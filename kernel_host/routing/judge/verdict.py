@@ -79,7 +79,7 @@ def _flaws(tried: Attempt) -> dict[str, float]:
     """What a candidate loses once it is read."""
     call, view = tried.call, tried.call.view
     entry, profile = view.entry, view.entry.profile
-    mood, is_action = view.sentence.mood, not profile.reads and not profile.verbs.isdisjoint(profile.name)
+    mood, is_action = view.sentence.mood, bool(entry.slots) and not profile.reads
     fit = tried.fit if entry.slots else prod([1 - doubt.risk for doubt in tried.doubts if _is_grave(doubt)])
     lone = [span for span in call.reading.spans if span.slot.many and span.slot.required and len(span.items) == 1]
     return {
