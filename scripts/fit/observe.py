@@ -99,7 +99,9 @@ def _note_choices(seen: Observed, pipeline: Pipeline, outcome: Outcome, case: Js
 
 def _clues(view: View, reading: Sequence[Span]) -> Evidence:
     total: Counter[str] = Counter()
+    used = 0
     for span in reading:
-        total.update(span.clues)
+        total.update(span.clues, new_company=(used & search.strangers_of(span)).bit_count() * view.entry.trust)
+        used |= span.slot.bits
     total["out_of_order"] = sum(search.is_out_of_order(*pair) for pair in pairwise(reading))
     return {name: amount * search.reliance(view.entry.usage.examples)[name] for name, amount in total.items()}

@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import reduce
+from operator import or_
 from typing import Any, TypeVar
 
 from kernel_host.routing.catalogue.alignment import Alignment, Spelling
@@ -42,7 +44,10 @@ class SlotUsage:
     forms: Counter[tuple[str, Form]] = field(default_factory=Counter)
     inner: Counter[str] = field(default_factory=Counter)
     """The keys within its values."""
+    lengths: Counter[int] = field(default_factory=Counter)
     longest: int = 0
+    partners: int = 0
+    """The bits of the slots that an example spells together with it."""
     lone: int = 0
     """For a list, in how many examples it has one item."""
     sentences: int = 0
@@ -156,6 +161,7 @@ class Usage:
         for name in spelled | alignment.unspelled.keys():
             use = self.slots.setdefault(name, SlotUsage())
             use.stated += 1
+            use.partners |= reduce(or_, [one.slot.bits for one in alignment.spellings], 0)
             use.lone += sum(one.slot.name == name for one in alignment.spellings) <= 1
             use.beside.update(keys)
             if name in alignment.unspelled:
@@ -184,6 +190,7 @@ class Usage:
             pooled.kinds.update({word.kind for word in words})
             pooled.forms.update((form_key(words[0]), form) for form in spelling.forms)
             pooled.inner.update(word.key for word in words)
+            pooled.lengths[len(words)] += 1
             pooled.longest = max(pooled.longest, len(said))
 
 

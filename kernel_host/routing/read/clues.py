@@ -188,12 +188,15 @@ def inside(view: View, target: Target, items: list[Item]) -> Clues:
 def _add_free(view: View, target: Target, start: int, stop: int, clues: Clues) -> None:
     slot, use, words = target.slot, target.use, view.words[start:stop]
     is_long = target.is_prose or slot.type is Type.PHRASE
+    is_code = words[0].kind is Kind.CODE
     is_number = len(words) == 1 and words[0].kind is Kind.NUMBER  # having seen that very one says nothing
-    if (not is_number and " ".join([word.lower for word in words]) in use.values) or _names_itself(target, words[0]):
+    if (not is_number and " ".join([word.lower for word in words]) in use.values) or (
+        is_code and _names_itself(target, words[0])
+    ):
         clues["seen_value"] = 1.0
-    elif len(words) == 1 and words[0].kind is Kind.CODE and outline(words[0].text) in use.outlines:
+    elif len(words) == 1 and is_code and outline(words[0].text) in use.outlines:
         clues["seen_value"] = 0.6
-    elif all(
+    elif (words[0].classes or view.roles[start] == "own") and all(
         _is_vague(word, view.roles[at] == "own" and (is_long or "typo" in word.classes))
         for at, word in enumerate(words, start)
     ):
@@ -202,6 +205,8 @@ def _add_free(view: View, target: Target, start: int, stop: int, clues: Clues) -
         clues["vague"] = 1.0  # "my area"
     if target.is_prose:
         return
+    if use.stated and not words[0].quoted:
+        _count(clues, unusual_length=log((use.stated + 1) / (use.lengths.get(len(words), 0) + 0.3)) * view.entry.trust)
     if len(words) > 1:
         further = 0 if is_long else sum([word.kind not in _CAPITALISED for word in words[max(use.longest, 1) :]])
         looks = {
@@ -227,7 +232,7 @@ def _count(clues: Clues, **amounts: float) -> None:
 
 def _names_itself(target: Target, word: Word) -> bool:
     """As "task-7" does for `task_id`."""
-    prefix = word.lower.partition("-")[0] if word.kind is Kind.CODE else ""
+    prefix = word.lower.partition("-")[0]
     return len(prefix) > 2 and any(named.startswith(prefix) for named in target.slot.words)
 
 

@@ -19,20 +19,9 @@ BEAM = 10
 NEGLIGIBLE = 7.0
 """In log-odds: a span or a partial reading that is this far behind is dropped."""
 
-_FROM_EXAMPLES = frozenset(
-    {
-        "votes",
-        "seen_value",
-        "seen_before",
-        "seen_after",
-        "cuts_name",
-        "no_wording",
-        "optional",
-        "further_words",
-        "rare_word",
-        "mixed_looks",
-        "expected",
-    }
+_UNFADING = frozenset(
+    {"votes", "seen_value", "seen_before", "seen_after", "new_company", "unusual_length", "expected"}
+    | {"cuts_name", "optional", "further_words", "rare_word", "mixed_looks"}
 )
 _NAMING = frozenset({"label_before", "label_after", "relation_fits", "introduced", "seen_value"})
 _FADED_AT = 30
@@ -84,7 +73,7 @@ def _is_evident(view: View, span: Span, item: Item) -> bool:
 @lru_cache(maxsize=256)
 def reliance(examples: int) -> dict[str, float]:
     """What each clue counts for: those from the schema fade as a tool gains examples."""
-    return {name: 1.0 if name in _FROM_EXAMPLES else _FADED_AT / (_FADED_AT + examples) for name in WEIGHTS["reading"]}
+    return {name: 1.0 if name in _UNFADING else _FADED_AT / (_FADED_AT + examples) for name in WEIGHTS["reading"]}
 
 
 @lru_cache(maxsize=256)
@@ -120,7 +109,8 @@ def spans_of(view: View) -> list[Span]:
 
 def readings(view: View, spans: Sequence[Span]) -> list[_Partial]:
     """The best readings, best first. The spans are in the order of their starts."""
-    against_order = weights_with(view.entry.usage.examples)["out_of_order"]
+    weights = weights_with(view.usage.examples)
+    against_order, against_company = weights["out_of_order"], weights["new_company"] * view.entry.trust
     beam: list[_Partial] = [(0.0, 0, ())]
     waiting: dict[int, list[_Partial]] = {}
     position = 0
@@ -128,12 +118,18 @@ def readings(view: View, spans: Sequence[Span]) -> list[_Partial]:
         if span.start > position:
             position = span.start
             beam = _best(beam, [waiting.pop(stop) for stop in list(waiting) if stop <= position])
-        slot, grown = span.slot, waiting.setdefault(span.stop, [])
+        slot, grown, strangers = span.slot, waiting.setdefault(span.stop, []), strangers_of(span)
         for score, used, earlier in beam:
             if not used & slot.bits:
-                penalty = against_order if earlier and is_out_of_order(earlier[-1], span) else 0.0
-                grown.append((score + span.score + penalty, used | slot.bits, (*earlier, span)))
+                score += span.score + against_company * (used & strangers).bit_count()
+                score += against_order if earlier and is_out_of_order(earlier[-1], span) else 0.0
+                grown.append((score, used | slot.bits, (*earlier, span)))
     return _best(beam, list(waiting.values()))
+
+
+def strangers_of(span: Span) -> int:
+    """The bits of the slots that no example has beside this one, as an album and a track may each name one thing."""
+    return ~span.target.use.partners if span.target.use.stated else 0
 
 
 def is_out_of_order(previous: Span, span: Span) -> bool:
