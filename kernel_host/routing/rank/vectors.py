@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from kernel_host.files import write_atomic
 from kernel_host.routing.rank.encoder import Depth, Embedding, Encoder
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 Progress = Callable[[int, int], None]
 _BLOCK = 32
 
