@@ -16,7 +16,13 @@ Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]
 """It also gives its slope."""
 PULL = 0.6
 BOUNDS = {"other_action": (4.5, None), "unused_value": (2, None), "strange_cue": (4, None), "other_thing": (4, None)}
-BOUNDS |= {"goes_on": (6, None), "guess": (6, None), "pronoun": (1, None), "out_of_order": (None, -4)}
+BOUNDS |= {
+    "goes_on": (6, None),
+    "guess": (6, None),
+    "pronoun": (1, None),
+    "sole_subject": (1.5, None),
+    "out_of_order": (None, -4),
+}
 """The least that some evidence weighs. The suites hold few of the requests that it guards against."""
 
 

@@ -13,13 +13,13 @@ from kernel_host.evaluation.suite import Json
 DATA = Path(__file__).with_name("data")
 FEW_EXAMPLES = 3
 OUTSIDE = {
-    "snips": (0.6, 1.3),
-    "clinc150": (0.3, 2.0),
+    "snips": (0.6, 1.1),
+    "clinc150": (0.3, 2.5),
     "toole": (0.06, 1.5),
     "sgd": (0.1, 1),
-    "sgd-followups": (0.3, 1),
+    "sgd-followups": (0.3, 1.6),
 }
-OUTSIDE |= dict.fromkeys(("bfcl", "bfcl-live", "bfcl-parallel"), (0.2, 2))
+OUTSIDE |= dict.fromkeys(("bfcl", "bfcl-live", "bfcl-parallel"), (0.2, 3))
 """The weight and the caution of each suite that other people wrote."""
 
 
@@ -63,7 +63,7 @@ def sources(shared: Path) -> Iterator[Source]:
             yield Source(f"{family}-{code}", family, load_suite(DATA / f"{family}-{code}"), 1.5)
     for code in ("de", "fr"):
         yield Source(f"home-{code}", "home", replace(load_suite(shared / f"home-{code}"), exact=False), 0.6)
-    yield Source("snips-stream", "snips", load_suite(shared / "snips-stream"), 0.2, learns=True, caution=1.6)
+    yield Source("snips-stream", "snips", load_suite(shared / "snips-stream"), 0.3, learns=True, caution=1.4)
     for name, (weight, caution) in OUTSIDE.items():
         suite = replace(load_suite(shared / name), exact=False)
         yield Source(name, name.partition("-")[0], suite, weight, caution=caution)
@@ -76,7 +76,7 @@ def _cases_in(folder: Path, tools: list[Json]) -> Suite:
 
 def _variants(name: str, family: str, taught: Suite, *, examples_as_cases: bool = True) -> Iterator[Source]:
     """A suite with all, a few and none of its examples. The examples that are left out serve as more cases."""
-    yield Source(f"{name}-taught", family, taught, 1.5, caution=0.9)
+    yield Source(f"{name}-taught", family, taught, 2.5, caution=0.45)
     yield Source(name, family, _with_examples(taught, 0), 1.5, caution=1.3)
     yield Source(f"{name}-few", family, _with_examples(taught, FEW_EXAMPLES), 0.4)
     if examples_as_cases:

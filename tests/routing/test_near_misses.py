@@ -96,6 +96,7 @@ def period(start, end):
     ("near_miss", "plain", "call"),
     [
         ("ART-5 has 20 seats", "set ART-5 to 20 seats", ("set_course_size", {"course_id": "ART-5", "seats": 20})),
+        ("3 more seats on ART-5", "set ART-5 to 3 seats", ("set_course_size", {"course_id": "ART-5", "seats": 3})),
         ("pull P-9 out of ART-5", "put P-9 into ART-5", ("enrol_pupil", {"pupil_id": "P-9", "course_id": "ART-5"})),
         (
             "absences from 2027-02-09 to 2027-02-01",
@@ -116,3 +117,13 @@ def test_a_near_miss_makes_no_call_and_its_plain_twin_does(near_miss, plain, cal
 def test_a_weekday_before_a_date_is_part_of_it():
     decision = school().decide("absences from Monday February 1, 2027 to Friday, the 5th of February 2027")
     assert made(decision) == period("2027-02-01", "2027-02-05")
+
+
+def test_another_thing_in_the_place_of_the_tools_own_is_no_call():
+    call = "find_trains", {"origin": "Basel", "destination": "Lyon"}
+    assert [made(router().decide(f"{thing} from Basel to Lyon")) for thing in ("ferry", "train")] == [None, call]
+
+
+def test_a_name_that_is_introduced_keeps_its_and():
+    decisions = school().plan("find the teacher named Abara and Weiss")
+    assert [made(one) for one in decisions] in ([None], [("find_teacher", {"name": "Abara and Weiss"})])

@@ -18,6 +18,11 @@ def each_item(
     """The items, and the call that each makes with all that stands around the list. Nothing, unless all are certain."""
     places = listed(sentence.words)
     items = [sentence.words[at] for at in places]
+    if any(
+        "introducer" in word.classes and word.kind is Kind.WORD
+        for word in sentence.words[: min(places, default=0)][-1:]
+    ):
+        return [], []  # what follows "called" may be one name
     for before, after in _frames(pipeline, sentence, places[0], places[-1]) if places else ():
         texts = (f"{before}{sentence.text[word.start : word.end]}{after}" for word in items)
         parts = list(takewhile(lambda part: part.is_complete, map(decide, texts)))

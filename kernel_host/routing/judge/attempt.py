@@ -21,6 +21,8 @@ from kernel_host.routing.read.span import Span
 from kernel_host.routing.read.view import View
 from kernel_host.schema import problem
 
+_MANY_EXAMPLES = 150
+
 
 @dataclass(slots=True)
 class Attempt:
@@ -57,6 +59,8 @@ def _reading_doubt(call: Draft) -> Doubt:
     evidence = {"bias": 1.0, "other_readings": log(max(1 - call.reading.share, 2e-4) / call.reading.share)}
     if not spans:
         evidence["no_values"] = 1.0
+    else:  # the more examples, the fewer other readings are even tried
+        evidence["many_examples"] = view.usage.examples / (view.usage.examples + _MANY_EXAMPLES)
     weakest = min(spans, key=lambda span: span.score, default=None)
     words = view.words[weakest.start : weakest.stop] if weakest else view.words
     return Doubt("call", as_typed(view.sentence.text, words), evidence)

@@ -77,7 +77,9 @@ def _is_year(view: View, span: Span) -> bool:
 
 
 def _is_step(view: View, span: Span) -> bool:
-    """In "lower it 3 degrees", the number is no new level."""
+    """In "lower it 3 degrees", the number is no new level. Nor is it in "3 more nights"."""
+    if any("further" in word.classes for word in view.words[span.stop : span.stop + 1]):
+        return "by" not in span.slot.relations and "seen_after" not in span.clues
     shifts = [word for word in view.words if "shift" in word.classes]
     if not shifts or "id" in span.slot.roles or "count" in span.slot.roles or "by" in span.slot.relations:
         return False

@@ -198,10 +198,10 @@ def other_thing(value: Value) -> float:
 def goes_on(value: Value) -> float:
     """It holds "then", or "and" before a verb or between two names, and so perhaps a further request."""
     span = value.span
-    is_one_name = span.slot.type is Type.NAME and len(span.items) == 1
+    is_one_name = span.slot.type is Type.NAME and len(span.items) == 1 and "introduced" not in span.clues
     return any(
         "sequence" in word.classes
-        or ("joiner" in word.classes and not after.classes.isdisjoint(_COMMANDS))
+        or ("joiner" in word.classes and not after.classes.isdisjoint(_COMMANDS if word.key != "," else ["action"]))
         or ("joiner" in word.classes and is_one_name and word.text.isalpha() and word.key not in span.target.use.inner)
         for word, after in pairwise(value.words)
     )

@@ -206,6 +206,14 @@ def missing_argument(left: Leftover) -> float:
     return bool(left.call.missing)
 
 
+def sole_subject(left: Leftover) -> float:
+    """No word of the request is the tool's, so this one may name what it is really about: "bus from A to B"."""
+    view = left.view
+    if not view.entry.slots or view.context or left.sort != "plain":
+        return 0.0
+    return not any(role in ("own", "known") and at not in left.call.covered for at, role in enumerate(view.roles))
+
+
 def aside(left: Leftover) -> float:
     """It is in a remark before the request proper. What users say of themselves may still be a constraint."""
     view = left.view
@@ -257,6 +265,6 @@ def is_last(left: Leftover) -> float:
 _FOR_UNKNOWN_WORDS = (
     *(unknown, unused_value, constraint, rare_word, other_action, short_lists),
     *(novelty, like_known_word, topical, voted_value),
-    *(aside, long_request, opens_clause, after_preposition, beside_value, is_last),
+    *(sole_subject, aside, long_request, opens_clause, after_preposition, beside_value, is_last),
     *(no_arguments, missing_argument, open_argument, points_at_argument),
 )
