@@ -57,7 +57,7 @@ def test_routing_stands_alone():
     files = list((PACKAGE / "routing").rglob("*.py"))
     parts = {name.split(".")[1] for file in files for name in own_imports(file)}
     libraries = {name.split(".")[0] for file in files for name in imports(file)}
-    assert parts <= {"routing", "schema", "files", "errors"}
+    assert parts <= {"routing", "schema", "files", "errors", "languages"}
     assert libraries.isdisjoint({"semantic_kernel", "mcp", "openai", "typer", "rich", "prompt_toolkit"})
 
 

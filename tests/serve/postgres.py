@@ -1,11 +1,13 @@
 """A PostgreSQL server of the test's own, on a free port of 127.0.0.1."""
 
 import os
+import random
 import shutil
 import socket
 import subprocess
 import tempfile
 import uuid
+from contextlib import suppress
 from pathlib import Path
 
 import psycopg
@@ -13,6 +15,16 @@ import pytest
 
 # PostgreSQL refuses to run as root.
 USER = "nobody" if hasattr(os, "geteuid") and os.geteuid() == 0 else None
+
+
+def _free_port():
+    """Below those that the system hands out, which any connection could take while the server is down."""
+    while True:
+        with (
+            suppress(OSError),
+            socket.create_server(("127.0.0.1", random.SystemRandom().randrange(10_000, 30_000))) as free,
+        ):
+            return free.getsockname()[1]
 
 
 class Postgres:
@@ -23,8 +35,7 @@ class Postgres:
         self._programs, self._folder = Path(found).resolve().parent, Path(tempfile.mkdtemp())
         if USER:
             shutil.chown(self._folder, USER)
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
+        self.port = _free_port()
         self._run("initdb", "--username=test", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync")
         self.start()
         return self
