@@ -18,7 +18,7 @@ from kernel_host.routing.request import Request
 Nearest = tuple[float, str]
 """The similarity and the text of the nearest lesson that no single call serves."""
 
-CUT = 0.88
+CUT = 0.89
 """The certainty from which a call is made."""
 QUESTION_DOUBT = 2.5
 """A question costs less than a call if it is wrong, so it may carry this many times the doubt."""
