@@ -24,9 +24,8 @@ from kernel_host.routing.read.draft import nested
 from kernel_host.routing.read.values import Moment
 from kernel_host.routing.request import Request
 
-DEPTHS = tuple(Depth)
-_CLEAR, _VERY_CLEAR = 20.0, 25.0
-"""The clarity from which a skim is enough, and the same for a thorough router."""
+_CLEAR = 20.0
+"""The clarity from which a skim is enough."""
 HIGH_CONFIDENCE = 0.995
 MEDIUM_CONFIDENCE = 0.85
 _RUNNER_UP, _RUNNERS_UP = 0.35, 20
@@ -67,7 +66,7 @@ class Outcome:
 
 class Pipeline:
     def __init__(self, knowledge: Knowledge, moment: Moment, *, thorough: bool = False) -> None:
-        self._clear = _VERY_CLEAR if thorough else _CLEAR
+        self._skims = knowledge.catalogue.setup.encoder.calibrated and not thorough
         self.knowledge, self.catalogue, self.moment = knowledge, knowledge.catalogue, moment
 
     def decide(self, text: str, servers: list[str] | None = None) -> Outcome:
@@ -103,19 +102,19 @@ class Pipeline:
         setup = self.catalogue.setup
         return word.key in self.knowledge.vote.counts or setup.encoder.knows(setup.language.english(word.lower))
 
-    def rank(self, request: Request, depths: Sequence[Depth] = DEPTHS) -> tuple[Tally, list[str]]:
+    def rank(self, request: Request, *, thorough: bool = False) -> tuple[Tally, list[str]]:
         """The first clear vote, or the deepest; and the groups that a keyword or a group's example steers to."""
         catalogue, vote, encoder = self.catalogue, self.knowledge.vote, request.encoder
         words = vote.shared_words(terms_of(request.sentence.words))
         by_keyword = catalogue.groups.by_keyword(request.sentence.text)
-        for depth in depths if encoder.calibrated else [Depth.PASS]:
+        for depth in tuple(Depth) if self._skims and not thorough else [Depth.PASS]:
             query = Query(depth, (encoder.skim if depth is Depth.SKIM else encoder.recall)(request.sentence.masked))
             tally, steered = vote.tally(query, words, self._boosts(by_keyword)), by_keyword
             similarity, example = catalogue.steering[0].nearest(query)
             if not steered and similarity >= _GROUP_EXAMPLE and similarity >= tally.candidates[0].nearest[0]:
                 steered = [catalogue.steering[1][example]]
                 tally = vote.tally(query, words, self._boosts(steered))
-            if tally.clarity > self._clear:
+            if tally.clarity > _CLEAR:
                 break
         return tally, steered
 
@@ -124,7 +123,7 @@ class Pipeline:
         return {catalogue.position[name]: _STEER for group in groups for name in catalogue.groups.members[group]}
 
     def nearest(self, text: str) -> list[str]:
-        tally = self.rank(self.parse(text), [Depth.PASS])[0]
+        tally = self.rank(self.parse(text), thorough=True)[0]
         return self._named(list(dict.fromkeys([*tally.ranking, *np.argsort(-tally.rough).tolist()])))
 
     def judge(self, decision: Decision, tried: Attempt, doubts: list[Doubt], names: list[str]) -> Decision:

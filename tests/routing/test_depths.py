@@ -52,7 +52,7 @@ def test_other_wording_takes_one(passes):
     assert len(passes) == 1
 
 
-def test_a_thorough_router_takes_more_and_stays_so(passes):
+def test_a_thorough_router_always_takes_one_and_stays_so(passes):
     texts = [f"{verb} {thing}" for verb in ("show", "get", "any", "find") for thing in ("alerts", "badge", "reviews")]
     office = router()
     thorough = office.fork(thorough=True).with_tools(TOOLS[:-1]).fork()
@@ -61,7 +61,7 @@ def test_a_thorough_router_takes_more_and_stays_so(passes):
         passes.clear()
         assert all(one.decide(text).candidates for text in texts)
         counts.append(len(passes))
-    assert counts[0] < counts[1]
+    assert counts[0] < counts[1] == len(texts)
 
 
 def test_among_very_many_tools_a_skim_finds_the_one_with_the_requests_words(passes):
