@@ -116,7 +116,7 @@ class Router:
     def fork(self, *, thorough: bool = False) -> "Router":
         """A router for the same tools, without any lessons. It shares all else, and so costs next to nothing.
 
-        A thorough one gives every request a pass of the encoder. That is slower, and tells its surest calls apart better.
+        A thorough one never skims. That is slower, and tells its surest calls apart better.
         """
         return self._with(self._catalogue, Lessons(self._catalogue), thorough=thorough or self._thorough)
 
