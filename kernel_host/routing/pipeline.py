@@ -197,7 +197,8 @@ class Pipeline:
             scored.sort(key=lambda pair: (-pair[1], catalogue.tools[pair[0]].group not in servers))
         else:
             confidence /= len(names[first])
-        floor, runners_up = tally.rough.item(first) - _RUNNER_UP, tally.ranking[: _RUNNERS_UP * (tier is Tier.MEDIUM)]
+        floor = tally.rough.item(first) - _RUNNER_UP
+        runners_up = tally.ranking[:_RUNNERS_UP] if tier is Tier.MEDIUM else []
         close = self._named([one for one in runners_up if tally.rough.item(one) >= floor])
         routed = steered + catalogue.groups.of(names[first])
         offered = catalogue.groups.offer(tier, routed, close, self._named(tally.ranking))

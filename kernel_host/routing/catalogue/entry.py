@@ -60,7 +60,6 @@ class Entry:
         """The counterexamples."""
         self.rejected_heads: set[str] = set()
         self.neighbours, self.against = Neighbours(templates), Neighbours({})
-        self.topic = self.neighbours.centroid[Depth.SKIM]
         self.nouns = profile.nouns
         """What it acts on, in the words of its name or of its examples."""
         self.trust, self.novelty = 0.0, dict[str, float]()
@@ -73,14 +72,13 @@ class Entry:
         usable = [sample for sample in samples if entry._count(sample)]
         served = {one.sentence.masked: one.embedding for one in samples if not one.is_counterexample}
         entry.neighbours = Neighbours(served, self.neighbours)
-        entry.topic = entry.neighbours.centroid[Depth.SKIM]
         entry.against = Neighbours({masked: one.embedding for masked, one in entry.rejected.items()}, self.against)
         entry.rejected_heads = {
             one.sentence.words[at].lower for one in entry.rejected.values() for at in one.sentence.heads
         }
         entry.nouns = self.profile.nouns | entry.usage.common()
         entry.trust, entry.novelty = entry.usage.examples / (entry.usage.examples + _HALF_TRUST), entry.usage.novelty()
-        for name in ("columns", "votes", "known_words"):
+        for name in ("topic", "columns", "votes", "known_words"):
             vars(entry).pop(name, None)
         if "votes" in vars(self) and len(self.votes.voters) < MAX_VOTERS:
             entry.votes = entry._with_voters(self.votes, usable)
@@ -125,6 +123,11 @@ class Entry:
         self.usage.add(alignment, sentence, self.slots)
         self.precedents[masked] = sample
         return True
+
+    @cached_property
+    def topic(self) -> Vector:
+        topic: Vector = self.neighbours.centroid[Depth.SKIM]
+        return topic
 
     @cached_property
     def columns(self) -> dict[str, int]:

@@ -124,10 +124,8 @@ class Vote:
             # `@` would share a large product out among threads, and wait for a busy core.
             likenesses: Vector = np.vecdot(centroids, query.vector)
         else:
-            near, likenesses = (
-                np.append((-words).argpartition(_SKIMMED)[:_SKIMMED], np.array([*boosted], int)),
-                np.zeros_like(words),
-            )
+            near = np.append((-words).argpartition(_SKIMMED)[:_SKIMMED], np.array([*boosted], int))
+            likenesses = np.zeros_like(words)
             likenesses[near] = np.vecdot(centroids[near], query.vector)
         return likenesses
 
