@@ -1,8 +1,10 @@
+from functools import cache
+
 import pytest
 
 from kernel_host import KernelHostError
-from tests.routing.catalogue import made
-from tests.routing.shop import shop, turn
+from tests.routing.catalogue import TEXT, made, router, tool
+from tests.routing.shop import each, shop, turn, worded
 
 TIME = turn("time in Lima", "get_time", timezone="America/Lima")
 FORECAST = turn("forecast for Cork tomorrow", "get_forecast", city="Cork", day="2027-03-11")
@@ -109,6 +111,11 @@ def test_a_complete_new_request_inherits_nothing(last, text, name, arguments):
         pytest.param([ASSIGN], "invoice repair 8", id="another verb after a write"),
         pytest.param([ASSIGN], "and show Tomas", id="a wish to see after a write"),
         pytest.param([FORECAST], "lovely", id="a remark of one word"),
+        pytest.param([REPAIRS], "lol so many repairs", id="a remark in the tool's words"),
+        pytest.param([CLOSE], "now I get it", id="a remark on oneself after 'now'"),
+        pytest.param([READ], "love this file", id="only the pronoun's noun is the tool's"),
+        pytest.param([READ], "show the file it's in", id="the pronoun describes another thing"),
+        pytest.param([REPAIR], "show the repair before that", id="a neighbour of the thing"),
     ],
 )
 def test_an_unclear_follow_up_escalates(history, text):
@@ -138,3 +145,32 @@ def test_a_doubtful_new_request_after_several_calls_leans_on_none():
 
 def test_a_follow_up_says_which_values_it_kept():
     assert shop().decide("same for Turin", [FORECAST]).filled_from == {"city": "Turin", "day": "(the earlier call)"}
+
+
+@cache
+def notes():
+    found = worded(
+        "search the notes for {query}|find notes about {query}|notes on {query}|look up {query} in the notes",
+        *each("query", "brakes", "rent", "Noor", "spare tubes"),
+    )
+    return router([tool("search_notes", "Search the notes", {"query": TEXT}, ["query"], examples=found)])
+
+
+@pytest.mark.parametrize(
+    ("text", "result", "query"),
+    [
+        ("how about lunch", None, None),
+        ("how about lunch", "Saddles: ask the supplier over lunch", "lunch"),
+        ("how about wheels", None, "wheels"),
+        ("how about derailleur", None, "derailleur"),
+        ("same for lunch", None, "lunch"),
+    ],
+)
+def test_an_everyday_word_is_a_new_value_only_if_something_shows_that(text, result, query):
+    decision = notes().decide(text, [turn("notes on saddles", "search_notes", result, query="saddles")])
+    assert decision.arguments.get("query") == query
+
+
+def test_two_names_are_neither_one_query_nor_surely_two():
+    assert [one.action for one in notes().plan("look up Ines and Tomas in the notes")] == ["escalate"]
+    assert notes().decide('look up "Ines and Tomas" in the notes').arguments == {"query": "Ines and Tomas"}

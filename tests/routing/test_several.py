@@ -2,6 +2,7 @@ from functools import cache
 
 import pytest
 
+from kernel_host.routing.dialogue.pieces import listed
 from kernel_host.routing.limits import MAX_PARTS
 from tests.routing.catalogue import INTEGER, TEXT, made, router, tool
 from tests.routing.shop import each, shop, turn, worded
@@ -77,6 +78,11 @@ def test_one_doubtful_part_escalates_the_whole(text):
 )
 def test_one_request_is_not_cut_in_two(text, name, arguments):
     assert [made(decision) for decision in shop().plan(text)] == [(name, arguments)]
+
+
+def test_a_word_between_an_item_and_its_article_is_not_shared():
+    for text, places in [("the open repairs and the refunds", []), ("the repairs and the refunds", [1, 4])]:
+        assert listed(shop()._dialogue().pipeline.parse(text).sentence.words) == places
 
 
 def test_several_new_requests_are_no_edit_of_the_last_call():

@@ -11,7 +11,7 @@ from kernel_host.routing.catalogue.usage import UNSEEN, outline
 from kernel_host.routing.decision import Action, Call, Decision
 from kernel_host.routing.dialogue.edits import edited
 from kernel_host.routing.dialogue.small_talk import plain
-from kernel_host.routing.dialogue.wording import stands_alone
+from kernel_host.routing.dialogue.wording import listed_classes, stands_alone
 from kernel_host.routing.judge.attempt import attempt
 from kernel_host.routing.parse.sentence import Mood, Sentence
 from kernel_host.routing.parse.words import NOT, Kind, Word
@@ -85,11 +85,7 @@ def _is_talk(sentence: Sentence, slot: Slot) -> bool:
     words = sentence.words
     if words[0].quoted:
         return False
-    # As a dictionary has them: in a request, "one" is a number and "that's" only filler.
-    classes = [
-        sentence.language.classes(word.lower) | sentence.language.classes(word.text.lower().partition("'")[0])
-        for word in words
-    ]
+    classes = [listed_classes(word, sentence.language) for word in words]
     is_order_to_show = "asking" in classes[0] and any(word.is_glue for word in words[1:2])
     is_plain_no = words[0].key == NOT and "'" not in words[0].lower and all(word.key != "," for word in words[1:2])
     if sentence.mood is Mood.QUESTION or is_order_to_show or (classes[0] & _INTERJECTING and not is_plain_no):

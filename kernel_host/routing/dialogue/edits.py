@@ -1,9 +1,11 @@
 """A request as new values for an earlier call, and the evidence against reading it so."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from kernel_host.routing.catalogue.slot import Slot, Type
-from kernel_host.routing.dialogue.new_values import NAMING, WORDS, is_alike, is_as_typed, new_values
+from kernel_host.routing.dialogue.history import PastCall
+from kernel_host.routing.dialogue.new_values import LOOKED_AT, NAMING, WORDS, is_alike, is_as_typed, new_values
 from kernel_host.routing.dialogue.wording import MARKS, marks_of, points, says_what_to_do
 from kernel_host.routing.judge.attempt import attempt
 from kernel_host.routing.judge.evidence import Doubt, gathered
@@ -12,7 +14,11 @@ from kernel_host.routing.parse.words import Kind
 from kernel_host.routing.pipeline import Outcome, Pipeline
 from kernel_host.routing.read.draft import Draft, missing
 from kernel_host.routing.read.span import Span
+from kernel_host.routing.read.surroundings import cue_at
 from kernel_host.routing.read.view import Context, View
+
+_AKIN = 0.25
+"""Two words whose vectors are this near are of one sort."""
 
 
 @dataclass(slots=True)
@@ -24,16 +30,25 @@ class Edit:
     """What the same text gives without the earlier call."""
     is_moved: bool
     """It names another server or tool, which is change enough."""
+    earlier: Sequence[PastCall]
 
     @property
     def kept(self) -> set[str]:
         return self.context.values.keys() - self.call.values.keys()
 
 
-def edited(pipeline: Pipeline, alone: Outcome, tool: str, context: Context, *, moved: bool = False) -> Outcome:
+def edited(
+    pipeline: Pipeline,
+    alone: Outcome,
+    tool: str,
+    context: Context,
+    earlier: Sequence[PastCall] = (),
+    *,
+    moved: bool = False,
+) -> Outcome:
     view = View(pipeline.entry_of(tool), alone.request, context)
     tried = attempt(view, new_values(view, context))
-    evidence = gathered(Edit(tried.call, view, context, alone, moved), _PIECES)
+    evidence = gathered(Edit(tried.call, view, context, alone, moved, earlier), _PIECES)
     doubts = [Doubt("follow_up", view.sentence.text, {"bias": 1.0, **evidence}), *tried.doubts]
     sources = dict.fromkeys(tried.values, "(the earlier call)")
     decision = pipeline.judge(replace(alone.decision, filled_from=sources), tried, doubts, [tool])
@@ -117,7 +132,7 @@ def remark(edit: Edit) -> float:
     if len(view.words) - len(edit.call.covered) < 2 or "correction" in sentence.classes:
         return 0.0
     if sentence.mood is Mood.ORDER:
-        return 2.0 * (sentence.heads[:1] == [0] and view.words[0].classes & {"me", "possessive"} == {"me"})
+        return 2.0 * (any(view.words[at].classes & {"me", "possessive"} == {"me"} for at in sentence.heads[:1]))
     is_yes_or_no = "filler" in sentence.opening.classes and "asking" not in sentence.opening.classes
     return sentence.mood is Mood.STATEMENT or not view.profile.reads or is_yes_or_no
 
@@ -149,14 +164,14 @@ def _picks(edit: Edit, at: int) -> bool:
 
 def plain_word(edit: Edit) -> float:
     """The new value is an ordinary word, such as any remark has; or a name that nothing leads up to."""
-    amounts = [0.0]
+    amounts = []
     for span in filter(is_as_typed, edit.call.reading.spans):
         word = edit.view.words[span.start]
         is_plain = word.kind is Kind.WORD and word.value is None
         if is_plain or word.kind is Kind.NAME:
-            is_stray = not _is_led_up_to(edit.view, span)
+            is_stray = not _is_led_up_to(edit.view, span) or (is_plain and _may_be_new_topic(edit, span))
             amounts.append(is_plain * (1 + unmarked(edit)) + is_stray * 2)
-    return max(amounts)
+    return sum(amounts)
 
 
 def _is_led_up_to(view: View, span: Span) -> bool:
@@ -171,7 +186,23 @@ def _is_led_up_to(view: View, span: Span) -> bool:
         return role == "own" or not (role == "unknown" or "asking" in before.classes)
     is_meant = span.start > 1 and "me" in view.words[span.start - 2].classes and "correction" in before.classes
     is_put_right = "copula" in before.classes and "correction" in view.sentence.classes
-    return is_meant or is_put_right or "joiner" in before.classes or role in ("own", "known")
+    is_cue = role == "own" or before.key in view.profile.labels or (role == "known" and "asking" not in before.classes)
+    return is_meant or is_put_right or is_cue or "joiner" in before.classes
+
+
+def _may_be_new_topic(edit: Edit, span: Span) -> bool:
+    """An everyday word after a mere "and", with nothing to show that it is a value: "how about lunch"."""
+    view, at = edit.view, span.stop - 1
+    word, cue = view.words[at], cue_at(view.sentence, at)
+    if not 0 <= cue < span.start or "joiner" not in view.words[cue].classes or "seen_value" in span.clues:
+        return False
+    term, old = (
+        view.request.encoder.term(word.lower),
+        str(edit.context.values.get(span.slot.name, "")).lower()[:LOOKED_AT],
+    )
+    is_inflected_alike = old[-1:] == word.lower[-1] and word.key != word.lower and view.language.key(old) != old
+    is_akin = old.isalpha() and (is_inflected_alike or term.vector.dot(view.request.encoder.term(old).vector) > _AKIN)
+    return term.rarity < 1 and not is_akin and not any(call.mentions(word.lower) for call in edit.earlier)
 
 
 def _would_fit(edit: Edit, slot: Slot, span: Span) -> bool:

@@ -11,7 +11,7 @@ from itertools import pairwise
 from kernel_host.routing.catalogue.slot import Type
 from kernel_host.routing.dialogue.edits import doubted, edited
 from kernel_host.routing.dialogue.history import PastCall, last_turn
-from kernel_host.routing.dialogue.pronouns import is_taken, written_out
+from kernel_host.routing.dialogue.pronouns import Thing, describes_by_pronoun, is_taken, written_out
 from kernel_host.routing.dialogue.results import sums, with_result
 from kernel_host.routing.dialogue.twin_names import named_servers
 from kernel_host.routing.dialogue.wording import (
@@ -26,7 +26,7 @@ from kernel_host.routing.dialogue.wording import (
 )
 from kernel_host.routing.judge.evidence import Doubt
 from kernel_host.routing.judge.stops import Stop, Stopped
-from kernel_host.routing.parse.sentence import Sentence
+from kernel_host.routing.parse.sentence import Mood, Sentence
 from kernel_host.routing.parse.words import NOT, Word
 from kernel_host.routing.pipeline import Outcome, Pipeline
 from kernel_host.routing.read.draft import Draft
@@ -44,12 +44,16 @@ def followed(pipeline: Pipeline, alone: Outcome, earlier: Sequence[PastCall], de
         return _leaning(found)
     if (sentence.opening.is_operator and (text or sums(last))) or _may_lose_a_thing(alone, last):
         return _unclear(pipeline, alone)
+    if describes_by_pronoun(sentence) and not (alone.is_complete and alone.tried and alone.tried.call.covered):
+        return _unclear(pipeline, alone)
+    if _is_comment(alone):
+        return doubted(pipeline, alone, Doubt("follow_up", sentence.text, {"bias": 1.0, "remark": 2.0}))
     if _is_new_request(alone, last):
         return alone
     turn = last_turn(earlier)
     is_one_call = all((call.tool, call.values) == (last.tool, last.values) for call in turn)
     last = _named_again(alone, earlier) or last
-    edit = _changed(pipeline, alone, last) if is_one_call else None
+    edit = _changed(pipeline, alone, last, earlier) if is_one_call else None
     if edit and edit.is_local and marks_of(sentence):
         return _leaning(edit)
     readings = list(_without_pronoun(pipeline, sentence, turn, decide_alone))
@@ -71,19 +75,45 @@ def _without_pronoun(
         call, before = found.tried.call, thing.call
         is_same = call.view.entry is before.entry and found.tried.values == before.values
         is_owner = any(word.classes >= {"pronoun", "possessive"} for word in sentence.words)
-        if (is_same or is_owner) and not _asks_in_own_words(call):
-            continue  # it is a question about that call's result
+        if not _asks_for(call, thing, strictly=is_same or is_owner) or (is_owner and _owns_its_like(call, thing)):
+            continue
         is_renamed = not thing.values.keys() <= call.values.keys()
         found = doubted(pipeline, found, Doubt("follow_up", text, {"bias": 1.0, "pronoun": 1.0 + is_renamed}))
         yield _completed(pipeline, found, before) or found
 
 
-def _asks_in_own_words(call: Draft) -> bool:
-    """Whether the tool knows what is asked for: "its comments", but not "its id" or "is it a good one"."""
+def _asks_for(call: Draft, thing: Thing, *, strictly: bool) -> bool:
+    """Whether the user's own words ask for the tool, as those of "love this page" do not.
+
+    Strictly, the tool knows them all: "its comments", but not "its id" or "is it a good one", which are in the result.
+    """
     view = call.view
-    rest = [at for at, word in enumerate(view.words) if at not in call.covered and "asking" not in word.classes]
+    rest = [at for at, word in enumerate(view.words) if at not in call.covered and word.start not in thing.place]
+    if not strictly:
+        return any(says_what_to_do(view, at) for at in rest)
+    rest = [at for at in rest if "asking" not in view.words[at].classes]
     return all(view.roles[at] != "unknown" for at in rest) and any(
         says_what_to_do(view, at) and view.words[at].key not in view.profile.labels for at in rest
+    )
+
+
+def _owns_its_like(call: Draft, thing: Thing) -> bool:
+    """In "the size of its folder", the noun says what kind of value the tool takes, and so means another one."""
+    view = call.view
+    noun = next((word.key for word in view.words if word.start > thing.place.stop), None)
+    spans = (span for span in call.reading.spans if view.words[span.start].start in thing.place)
+    return noun not in view.profile.name and any(noun in span.target.use.before for span in spans)
+
+
+def _is_comment(alone: Outcome) -> bool:
+    """After a result, "so many files" has a tool's words, but no value, no question, and no opening of a request."""
+    if not (alone.tried and alone.is_complete) or alone.tried.call.covered or alone.tried.call.has_precedent:
+        return False
+    view, sentence = alone.tried.call.view, alone.request.sentence
+    firsts = [at for clause in sentence.clauses for at in [one for one in clause if not view.words[one].is_glue][:1]]
+    openings = view.usage.heads.keys() | view.language.verbs
+    return sentence.mood is not Mood.QUESTION and not any(
+        view.roles[at] == "own" or view.words[at].lower in openings for at in (*sentence.heads, *firsts)
     )
 
 
@@ -154,7 +184,7 @@ def _by_itself(pipeline: Pipeline, alone: Outcome) -> Outcome:
     return alone if is_whole and stands_alone(alone) else _unclear(pipeline, alone)
 
 
-def _changed(pipeline: Pipeline, alone: Outcome, last: PastCall) -> Outcome:
+def _changed(pipeline: Pipeline, alone: Outcome, last: PastCall, earlier: Sequence[PastCall]) -> Outcome:
     """The last call with the request's values, or on the server that it names."""
     sentence, catalogue = alone.request.sentence, pipeline.catalogue
 
@@ -170,7 +200,7 @@ def _changed(pipeline: Pipeline, alone: Outcome, last: PastCall) -> Outcome:
             later = (one.start for one in sentence.words if one.start > following.start and one.key != ",")
             rest = sentence.text[: word.start] + sentence.text[next(later, len(sentence.text)) :]
             return edited(pipeline, only(rest), last.tool, Context(last.values, name))
-    return edited(pipeline, alone, last.tool, Context(last.values))
+    return edited(pipeline, alone, last.tool, Context(last.values), earlier)
 
 
 def _completed(pipeline: Pipeline, found: Outcome, last: PastCall) -> Outcome | None:

@@ -1,5 +1,6 @@
 """The earlier calls of a conversation, in a checked shape."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +15,7 @@ from kernel_host.routing.pipeline import Pipeline
 from kernel_host.routing.read.draft import missing, nested
 
 _REMEMBERED = 8
+_SEARCHED = 20_000
 
 
 @dataclass
@@ -28,6 +30,10 @@ class PastCall:
     def values(self) -> dict[str, Any]:
         """By their slots' names. A request that leans on nothing never asks for them."""
         return flattened(self.arguments, self.entry.slots)
+
+    def mentions(self, word: str) -> bool:
+        """Whether its request or its result has a word."""
+        return bool(re.search(rf"\b{re.escape(word)}\b", f"{self.text} {self.result or ''}"[:_SEARCHED], re.IGNORECASE))
 
 
 def past_calls(history: Sequence[Mapping[str, Any]], pipeline: Pipeline) -> list[PastCall]:

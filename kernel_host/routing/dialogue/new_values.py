@@ -15,7 +15,7 @@ NAMING = frozenset({"label_before", "label_after", "introduced"})
 WORDS = PLAIN | {Kind.PLACE, Kind.TEXT}
 _PATHS = frozenset({Kind.PATH, Kind.FILE, Kind.MEDIA})
 _NO_VALUES = MARKS | {"polite", "pronoun", "plural", "preposition", "filler", "light"}
-_LOOKED_AT = 200
+LOOKED_AT = 200
 """So much of an old value shows its kind."""
 
 
@@ -40,12 +40,12 @@ def new_values(view: View, context: Context) -> list[Span]:
 
 
 def _is_talk(view: View, span: Span) -> bool:
-    """It starts or ends in a word such as "again", is the "one" of "the other one", or is a bare "yes"."""
+    """It starts or ends in a word such as "again", is the "one" of "the other one", or is a bare "yes" or "no"."""
     first, last = view.words[span.start], view.words[span.stop - 1]
     if first.kind is Kind.NUMBER:
         return is_one(view, span.start)
     if not is_as_typed(span):
-        return len(view.words) == 1 and "yes" in first.classes
+        return bool(first.classes & {"yes", "no"}) and all(word is first or word.is_glue for word in view.words)
     return any(word.kind is Kind.WORD and word.classes & _NO_VALUES for word in (first, last))
 
 
@@ -56,6 +56,6 @@ def is_as_typed(span: Span) -> bool:
 
 def is_alike(view: View, old: Any, span: Span, *families: frozenset[Kind]) -> bool:
     """Whether a span is of an old value's kind, or both are of one of these families."""
-    words = scan(str(old[0] if isinstance(old, list) else old)[:_LOOKED_AT], view.language)
+    words = scan(str(old[0] if isinstance(old, list) else old)[:LOOKED_AT], view.language)
     kinds = {word.kind for word in (*words[:1], view.words[span.start])}
     return len(kinds) == 1 or any(kinds <= family for family in families)

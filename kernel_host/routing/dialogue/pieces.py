@@ -58,6 +58,8 @@ def listed(words: Sequence[Word]) -> list[int]:
                 return []
             places = places or [at - 1]
             places.append(_next_item(words, at, places[0]))
+            if places[0] > 1 and all("article" in words[one].classes for one in (places[0] - 2, places[-1] - 1)):
+                return []  # in "the open tickets and the orders", only the tickets are open
     items = [words[at] for at in places]
     kinds = {word.kind for word in items}
     is_alike = len(kinds) == 1 or kinds <= _NAMING

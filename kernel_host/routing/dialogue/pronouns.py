@@ -8,13 +8,14 @@ from typing import Any
 from kernel_host.routing.catalogue.slot import Slot, Type
 from kernel_host.routing.catalogue.usage import UNSEEN
 from kernel_host.routing.dialogue.history import PastCall
-from kernel_host.routing.dialogue.wording import points
+from kernel_host.routing.dialogue.wording import listed_classes, points
 from kernel_host.routing.parse.scan import scan
 from kernel_host.routing.parse.sentence import Sentence
 from kernel_host.routing.parse.words import Kind
 from kernel_host.routing.read.draft import Draft
 
 _LONGEST_PHRASE = 200
+_NEIGHBOURING = ("since", "until", "above", "below")
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +27,8 @@ class Thing:
     call: PastCall
     said: str
     """The words that stand for it."""
+    place: range
+    """The characters of the new text that came in for the pronoun and its noun."""
 
 
 def written_out(sentence: Sentence, turn: Sequence[PastCall]) -> Iterator[tuple[str, Thing]]:
@@ -41,13 +44,28 @@ def written_out(sentence: Sentence, turn: Sequence[PastCall]) -> Iterator[tuple[
     for call in turn:
         slots = [slot for slot in _slots(call) if _is_several(call.values[slot.name]) == ("plural" in pronoun.classes)]
         named = [slot for slot in slots if noun and noun.key in slot.labels]
-        for slot in named or slots:
-            value = call.values[slot.name]
-            said = _said(value, slot, call, sentence)
-            named_as = f"{noun.text} {said}" if noun else said
-            yield f"{before}{named_as}{after}", Thing({slot.name: value}, call, said)
+        things = [([slot], _said(call.values[slot.name], slot, call, sentence)) for slot in named or slots]
         if not noun and (phrase := _as_worded(call, slots, sentence)):
-            yield f"{before}{phrase}{after}", Thing({slot.name: call.values[slot.name] for slot in slots}, call, phrase)
+            things.append((slots, phrase))
+        for parts, said in things:
+            head = f"{before}{noun.text} {said}" if noun else f"{before}{said}"
+            values = {slot.name: call.values[slot.name] for slot in parts}
+            yield f"{head}{after}", Thing(values, call, said, range(len(before), len(head)))
+
+
+def describes_by_pronoun(sentence: Sentence) -> bool:
+    """Whether it means another thing than the pronoun's: "the folder it's in", "the commit before that"."""
+    words = sentence.words
+    for at in range(2, len(words)):
+        word, previous = words[at], words[at - 1]
+        if "pronoun" not in listed_classes(word, sentence.language) or word.classes & {"picks", "elsewhere"}:
+            continue
+        follows_noun = not previous.is_glue and previous.kind is Kind.WORD and "article" in words[at - 2].classes
+        is_subject = follows_noun and at + 1 < len(words) and word.classes.isdisjoint(("pointer", "possessive"))
+        is_bare = "pointer" not in word.classes or at + 1 == len(words)
+        if is_subject or (is_bare and sentence.language.relations.get(previous.lower) in _NEIGHBOURING):
+            return True
+    return False
 
 
 def is_taken(thing: Thing, call: Draft) -> bool:

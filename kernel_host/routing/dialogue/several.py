@@ -15,13 +15,15 @@ from kernel_host.routing.dialogue.wording import MARKS, PLAUSIBLE
 from kernel_host.routing.judge.evidence import Doubt
 from kernel_host.routing.judge.verdict import is_certain
 from kernel_host.routing.limits import MAX_PARTS
-from kernel_host.routing.parse.words import UNTYPED
+from kernel_host.routing.parse.words import UNTYPED, Kind, Word
 from kernel_host.routing.pipeline import Outcome, Pipeline
 from kernel_host.routing.read.draft import Draft
+from kernel_host.routing.read.span import Span
 
 _SPOILS_ALL = ("negation", "condition", "about_tool", "judgement", "too_long", "other_language")
 _SAYS_NOTHING = MARKS | {"yes", "no", "asking", "pronoun"}
 _VERBS = frozenset({"action", "light"})
+_USUAL = 2
 _MAX_PIECES = 12
 """A list within a part has commas too."""
 
@@ -29,7 +31,7 @@ _MAX_PIECES = 12
 def as_one(pipeline: Pipeline, whole: Outcome, pieces: list[range], decide: DecideAfter) -> Outcome:
     """The request as one call; or an escalation, if that call may serve only half of it."""
     for piece in pieces[:_MAX_PIECES] if whole.is_local else ():
-        if _is_second_item(whole, piece) or _is_second_name(whole, piece) or _is_left_out(whole, piece, decide):
+        if _may_be_one(whole, piece) or _is_second_name(whole, piece) or _is_left_out(whole, piece, decide):
             return _halved(pipeline, whole, piece)
     return whole
 
@@ -38,7 +40,7 @@ def as_several(
     pipeline: Pipeline, whole: Outcome, pieces: list[range], earlier: Sequence[PastCall], decide: DecideAfter
 ) -> list[Outcome]:
     """A call for each part of the request, if all are certain. Otherwise what `as_one` gives."""
-    may_be_one = whole.is_local and any(_is_second_item(whole, piece) for piece in pieces)  # "compare a and b"
+    may_be_one = whole.is_local and any(_may_be_one(whole, piece) for piece in pieces)
     whole, sentence = as_one(pipeline, whole, pieces, decide), whole.request.sentence
     is_spoilt = may_be_one or whole.decision.stop in _SPOILS_ALL or whole.servers or len(pieces) > _MAX_PIECES
     if is_spoilt or (whole.is_complete and not has_loose_connector(whole)):
@@ -86,12 +88,34 @@ def _is_second_item(whole: Outcome, piece: range) -> bool:
 
 def _is_second_name(whole: Outcome, piece: range) -> bool:
     """Whether one name takes both of "Oslo and Berlin", or of "task-5 and task-6"."""
-    if (call := _call(whole)) is None or piece.start < 2:
+    if not (cut := _value_across(whole, piece)) or cut[0].slot.type is not Type.NAME:
         return False
-    first, _, second = call.view.words[piece.start - 2 : piece.start + 1]
-    items = (item for span in call.reading.spans if span.slot.type is Type.NAME for item in span.items)
-    is_pair = first.kind is second.kind and first.kind not in UNTYPED
-    return is_pair and any(start < piece.start < stop for start, stop, _ in items)
+    first, second = cut[1][-1], cut[2][0]
+    return first.kind is second.kind and first.kind not in UNTYPED
+
+
+def _may_be_two_names(whole: Outcome, piece: range) -> bool:
+    """Only the world tells "Ines and Tomas" from "Romeo and Juliet", unless such titles are usual for the argument."""
+    if not (cut := _value_across(whole, piece)) or _is_second_name(whole, piece):
+        return False
+    (span, before, after), connector = cut, whole.request.sentence.words[piece.start - 1]
+    is_title = span.target.is_prose or "seen_value" in span.clues or span.target.use.inner[connector.key] >= _USUAL
+    is_text = span.slot.type in (Type.NAME, Type.PHRASE)
+    return is_text and connector.kind is Kind.WORD and len(before) == len(after) and not is_title
+
+
+def _value_across(whole: Outcome, piece: range) -> tuple[Span, list[Word], list[Word]] | None:
+    """The span with a value that holds the connector before a piece, and that value's words on either side of it."""
+    call, words = _call(whole), whole.request.sentence.words
+    for span in call.reading.spans if call else ():
+        for start, stop, _ in span.items:
+            if start + 1 < piece.start < stop:
+                return span, words[start : piece.start - 1], words[piece.start : stop]
+    return None
+
+
+def _may_be_one(whole: Outcome, piece: range) -> bool:
+    return _is_second_item(whole, piece) or _may_be_two_names(whole, piece)
 
 
 def _is_left_out(whole: Outcome, piece: range, decide: DecideAfter) -> bool:

@@ -1,8 +1,9 @@
 """What a request's own words show: that it leans on an earlier turn, or that it can do without one."""
 
 from kernel_host.routing.catalogue.slot import Type
+from kernel_host.routing.language import Language
 from kernel_host.routing.parse.sentence import Sentence
-from kernel_host.routing.parse.words import SQL, Kind
+from kernel_host.routing.parse.words import SQL, Kind, Word
 from kernel_host.routing.pipeline import Outcome
 from kernel_host.routing.read.view import View
 
@@ -51,10 +52,14 @@ def points(sentence: Sentence, at: int) -> bool:
     return "pointer" in classes or "plural" in classes or not has_copula
 
 
+def listed_classes(word: Word, language: Language) -> frozenset[str]:
+    """As a dictionary has them. In a request, "one" is a number and "that's" only filler."""
+    return language.classes(word.lower) | language.classes(word.text.lower().partition("'")[0])
+
+
 def is_one(view: View, at: int) -> bool:
     """Whether a number is spelled as the pronoun of "the other one"."""
-    word = view.words[at]
-    return word.kind is Kind.NUMBER and "picks" in view.language.classes(word.text.lower())
+    return view.words[at].kind is Kind.NUMBER and "picks" in listed_classes(view.words[at], view.language)
 
 
 def stands_alone(outcome: Outcome) -> bool:
