@@ -56,6 +56,7 @@ REFUSALS = {
     "(212) 555-1234": "phone", "12/25/2027": "date", "multiply 3 by 4 plus 2": "ambiguous", "3 of 5": "Cannot calc",
     "sum of 100,200,300": "cannot take", "5 dollars + 3 euros": "currencies", "3m * 2": "Cannot calc",
     "2 3/2": "operator is missing", "4 and 9": "Cannot calc", "sum of 3 and 4 times 2": "ambiguous",
+    "reduce 80 by a quarter": "ambiguous", "increase 60 by half": "ambiguous", "90 reduced by two thirds": "ambiguous",
     "minus 15": "goes on", "+ 10": "goes on", "6/2 (1+2)": "ambiguous",
     "20 square root of 81": "Cannot calc", "20 double 4": "Cannot calc", "10%": "nothing to", "45": "nothing to",
     "gcd(1.5, 3)": "whole number", "log(8, 1)": "base", "round(1, 1e9)": "too large",

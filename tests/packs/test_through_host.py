@@ -57,8 +57,12 @@ async def test_plain_requests_are_served_locally(tmp_path, monkeypatch):
             router = await host.router()
             assert router.unusable_examples() == []
             assert router.decide("weather in Portland ME tomorrow").arguments.get("location") != "Portland"
+            for text in ("what's the weather like in Lisbon tomorrow", "weather in Lisbon today"):
+                assert router.decide(text).arguments.keys() == {"location", "date"}
+            assert router.decide("what's the date tomorrow in Tokyo").tool != "weather.get_weather"
             oslo = {"text": "weather in Oslo", "tool": "weather.get_weather", "arguments": {"location": "Oslo"}}
             assert router.decide("and tomorrow?", [oslo]).arguments.keys() == {"location", "date"}
+            assert router.decide("ugh rain again", [oslo]).action == "escalate"
 
 
 CHATS = {
@@ -70,6 +74,8 @@ CHATS = {
     "time in Oslo // again // and Lima // again // and Tokyo": [{"timezone": "Asia/Tokyo"}],
     "what is 20 * 4, then minus 15": [{"expression": "what is 20 * 4"}, {"expression": "(20 * 4) minus 15"}],
     "is it cold outside // Paris": [{"location": "Paris"}],
+    "weather in Paris tomorrow // and the weekend?": [{"location": "Paris", "period": "weekend"}],
+    "what is 12 * 4 // take away 8": [{"expression": "48 take away 8"}],
     "100/8": [{"expression": "100/8"}],
     "what's the weather // hmm, let me think // Paris": [{"location": "Paris"}],
 }

@@ -45,9 +45,16 @@ async def test_a_qualifier_picks_the_place(location):
     assert (query["latitude"], query["temperature_unit"]) == ("33.7", "fahrenheit")
 
 
-@pytest.mark.parametrize("date", ["tomorrow", "2027-05-02"])
-async def test_a_date_gives_that_day_alone(date):
-    assert (await weather("Paris", date))[0].startswith("Paris, France:\n- Sun 2 May: rain, high 0 °C\n\n")
+async def test_today_comes_with_the_weather_now():
+    assert (await weather("Paris", "today"))[0].startswith(
+        "Paris, France: 18 °C, partly cloudy\n- Sat 1 May: no data\n\n"
+    )
+
+
+@pytest.mark.parametrize(("date", "now"), [("tomorrow", ""), ("2027-05-02", " 18 °C, partly cloudy")])
+async def test_a_date_gives_that_day_alone(date, now):
+    """For an ISO date the service is asked to start a day early, so its second day is today."""
+    assert (await weather("Paris", date))[0].startswith(f"Paris, France:{now}\n- Sun 2 May: rain, high 0 °C\n\n")
 
 
 @pytest.mark.parametrize(

@@ -73,7 +73,9 @@ def _without_currency(text: str) -> str:
 
 def _with_fractions(text: str) -> str:
     """A numerator may still be in words, so a slash of its own keeps the denominator apart until that is read."""
-    if re.search(rf"^[^/]*[0-9] ?(?:plus|minus|less|[+-]|(?:in|de)creased by|reduced by) (?:an? )?(?:{_PART})$", text):
+    change = r"(?:(?:in|de)crease|reduce|discount|lower)"
+    by = rf"[0-9] ?(?:plus|minus|less|[+-])|{change}(?:e?d| .*[0-9]\)?) by"
+    if re.search(rf"^[^/]*(?:{by}) (?:an? |(?:one|two|three) )?(?:{_PART})s?$", text):
         raise ToolError(
             'That fraction is ambiguous. Write "80 - 1/4" for the number, or "a quarter off 80" for a share.'
         )

@@ -55,6 +55,7 @@ async def report(location: str, date: str | None, days: int | None, units: str |
         raise ToolError(f'Give either the period "{period}", or a date and a number of days.')
     start = _start(date)
     degrees, wind_unit, speed = UNITS[units]
+    past_days = int(isinstance(start, dt.date))  # The user's today may already be yesterday there.
     place, name = await find(location)
     params = {
         "latitude": place.latitude,
@@ -63,8 +64,7 @@ async def report(location: str, date: str | None, days: int | None, units: str |
         "current": ",".join(_Now.model_fields),
         "daily": ",".join(field for field in _Days.model_fields if field != "time"),
         "forecast_days": MAX_DAYS if date or period else days or OUTLOOK_DAYS,
-        # The user's today may already be yesterday there.
-        "past_days": int(isinstance(start, dt.date)),
+        "past_days": past_days,
         "temperature_unit": units,
         "wind_speed_unit": wind_unit,
     }
@@ -73,7 +73,8 @@ async def report(location: str, date: str | None, days: int | None, units: str |
         start, days = _days_of(period, forecast.daily.time[0])
     if date or days or period:
         lines = _chosen_days(forecast.daily, start, days or 1, degrees)
-        heading = f"{name}:"
+        is_today = not (days or period) and start in (0, *forecast.daily.time[past_days:][:1])
+        heading = f"{name}: {_now(forecast.current, degrees, speed) if is_today else ''}".rstrip()
     else:
         lines = [_day(forecast.daily, at, degrees) for at in range(len(forecast.daily.time))[:OUTLOOK_DAYS]]
         now = _now(forecast.current, degrees, speed)

@@ -5,8 +5,16 @@ from dataclasses import dataclass, replace
 
 from kernel_host.routing.catalogue.slot import Slot, Type
 from kernel_host.routing.dialogue.history import PastCall
-from kernel_host.routing.dialogue.new_values import LOOKED_AT, NAMING, WORDS, is_alike, is_as_typed, new_values
-from kernel_host.routing.dialogue.wording import MARKS, marks_of, points, says_what_to_do
+from kernel_host.routing.dialogue.new_values import (
+    LOOKED_AT,
+    NAMING,
+    WORDS,
+    is_alike,
+    is_as_typed,
+    new_values,
+    superseded,
+)
+from kernel_host.routing.dialogue.wording import MARKS, marks_of, opens_as_request, points, says_what_to_do
 from kernel_host.routing.judge.attempt import attempt
 from kernel_host.routing.judge.evidence import Doubt, gathered
 from kernel_host.routing.parse.sentence import Mood
@@ -48,6 +56,9 @@ def edited(
 ) -> Outcome:
     view = View(pipeline.entry_of(tool), alone.request, context)
     tried = attempt(view, new_values(view, context))
+    if outdated := superseded(tried.call, context):
+        context = replace(context, values={name: old for name, old in context.values.items() if name not in outdated})
+        return edited(pipeline, alone, tool, context, earlier, moved=moved)
     evidence = gathered(Edit(tried.call, view, context, alone, moved, earlier), _PIECES)
     doubts = [Doubt("follow_up", view.sentence.text, {"bias": 1.0, **evidence}), *tried.doubts]
     sources = dict.fromkeys(tried.values, "(the earlier call)")
@@ -131,6 +142,8 @@ def remark(edit: Edit) -> float:
     view, sentence = edit.view, edit.view.sentence
     if len(view.words) - len(edit.call.covered) < 2 or "correction" in sentence.classes:
         return 0.0
+    if not edit.call.values and not edit.is_moved and not opens_as_request(view):
+        return 2.0  # "ugh, rain again"
     if sentence.mood is Mood.ORDER:
         return 2.0 * (any(view.words[at].classes & {"me", "possessive"} == {"me"} for at in sentence.heads[:1]))
     is_yes_or_no = "filler" in sentence.opening.classes and "asking" not in sentence.opening.classes

@@ -20,13 +20,14 @@ from kernel_host.routing.dialogue.wording import (
     is_one,
     is_sum,
     marks_of,
+    opens_as_request,
     points,
     says_what_to_do,
     stands_alone,
 )
 from kernel_host.routing.judge.evidence import Doubt
 from kernel_host.routing.judge.stops import Stop, Stopped
-from kernel_host.routing.parse.sentence import Mood, Sentence
+from kernel_host.routing.parse.sentence import Sentence
 from kernel_host.routing.parse.words import NOT, Word
 from kernel_host.routing.pipeline import Outcome, Pipeline
 from kernel_host.routing.read.draft import Draft
@@ -109,12 +110,7 @@ def _is_comment(alone: Outcome) -> bool:
     """After a result, "so many files" has a tool's words, but no value, no question, and no opening of a request."""
     if not (alone.tried and alone.is_complete) or alone.tried.call.covered or alone.tried.call.has_precedent:
         return False
-    view, sentence = alone.tried.call.view, alone.request.sentence
-    firsts = [at for clause in sentence.clauses for at in [one for one in clause if not view.words[one].is_glue][:1]]
-    openings = view.usage.heads.keys() | view.language.verbs
-    return sentence.mood is not Mood.QUESTION and not any(
-        view.roles[at] == "own" or view.words[at].lower in openings for at in (*sentence.heads, *firsts)
-    )
+    return not opens_as_request(alone.tried.call.view)
 
 
 def _is_new_request(alone: Outcome, last: PastCall) -> bool:

@@ -1,11 +1,13 @@
 """Which words of a follow-up could be new values. The earlier call is the best example of what each looks like."""
 
+import re
 from typing import Any
 
-from kernel_host.routing.catalogue.slot import TEXTS, Type
+from kernel_host.routing.catalogue.slot import TEXTS, Slot, Type
 from kernel_host.routing.dialogue.wording import MARKS, is_one
 from kernel_host.routing.parse.scan import scan
 from kernel_host.routing.parse.words import PLAIN, Kind
+from kernel_host.routing.read.draft import Draft
 from kernel_host.routing.read.search import spans_of
 from kernel_host.routing.read.span import Span
 from kernel_host.routing.read.view import Context, View
@@ -15,6 +17,7 @@ NAMING = frozenset({"label_before", "label_after", "introduced"})
 WORDS = PLAIN | {Kind.PLACE, Kind.TEXT}
 _PATHS = frozenset({Kind.PATH, Kind.FILE, Kind.MEDIA})
 _NO_VALUES = MARKS | {"polite", "pronoun", "plural", "preposition", "filler", "light"}
+_PERIOD = re.compile(r"(?<![a-z])(?:day|week|month|year)")
 LOOKED_AT = 200
 """So much of an old value shows its kind."""
 
@@ -37,6 +40,22 @@ def new_values(view: View, context: Context) -> list[Span]:
         return not is_member and is_alike(view, context.values[name], span, WORDS, _PATHS)
 
     return list(filter(is_meant, spans))
+
+
+def superseded(call: Draft, context: Context) -> set[str]:
+    """The old values that say when, if a new one does so in another way and no example has both.
+
+    So "and the weekend?" takes the place of "tomorrow".
+    """
+    slots, usage = call.view.entry.slots, call.view.usage.slots
+    new = [usage[name] for name in call.values if name in usage and usage[name].stated and _says_when(slots[name])]
+    old = (slots[name] for name in context.values.keys() - call.values.keys() if name in slots and name in usage)
+    return {slot.name for slot in old if _says_when(slot) and any(not use.partners & slot.bits for use in new)}
+
+
+def _says_when(slot: Slot) -> bool:
+    names = " ".join([*slot.words, *map(str, slot.choices.values())])
+    return not (slot.required or slot.relations) and (slot.type is Type.DATE or bool(_PERIOD.search(names)))
 
 
 def _is_talk(view: View, span: Span) -> bool:

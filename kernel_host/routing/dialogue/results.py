@@ -50,7 +50,14 @@ def _bracketed(expression: str, language: Language) -> str | None:
 
 
 def _is_step(sentence: Sentence) -> bool:
-    """It has one operand too few, as "divide by 4" and "10% off" do."""
+    """It has one operand too few, as "divide by 4", "take away 8" and "10% off" do."""
     kinds = [word.kind for word in sentence.words]
-    is_open = "step" in sentence.opening.classes or not sentence.words[-1].classes.isdisjoint(("preposition", "no"))
+    words, relations = sentence.words, sentence.language.relations
+    second = next((word for word in words if word.start > sentence.opening.start), words[-1])
+    lacks_object = sentence.opening.kind is Kind.WORD and (
+        "turning" in second.classes or relations.get(second.lower) == "by"
+    )
+    is_open = (
+        "step" in sentence.opening.classes or lacks_object or not words[-1].classes.isdisjoint(("preposition", "no"))
+    )
     return is_open and kinds.count(Kind.NUMBER) <= 1 and Kind.SUM not in kinds

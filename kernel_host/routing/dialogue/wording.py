@@ -2,7 +2,7 @@
 
 from kernel_host.routing.catalogue.slot import Type
 from kernel_host.routing.language import Language
-from kernel_host.routing.parse.sentence import Sentence
+from kernel_host.routing.parse.sentence import Mood, Sentence
 from kernel_host.routing.parse.words import SQL, Kind, Word
 from kernel_host.routing.pipeline import Outcome
 from kernel_host.routing.read.view import View
@@ -73,6 +73,15 @@ def stands_alone(outcome: Outcome) -> bool:
     if call.has_precedent and "filler" in opening.classes and call.reading.spans:
         return True  # "go to example.org", as in an example
     return is_sum(outcome) or any(view.words[span.start].kind in SQL for span in call.reading.spans)
+
+
+def opens_as_request(view: View) -> bool:
+    """It is a question, or a clause starts with a verb, with a word of the tool's name, or as an example does."""
+    sentence, words = view.sentence, view.words
+    firsts = [at for clause in sentence.clauses for at in [one for one in clause if view.roles[one] != "glue"][:1]]
+    openings = view.usage.heads.keys() | view.language.verbs
+    is_order = any(view.roles[at] == "own" or words[at].lower in openings for at in (*sentence.heads, *firsts))
+    return is_order or not firsts or sentence.mood is Mood.QUESTION
 
 
 def says_what_to_do(view: View, at: int) -> bool:
