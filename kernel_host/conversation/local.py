@@ -1,6 +1,7 @@
 """Runs the router's calls, in order. The first that fails or is refused stops the rest."""
 
 from collections.abc import Sequence
+from textwrap import shorten
 
 from kernel_host.conversation.approvals import Approvals
 from kernel_host.conversation.memory import Memory, Postponed, Step
@@ -11,6 +12,7 @@ from kernel_host.tools.toolbox import Toolbox
 from kernel_host.turn import Observer, ToolFinished, Turn, TurnPath
 
 INEXACT = "is destructive, and this wording is not one of its examples."
+_MAX_VALUES_CHARS = 60
 
 
 def needs_the_model(decision: Decision, tool: Tool, memory: Memory, approvals: Approvals) -> bool:
@@ -66,9 +68,19 @@ def _is_trusted(tool: Tool, memory: Memory) -> bool:
 def _what_ran(calls: Sequence[Call], rest: Sequence[Step]) -> str:
     *done, last = calls
     outcome = "was declined" if last.status is Status.DECLINED else "failed"
-    sentences = [f"Stopped at call {len(calls)} of {len(calls) + len(rest)}: {last.tool} {outcome}."]
-    sentences.append(f"Already run: {_names(done)}." if done else "Nothing ran before it.")
+    tools = [call.tool for call in calls] + [step.tool for step in rest]
+
+    def named(some: Sequence[Call]) -> str:
+        """Calls of one tool are told apart by their values, which a `Call` has without secrets."""
+        return ", ".join(one.tool + (_values(one) if tools.count(one.tool) > 1 else "") for one in some)
+
+    sentences = [f"Stopped at call {len(calls)} of {len(tools)}: {named([last])} {outcome}."]
+    sentences.append(f"Already run: {named(done)}." if done else "Nothing ran before it.")
     return " ".join([*sentences, f"Not run: {_names(rest)}."] if rest else sentences)
+
+
+def _values(call: Call) -> str:
+    return f"({shorten(', '.join(map(str, call.arguments.values())), _MAX_VALUES_CHARS, placeholder='…')})"
 
 
 def _names(calls: Sequence[Call | Step]) -> str:

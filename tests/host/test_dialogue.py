@@ -67,6 +67,13 @@ async def test_a_refusal_stops_the_rest_and_says_what_ran(office, histories):
     assert turn.reply.endswith(turn.stopped) and "did not run payroll.salary" in office.requests[0].text
 
 
+async def test_calls_of_one_tool_are_told_apart_when_they_stop(office, histories):
+    office.edit_plugin('return f"Ticket {number}', '1 / number\n    return f"Ticket {number}')
+    async with office.chat() as chat:
+        turn = await chat.send("show ticket 1 // show ticket 0")
+    assert turn.stopped.endswith("office.get_ticket(0) failed. Already run: office.get_ticket(1).")
+
+
 async def test_a_failure_stops_the_rest(office, histories):
     office.edit_plugin('return f"Ticket {number}', '1 / number\n    return f"Ticket {number}')
     async with office.chat(yes=True) as chat:

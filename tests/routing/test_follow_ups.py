@@ -112,6 +112,7 @@ def test_a_complete_new_request_inherits_nothing(last, text, name, arguments):
         pytest.param([ASSIGN], "and show Tomas", id="a wish to see after a write"),
         pytest.param([FORECAST], "lovely", id="a remark of one word"),
         pytest.param([REPAIRS], "lol so many repairs", id="a remark in the tool's words"),
+        pytest.param([ASSIGN], "that'll do for now", id="a contraction is no name"),
         pytest.param([CLOSE], "now I get it", id="a remark on oneself after 'now'"),
         pytest.param([READ], "love this file", id="only the pronoun's noun is the tool's"),
         pytest.param([READ], "show the file it's in", id="the pronoun describes another thing"),
@@ -127,6 +128,12 @@ def test_an_unclear_follow_up_escalates(history, text):
 def test_a_history_of_the_wrong_shape_is_refused(entry):
     with pytest.raises(KernelHostError, match="history"):
         shop().decide("again", [entry])
+
+
+def test_a_follow_up_after_several_calls_must_replace_what_they_differ_in():
+    history = [FORECAST, FORECAST | {"arguments": {"city": "Turin", "day": "2027-03-11"}}]
+    assert made(shop().decide("and in Ghent?", history)) == ("get_forecast", {"city": "Ghent", "day": "2027-03-11"})
+    assert shop().decide("and on Friday?", history).action == "escalate"
 
 
 def test_a_request_for_any_thing_asks_which():

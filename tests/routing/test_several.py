@@ -163,3 +163,48 @@ def test_a_value_that_the_first_call_can_take_makes_no_second_call():
 def test_a_last_part_may_add_an_option_to_the_call():
     (decision,) = studio().plan('search for "socks" and then only 4')
     assert made(decision) == ("search", {"text": "socks", "limit": 4})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'search for "caps" and then search for whatever comes back',
+        "load https://a.example and search the shop for the title",
+        "search the shop for socks and scrape the newest",
+        "export x.doc to y.pdf and export it",
+    ],
+)
+def test_a_part_that_needs_a_result_or_could_mean_two_things_escalates(text):
+    assert [one.action for one in studio().plan(text)] == ["escalate"]
+
+
+def test_a_label_with_a_pronoun_adds_an_option():
+    assert made(studio().plan('search for "socks" and limit it to 4')[0]) == ("search", {"text": "socks", "limit": 4})
+
+
+@pytest.mark.parametrize(
+    ("text", "count"), [("rivals of Fox and Hound", 1), ("rivals of Acme and of Globex", 2), ("run js a.b(); c.d()", 1)]
+)
+def test_what_may_be_one_value_is_not_cut_in_two(text, count):
+    firms = worded("rivals of {firm}|show the rivals of {firm}|{firm} rivals", *each("firm", "Bosch", "Lego", "Hilti"))
+    code = worded(
+        "run js {script}|eval {script}|run {script}", *each("script", "x.y()", "page.load()", "document.title")
+    )
+    tools = [
+        tool("get_rivals", "List a firm's rivals", {"firm": TEXT}, ["firm"], examples=firms),
+        tool("run_js", "Run a script", {"script": TEXT}, ["script"], examples=code),
+    ]
+    assert len(router(tools).plan(text)) == count
+
+
+def test_one_part_shows_whose_tool_another_means():
+    tools = [
+        tool("git_status", "Show the working tree status", {}) | {"group": "git"},
+        tool("git_log", "Show the commit logs", {"max_count": INTEGER}) | {"group": "git"},
+        tool("get_status", "Get the status of the printer", {}) | {"group": "printer"},
+    ]
+    tools[0]["examples"] = [{"text": text} for text in ("git status", "show the status", "status of the repo")]
+    tools[1]["examples"] = [{"text": f"the last {n} commits", "arguments": {"max_count": n}} for n in (2, 5, 10)]
+    both = router(tools)
+    assert both.decide("status").action == "escalate"
+    assert [one.tool for one in both.plan("status and the last 3 commits")] == ["git_status", "git_log"]

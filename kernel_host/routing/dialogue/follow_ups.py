@@ -8,9 +8,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from kernel_host.routing.catalogue.slot import Type
+from kernel_host.routing.catalogue.slot import TEXTS, Type
 from kernel_host.routing.dialogue.edits import doubted, edited
 from kernel_host.routing.dialogue.history import PastCall, last_turn
+from kernel_host.routing.dialogue.new_values import is_as_typed
 from kernel_host.routing.dialogue.pronouns import Thing, describes_by_pronoun, is_taken, written_out
 from kernel_host.routing.dialogue.results import sums, with_result
 from kernel_host.routing.dialogue.twin_names import named_servers
@@ -28,13 +29,16 @@ from kernel_host.routing.dialogue.wording import (
 from kernel_host.routing.judge.evidence import Doubt
 from kernel_host.routing.judge.stops import Stop, Stopped
 from kernel_host.routing.parse.sentence import Sentence
-from kernel_host.routing.parse.words import NOT, Word
+from kernel_host.routing.parse.words import NOT, Kind, Word
 from kernel_host.routing.pipeline import Outcome, Pipeline
 from kernel_host.routing.read.draft import Draft
-from kernel_host.routing.read.view import Context
+from kernel_host.routing.read.span import Span
+from kernel_host.routing.read.view import Context, View
 from kernel_host.schema import canonical
 
 Decide = Callable[[str], Outcome]
+_OPENS_DESCRIPTION = frozenset({"article", "vague", "asking"})
+_ENDS_DESCRIPTION = frozenset({"vague", "asking", "constraint", "turning", "picks"})
 
 
 def followed(pipeline: Pipeline, alone: Outcome, earlier: Sequence[PastCall], decide_alone: Decide) -> Outcome:
@@ -45,16 +49,26 @@ def followed(pipeline: Pipeline, alone: Outcome, earlier: Sequence[PastCall], de
         return _leaning(found)
     if (sentence.opening.is_operator and (text or sums(last))) or _may_lose_a_thing(alone, last):
         return _unclear(pipeline, alone)
+    call = alone.tried.call if alone.tried and alone.is_local else None
+    if call and any(_describes_a_result(call.view, span) for span in call.reading.spans):
+        return _unclear(pipeline, alone)
     if describes_by_pronoun(sentence) and not (alone.is_complete and alone.tried and alone.tried.call.covered):
         return _unclear(pipeline, alone)
     if _is_comment(alone):
         return doubted(pipeline, alone, Doubt("follow_up", sentence.text, {"bias": 1.0, "remark": 2.0}))
-    if _is_new_request(alone, last):
-        return alone
     turn = last_turn(earlier)
-    is_one_call = all((call.tool, call.values) == (last.tool, last.values) for call in turn)
+    if _is_new_request(alone, last):
+        # "Screenshot it" is whole as it is, and yet the pronoun may give it one more argument.
+        others = _without_pronoun(pipeline, sentence, turn, decide_alone) if alone.decision.leans_on_history else ()
+        return _unclear(pipeline, alone) if any(one.decision.best != alone.decision.best for one in others) else alone
+    is_one_tool = all(call.tool == last.tool for call in turn)
+    differing = {
+        name for call in turn for name in call.values | last.values if call.values.get(name) != last.values.get(name)
+    }
     last = _named_again(alone, earlier) or last
-    edit = _changed(pipeline, alone, last, earlier) if is_one_call else None
+    edit = _changed(pipeline, alone, last, earlier) if is_one_tool else None
+    if edit and differing and not (edit.tried and differing <= edit.tried.call.values.keys()):
+        edit = None  # after several calls, it has to replace all in which they differ
     if edit and edit.is_local and marks_of(sentence):
         return _leaning(edit)
     readings = list(_without_pronoun(pipeline, sentence, turn, decide_alone))
@@ -104,6 +118,17 @@ def _owns_its_like(call: Draft, thing: Thing) -> bool:
     noun = next((word.key for word in view.words if word.start > thing.place.stop), None)
     spans = (span for span in call.reading.spans if view.words[span.start].start in thing.place)
     return noun not in view.profile.name and any(noun in span.target.use.before for span in spans)
+
+
+def _describes_a_result(view: View, span: Span) -> bool:
+    """Whether a text value is no more than words such as "whatever comes back", "the top result" or "that error"."""
+    first, last = view.words[span.start], view.words[span.stop - 1]
+    if span.slot.type not in TEXTS or first.quoted or "dictated" in span.clues or not is_as_typed(span):
+        return False
+    if not span.target.is_prose and any(points(view.sentence, at) for at in range(span.start, span.stop)):
+        return True
+    lead = first.classes | view.words[max(span.start - 1, 0)].classes & {"article"}
+    return last.kind is Kind.WORD and bool(lead & _OPENS_DESCRIPTION and last.classes & _ENDS_DESCRIPTION)
 
 
 def _is_comment(alone: Outcome) -> bool:
@@ -196,6 +221,9 @@ def _changed(pipeline: Pipeline, alone: Outcome, last: PastCall, earlier: Sequen
             later = (one.start for one in sentence.words if one.start > following.start and one.key != ",")
             rest = sentence.text[: word.start] + sentence.text[next(later, len(sentence.text)) :]
             return edited(pipeline, only(rest), last.tool, Context(last.values, name))
+        if word.key in last.entry.profile.labels and following.classes == {"pronoun"}:  # "limit it to 4"
+            rest = sentence.text[: word.end] + sentence.text[following.end :]
+            return edited(pipeline, only(rest), last.tool, Context(last.values))
     return edited(pipeline, alone, last.tool, Context(last.values), earlier)
 
 

@@ -3,12 +3,15 @@
 from collections.abc import Callable, Iterator
 from itertools import takewhile
 
-from kernel_host.routing.catalogue.slot import Type
+from kernel_host.routing.catalogue.slot import TEXTS, Type
+from kernel_host.routing.dialogue.new_values import is_as_typed
 from kernel_host.routing.dialogue.pieces import listed
 from kernel_host.routing.dialogue.wording import says_what_to_do
 from kernel_host.routing.parse.sentence import Sentence
 from kernel_host.routing.parse.words import Kind, Word
 from kernel_host.routing.pipeline import Outcome, Pipeline
+from kernel_host.routing.read.draft import Draft
+from kernel_host.routing.read.span import Span
 from kernel_host.schema import canonical
 
 
@@ -36,6 +39,15 @@ def are_values(parts: list[Outcome], items: list[Word]) -> bool:
     shapes = {(part.decision.tool, frozenset(part.decision.arguments)) for part in parts}
     differ = len({canonical(part.decision.arguments) for part in parts}) == len(parts)
     return len(shapes) == 1 and differ and all(map(_takes_as_one_value, parts, items))
+
+
+def may_be_one_name(sentence: Sentence, parts: list[Outcome], items: list[Word]) -> bool:
+    """Two words may be one firm, title or phrase, unless the argument is for a person, a place or the like."""
+    span = _span_of(parts[0].tried.call, items[0]) if len(items) == 2 and parts[0].tried else None
+    if span is None or span.slot.roles or span.slot.type not in TEXTS or any(word.quoted for word in items):
+        return False
+    kinds, between = {word.kind for word in items}, sentence.text[items[0].end : items[1].start].split()
+    return len(between) == 1 and (kinds == {Kind.NAME} or (kinds == {Kind.WORD} and span.target.use.longest > 1))
 
 
 def are_tools(parts: list[Outcome], items: list[Word]) -> bool:
@@ -68,11 +80,17 @@ def _takes_as_one_value(part: Outcome, word: Word) -> bool:
     """A list argument would take all the items at once, and "salt and pepper" is one phrase."""
     if part.tried is None:
         return False
-    call = part.tried.call
-    span = next((span for span in call.reading.spans if call.view.words[span.stop - 1].text == word.text), None)
+    span = _span_of(part.tried.call, word)
     if span is None or span.slot.many or (span.stop - span.start > 1 and span.slot.type is not Type.CHOICE):
         return False
+    is_order = word.text in part.tried.call.view.language.verbs or "turning" in word.classes
+    if is_order and is_as_typed(span):
+        return False  # "create branch x and push"
     return word.quoted or span.slot.type not in (Type.PHRASE, Type.PROSE)
+
+
+def _span_of(call: Draft, word: Word) -> Span | None:
+    return next((span for span in call.reading.spans if call.view.words[span.stop - 1].text == word.text), None)
 
 
 def _is_named_by(part: Outcome, word: Word) -> bool:

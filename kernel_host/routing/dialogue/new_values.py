@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from kernel_host.routing.catalogue.slot import TEXTS, Slot, Type
-from kernel_host.routing.dialogue.wording import MARKS, is_one
+from kernel_host.routing.dialogue.wording import MARKS, is_one, listed_classes
 from kernel_host.routing.parse.scan import scan
 from kernel_host.routing.parse.words import PLAIN, Kind
 from kernel_host.routing.read.draft import Draft
@@ -14,6 +14,7 @@ from kernel_host.routing.read.view import Context, View
 
 NAMING = frozenset({"label_before", "label_after", "introduced"})
 """The clues with which a request says which argument a value is."""
+_CUES = NAMING | {"relation_fits", "seen_before", "seen_value"}
 WORDS = PLAIN | {Kind.PLACE, Kind.TEXT}
 _PATHS = frozenset({Kind.PATH, Kind.FILE, Kind.MEDIA})
 _NO_VALUES = MARKS | {"polite", "pronoun", "plural", "preposition", "filler", "light"}
@@ -30,7 +31,7 @@ def new_values(view: View, context: Context) -> list[Span]:
         name, first = span.slot.name, view.words[span.start]
         if context.asked and name != context.asked and name in context.values:
             return False  # "not Toronto, Vancouver" changes nothing else
-        if first.quoted or not NAMING.isdisjoint(span.clues):
+        if first.quoted or _is_named(span):
             return True
         if _is_talk(view, span) or (span.target.is_prose and not view.profile.reads):
             return False  # any remark could pass for a text
@@ -39,7 +40,17 @@ def new_values(view: View, context: Context) -> list[Span]:
         is_member = members.issuperset(range(span.start, span.stop))
         return not is_member and is_alike(view, context.values[name], span, WORDS, _PATHS)
 
-    return list(filter(is_meant, spans))
+    spans = list(filter(is_meant, spans))
+    # A number or an id that can replace a value, or that has its label, fills no further argument without a cue.
+    typed = (span for span in spans if view.words[span.start].kind not in WORDS)
+    claimed = {span.start for span in typed if span.slot.name in context.values or _is_named(span)}
+    return [
+        one for one in spans if one.start not in claimed or one.slot.name in context.values or _CUES & one.clues.keys()
+    ]
+
+
+def _is_named(span: Span) -> bool:
+    return not NAMING.isdisjoint(span.clues)
 
 
 def superseded(call: Draft, context: Context) -> set[str]:
@@ -65,7 +76,9 @@ def _is_talk(view: View, span: Span) -> bool:
         return is_one(view, span.start)
     if not is_as_typed(span):
         return bool(first.classes & {"yes", "no"}) and all(word is first or word.is_glue for word in view.words)
-    return any(word.kind is Kind.WORD and word.classes & _NO_VALUES for word in (first, last))
+    if "seen_value" not in span.clues and all(word.key in view.profile.labels for word in (first, last)):
+        return True
+    return any(word.kind is Kind.WORD and listed_classes(word, view.language) & _NO_VALUES for word in (first, last))
 
 
 def is_as_typed(span: Span) -> bool:

@@ -8,12 +8,14 @@ from kernel_host.routing.dialogue.history import PastCall
 from kernel_host.routing.dialogue.pieces import connects, text_of
 from kernel_host.routing.dialogue.wording import stands_alone
 from kernel_host.routing.parse.sentence import Sentence
-from kernel_host.routing.parse.words import PLAIN, UNTYPED
+from kernel_host.routing.parse.words import PLAIN, UNTYPED, Kind
 from kernel_host.routing.pipeline import Outcome
 from kernel_host.routing.read.draft import Draft
 
 DecideAfter = Callable[[str, Sequence[PastCall]], Outcome]
 _MAX_PIECES_IN_PART = 5
+_WITHIN_CODE = (";", "&&")
+"""What follows these may be more of a script, unless it says what to do."""
 
 
 def in_turn(sentence: Sentence, pieces: list[range], earlier: Sequence[PastCall], decide: DecideAfter) -> list[Outcome]:
@@ -30,6 +32,8 @@ def in_turn(sentence: Sentence, pieces: list[range], earlier: Sequence[PastCall]
             elif found:
                 break
         if found is None or found.tried is None:
+            return []
+        if parts and sentence.words[pieces[start].start - 1].key in _WITHIN_CODE and not stands_alone(found):
             return []
         parts.append(found)
         calls.append(as_past_call(found, found.tried.call))
@@ -83,7 +87,7 @@ def _may_follow(previous: Outcome, part: Outcome) -> bool:
         return False
     before, call, known = previous.tried.call, part.tried.call, previous.tried.values
     is_same = (previous.decision.tool, known) == (part.decision.tool, part.tried.values)
-    if is_same or _may_run_on(before, call) or _may_be_switch(before, call):
+    if is_same or _may_run_on(before, call) or _may_be_switch(before, call) or _may_need_result(call):
         return False
     sentence = call.view.sentence
     if previous.decision.tool == part.decision.tool and call.view.context:
@@ -97,6 +101,13 @@ def _may_follow(previous: Outcome, part: Outcome) -> bool:
     wording = {word.key for at, word in enumerate(sentence.words) if at not in call.covered and not word.is_glue}
     is_object = previous.decision.tool != part.decision.tool and wording <= before.view.entry.nouns
     return _is_request(part) and not (is_shared or is_object or _may_complete(before, call))
+
+
+def _may_need_result(call: Draft) -> bool:
+    """In "fetch the page and search for the title", the query is not the word "title"."""
+    words = call.view.words
+    ends = (span.stop - 1 for span in call.reading.spans if span.slot.type is Type.PHRASE)
+    return any(words[at].kind is Kind.WORD and words[at - 1].classes & {"article", "one"} == {"article"} for at in ends)
 
 
 def _may_complete(before: Draft, call: Draft) -> bool:

@@ -78,6 +78,8 @@ def is_taken(thing: Thing, call: Draft) -> bool:
     def fits(name: str, new: str) -> bool:
         if (old[name].type is Type.ZONE) != (slots[new].type is Type.ZONE):  # a place's name is not its zone's
             return call.filled_from[new] == thing.said and "/" not in thing.said
+        if old[name].type is Type.PHRASE and slots[new].type is not Type.PHRASE:
+            return False  # after a search, "open it" means what was found
         if new in prose or not _items(thing.values[name]) <= _items(call.values[new]):
             return False
         # The id of something that was named is in a result too.
@@ -100,9 +102,10 @@ def _pronoun(sentence: Sentence) -> int | None:
 
 
 def _slots(call: PastCall) -> list[Slot]:
-    """Those with which a call named a thing. The required ones hide the others."""
+    """Those with which a call named a thing. The required ones hide those of another sort."""
     slots = [slot for name in call.values if (slot := call.entry.slots.get(name)) and _names_a_thing(slot, call)]
-    return [slot for slot in slots if slot.required] or slots
+    sorts = {role for slot in slots if slot.required for role in slot.roles}
+    return [slot for slot in slots if slot.required or slot.roles & sorts] or slots
 
 
 def _names_a_thing(slot: Slot, call: PastCall) -> bool:
@@ -110,6 +113,8 @@ def _names_a_thing(slot: Slot, call: PastCall) -> bool:
         return not call.entry.usage.slots.get(slot.name, UNSEEN).is_prose(slot)
     if slot.type is Type.NUMBER:
         return "id" in slot.roles or (slot.required and slot.roles.isdisjoint(("count", "amount")) and not slot.units)
+    if slot.type is Type.PHRASE:
+        return slot.required
     return slot.type is Type.ZONE or (slot.type is Type.CHOICE and not slot.required)
 
 

@@ -8,7 +8,7 @@ from math import prod
 from kernel_host.routing.catalogue.slot import Type
 from kernel_host.routing.dialogue.edits import doubted
 from kernel_host.routing.dialogue.history import PastCall
-from kernel_host.routing.dialogue.lists import are_tools, are_values, each_item
+from kernel_host.routing.dialogue.lists import are_tools, are_values, each_item, may_be_one_name
 from kernel_host.routing.dialogue.parts import DecideAfter, as_past_call, has_loose_connector, in_turn, with_options
 from kernel_host.routing.dialogue.pieces import pieces_of, text_of
 from kernel_host.routing.dialogue.wording import MARKS, PLAUSIBLE
@@ -23,7 +23,11 @@ from kernel_host.routing.read.span import Span
 _SPOILS_ALL = ("negation", "condition", "about_tool", "judgement", "too_long", "other_language")
 _SAYS_NOTHING = MARKS | {"yes", "no", "asking", "pronoun"}
 _VERBS = frozenset({"action", "light"})
+_OPENS_OBJECT = frozenset({"article", "possessive", "pronoun", "me"})
+_SHORT_TEXTS = (Type.NAME, Type.PHRASE)
 _USUAL = 2
+_CLOSE = 0.3
+"""A tool whose score is this near to the best one's is a rival."""
 _MAX_PIECES = 12
 """A list within a part has commas too."""
 
@@ -31,7 +35,8 @@ _MAX_PIECES = 12
 def as_one(pipeline: Pipeline, whole: Outcome, pieces: list[range], decide: DecideAfter) -> Outcome:
     """The request as one call; or an escalation, if that call may serve only half of it."""
     for piece in pieces[:_MAX_PIECES] if whole.is_local else ():
-        if _may_be_one(whole, piece) or _is_second_name(whole, piece) or _is_left_out(whole, piece, decide):
+        is_swallowed = _is_second_name(whole, piece) or _is_second_order(whole, piece)
+        if is_swallowed or _may_be_one(whole, piece) or _is_left_out(whole, piece, decide):
             return _halved(pipeline, whole, piece)
     return whole
 
@@ -49,8 +54,10 @@ def as_several(
         return [one]
     items, parts = each_item(pipeline, sentence, lambda text: decide(text, earlier))
     is_list = are_values(parts, items)
+    if is_list and may_be_one_name(sentence, parts, items):
+        return [_halved(pipeline, whole, pieces[-1])]
     if not is_list:
-        parts = in_turn(sentence, pieces, earlier, partial(_whole_part, pipeline, decide)) or (
+        parts = in_turn(sentence, pieces, earlier, partial(_whole_part, pipeline, whole, decide)) or (
             parts if are_tools(parts, items) else []
         )
     if not parts or _is_one_call(whole, parts):
@@ -62,11 +69,29 @@ def as_several(
     return [_halved(pipeline, whole, pieces[-1])]
 
 
-def _whole_part(pipeline: Pipeline, decide: DecideAfter, text: str, earlier: Sequence[PastCall]) -> Outcome:
+def _whole_part(
+    pipeline: Pipeline, whole: Outcome, decide: DecideAfter, text: str, earlier: Sequence[PastCall]
+) -> Outcome:
     """A part of several pieces may no more serve half of its words than a whole request may."""
-    part = decide(text, earlier)
+    part = _beside(pipeline, whole.decision.candidates[0][0], decide(text, earlier))
     pieces = pieces_of(part.request.sentence)
     return as_one(pipeline, part, pieces, decide) if len(pieces) > 1 else part
+
+
+def _beside(pipeline: Pipeline, other: str, part: Outcome) -> Outcome:
+    """Beside "the last 3 commits", "status" is git's: a tool of another group is then no rival for a part."""
+    if part.is_local or not (part.tried and part.decision.best) or part.doubts[0].part != "tool":
+        return part
+    (tool, score), *others = part.decision.candidates
+    tools, close = pipeline.catalogue.tools, score - _CLOSE
+    is_alone = all(tools[name].group != tools[tool].group for name, theirs in others if theirs > close)
+    if is_alone and tool != other and tools[tool].group == tools[other].group:
+        doubt, *rest = part.doubts
+        part.doubts = [Doubt(doubt.part, doubt.about, doubt.evidence | {"no_lead": 0.0}), *rest]
+        pipeline.judge(
+            part.decision, part.tried, part.doubts, pipeline.catalogue.names[pipeline.catalogue.position[tool]]
+        )
+    return part
 
 
 def _halved(pipeline: Pipeline, whole: Outcome, piece: range) -> Outcome:
@@ -94,13 +119,22 @@ def _is_second_name(whole: Outcome, piece: range) -> bool:
     return first.kind is second.kind and first.kind not in UNTYPED
 
 
+def _is_second_order(whole: Outcome, piece: range) -> bool:
+    """Whether a name or query runs on into any verb with an object: "… and scrape the newest"."""
+    cut = _value_across(whole, piece)
+    if not cut or cut[0].target.is_prose or cut[0].slot.type not in _SHORT_TEXTS or len(cut[2]) < 2:
+        return False
+    verb, following, *_ = cut[2]
+    return verb.kind is Kind.WORD and not verb.is_glue and not following.classes.isdisjoint(_OPENS_OBJECT)
+
+
 def _may_be_two_names(whole: Outcome, piece: range) -> bool:
     """Only the world tells "Ines and Tomas" from "Romeo and Juliet", unless such titles are usual for the argument."""
     if not (cut := _value_across(whole, piece)) or _is_second_name(whole, piece):
         return False
     (span, before, after), connector = cut, whole.request.sentence.words[piece.start - 1]
     is_title = span.target.is_prose or "seen_value" in span.clues or span.target.use.inner[connector.key] >= _USUAL
-    is_text = span.slot.type in (Type.NAME, Type.PHRASE)
+    is_text = span.slot.type in _SHORT_TEXTS
     return is_text and connector.kind is Kind.WORD and len(before) == len(after) and not is_title
 
 
