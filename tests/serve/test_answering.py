@@ -4,7 +4,7 @@ import asyncio
 import json
 from copy import deepcopy
 from functools import partial
-from itertools import permutations
+from itertools import count, permutations
 
 import openai
 import pytest
@@ -16,7 +16,7 @@ from tests.serve.provider import Provider, Raw
 from tests.serve.shop import APIS, STOCK, TRACK, ask, call_in, earn, is_local, metric, never_local, until_local
 from tests.serve.support import KEYS, Served, eventually
 
-OTHERS = "audited", "strict", "clock", "later", "words", "lists", "cut", "known", "order"
+OTHERS = "audited", "strict", "clock", "later", "words", "lists", "cut", "known", "order", "live"
 TENANTS = KEYS | {name: f"{name}-key-5e0c7a91" for name in OTHERS}
 TURN = [{"role": "user", "content": "hello"}, {"role": "assistant", "content": "Hello."}]
 CALL = {"id": "call_1", "type": "function", "function": {"name": "track_order", "arguments": '{"number": 1}'}}
@@ -108,7 +108,7 @@ def test_a_wording_that_is_known_well_adds_no_lessons_though_it_never_earns_trus
     def teaches_nothing():
         texts, last = [shop.tracking() for _ in range(10)], shop.counting()
         for text in (*texts, last):
-            ask(client, text, system=f"The customer asks: {text}")
+            ask(client, text, model=text)
         kept = eventually(lambda: last in (reply := client.get("/data")).text and reply.json())
         return {lesson["text"] for lesson in kept["lessons"]}.isdisjoint(texts)
 
@@ -201,6 +201,16 @@ def test_a_clock_in_the_instructions_does_not_reset_trust(served):
     client = served.client(TENANTS["clock"])
     earn(client, system="It is Monday, 4 January 2027, 09:15.")
     assert any(is_local(ask(client, system=f"It is Friday, {day} March 2027, 17:02.")) for day in range(1, 9))
+
+
+def test_instructions_with_live_state_earn_trust_but_a_changed_rule_does_not_inherit_it(served):
+    client, visits = served.client(TENANTS["live"]), count()
+
+    def send(rule="Be brief."):
+        return ask(client, system=f"{shop.SYSTEM} {rule}\nVisitors today: {next(visits)}")
+
+    until_local(send)
+    assert never_local(lambda: send("Ask before you track anything."))
 
 
 def test_another_tenant_inherits_nothing(trusted, served):

@@ -11,7 +11,7 @@ from scipy.stats import beta
 
 from kernel_host.serve import trust
 from kernel_host.serve.gateway import clock
-from kernel_host.serve.gateway.context import context_of
+from kernel_host.serve.gateway.context import LIVE_REQUESTS, LIVE_VALUES, Contexts
 from kernel_host.serve.gateway.provider import Listener
 from kernel_host.serve.gateway.tools import read_tools
 from kernel_host.serve.keys import Tenant
@@ -112,6 +112,10 @@ def test_the_limit_holds_even_if_the_router_thinks_too_well_of_itself(max_wrong,
     assert 100 * given_answers.count(False) / len(given_answers) <= max_wrong
 
 
+def context_of(request, contexts=None):
+    return (contexts or Contexts()).of(request, False)
+
+
 def asked(system="", **more):
     return ChatAsked(Tenant("a", True), {"model": "m", "messages": [{"role": "system", "content": system}], **more})
 
@@ -146,7 +150,12 @@ def asked(system="", **more):
     ],
 )
 def test_only_dates_and_times_are_left_out_of_the_instructions(one, other, is_same):
-    assert (context_of(asked(one), False) == context_of(asked(other), False)) is is_same
+    assert (
+        context_of(
+            asked(one),
+        )
+        == context_of(asked(other))
+    ) is is_same
 
 
 @pytest.mark.parametrize("language", ["en", "de", "fr", "it", "es", "pt", "nl"])
@@ -156,9 +165,67 @@ def test_the_clock_knows_every_month_and_day(language, width):
         assert {name.rstrip(".").lower() for name in names(width, locale=language).values()} <= set(known)
 
 
+HOME = """You run a home. Set temperatures in Celsius. The user is {user}. Be brief.
+Language: English
+- name: Kitchen light
+  state: {light}
+- name: Thermometer
+  state: {degrees}"""
+
+
+def at_home(contexts, number, template=HOME):
+    state = {"user": f"Guest{number}", "light": ("on", "off")[number % 2], "degrees": 15 + number / 10}
+    return context_of(asked(template.format(**state)), contexts)
+
+
+@pytest.fixture
+def lively():
+    contexts = Contexts()
+    for number in range(2 * LIVE_VALUES):
+        at_home(contexts, number)
+    return contexts
+
+
+def test_state_that_keeps_changing_is_one_setting_on_every_replica(lively):
+    other = Contexts()
+    latest = [at_home(other, number) for number in range(500, 600)][-10:]
+    assert {*latest} == {at_home(lively, number) for number in range(100, 110)} == {latest[0]}
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Celsius", "Fahrenheit"),
+        ("English", "German"),
+        ("Be brief.", "Be brief. The user must confirm every change."),
+        (" Be brief.", ""),
+        ("Kitchen", "Hall"),
+    ],
+)
+def test_a_changed_rule_beside_live_state_is_another_setting(lively, old, new):
+    assert at_home(lively, 100) != at_home(lively, 100, HOME.replace(old, new))
+
+
+def test_state_that_has_stopped_changing_counts_again(lively):
+    for _ in range(LIVE_REQUESTS):
+        settled = at_home(lively, 100)
+    assert at_home(lively, 101) != settled
+
+
+def test_a_few_versions_of_a_rule_stay_apart_however_often_they_take_turns():
+    contexts = Contexts()
+    assert len({context_of(asked(f"Refund limit: {number % 5}"), contexts) for number in range(200)}) == 5
+
+
 def test_an_option_that_is_turned_off_is_another_setting_than_one_that_is_left_out():
-    usual = context_of(asked(), False)
-    assert context_of(asked(enable_thinking=None), False) == usual != context_of(asked(enable_thinking=False), False)
+    usual = context_of(asked())
+    assert (
+        context_of(
+            asked(enable_thinking=None),
+        )
+        == usual
+        != context_of(asked(enable_thinking=False))
+    )
 
 
 @pytest.mark.parametrize(

@@ -74,9 +74,9 @@ class Gateway:
     def _open_case(self, asked: Asked) -> Case | None:
         if not (found := question_of(asked)):
             return None
-        memory = self._services.tenants[asked.tenant.name]
-        desk = self._routers.desk(memory, found[1])
-        return Case(found[0], desk, memory.erasures) if desk else None
+        (question, tools), memory = found, self._services.tenants[asked.tenant.name]
+        desk = self._routers.desk(memory, tools)
+        return Case(question, desk.contexts.of(asked, question.must_call), desk, memory.erasures) if desk else None
 
     async def _answer(self, asked: Asked, case: Case) -> Response | None:
         services, pupil, memory = self._services, case.desk.pupil, case.desk.memory

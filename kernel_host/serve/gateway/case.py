@@ -29,6 +29,7 @@ class Attempt:
 @dataclass(slots=True)
 class Case:
     question: Question
+    context: str
     desk: Desk
     erasures: int
     at: float = field(default_factory=time.time)
@@ -47,7 +48,7 @@ class Case:
     def may_be_answered(self) -> bool:
         """Whether the record would allow even a wholly certain call of any tool that `--answer` names."""
         record = self.desk.memory.record
-        return record.has_earned(self.question.context) and any(
+        return record.has_earned(self.context) and any(
             record.allows(self._claim(tool, 1.0)) for tool in self.desk.named.values()
         )
 
@@ -96,4 +97,4 @@ class Case:
         return self.is_trusted or (has_many and claim.certainty >= KNOWN_WELL)
 
     def _claim(self, tool: Tool, certainty: float) -> Claim:
-        return Claim(self.question.context, tool.name, tool.version, self.question.earlier is not None, certainty)
+        return Claim(self.context, tool.name, tool.version, self.question.earlier is not None, certainty)

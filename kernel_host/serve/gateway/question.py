@@ -7,7 +7,6 @@ from itertools import pairwise
 
 from kernel_host.learning.turns import Earlier, asks
 from kernel_host.serve import limits
-from kernel_host.serve.gateway.context import context_of
 from kernel_host.serve.gateway.tools import name_of
 from kernel_host.serve.web import Json
 from kernel_host.serve.wire.asked import Asked, Message, object_of, objects_of, string_of
@@ -25,7 +24,7 @@ class Question:
 
     text: str
     model: str
-    context: str
+    must_call: bool
     history: list[Json]
     earlier: Earlier | None
     """None for the first message of a conversation."""
@@ -49,8 +48,8 @@ def question_of(asked: Asked) -> tuple[Question, list[Json]] | None:
         before and (before[-1].role != "assistant" or before[-1].calls)
     ):
         return None
-    context, is_steered = context_of(asked, must_call), len(tools) < len(asked.tools)
-    return Question(text, asked.model, context, _history(before), _earlier(before), is_steered), tools
+    is_steered = len(tools) < len(asked.tools)
+    return Question(text, asked.model, must_call, _history(before), _earlier(before), is_steered), tools
 
 
 def _choice(choice: object, tools: list[Json]) -> tuple[list[Json], bool]:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from cachetools import LRUCache
 
 from kernel_host.serve import limits
+from kernel_host.serve.gateway.context import Contexts
 from kernel_host.serve.gateway.pupil import Pupil
 from kernel_host.serve.gateway.tools import Tool, read_tools
 from kernel_host.serve.heap import release_free_memory
@@ -41,7 +42,7 @@ class Desk:
     """One tenant's router for one list of tools. `pupil` is None until it is ready."""
 
     def __init__(self, memory: Memory) -> None:
-        self.memory = memory
+        self.memory, self.contexts = memory, Contexts()
         self.tools: dict[str, Tool] = {}
         self.named: dict[str, Tool] = {}
         """Those that `--answer` names."""
