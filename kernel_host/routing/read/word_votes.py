@@ -28,6 +28,7 @@ _NEXT, _FURTHER, _FADING = 0.38, 0.3, 0.65
 _UNCOMMON = 0.7
 _SHARPNESS = 1.1
 _RIDGE = 0.02
+_BLOCK = 32
 
 
 def features(sentence: Sentence, encoder: Encoder) -> Vector:
@@ -60,8 +61,11 @@ class WordVotes:
 
     def of(self, rows: Vector) -> Vector:
         """For each word, the votes for each label: about 1 where the examples agree, and 0 where none speaks."""
-        # `@` would share a product of this size out among threads, and wait for a busy core.
-        votes: Vector = np.vecdot(_likeness(np.vecdot(rows[:, None], self.voters))[:, None], self.weights.T)
+        # In blocks: `@` would share a product of this size out among threads, and wait for a busy core.
+        whole = len(self.voters) // _BLOCK * _BLOCK
+        blocks = (self.voters[:whole].reshape(-1, _BLOCK, WIDTH) @ rows.T).reshape(whole, len(rows))
+        products = np.concatenate([blocks, self.voters[whole:] @ rows.T]).T.copy()
+        votes: Vector = np.vecdot(_likeness(products)[:, None], self.weights.T)
         return votes
 
     def extended(self, rows: Vector, labels: Sequence[int], columns: int) -> "WordVotes":
