@@ -65,8 +65,8 @@ class Outcome:
 
 
 class Pipeline:
-    def __init__(self, knowledge: Knowledge, moment: Moment, *, thorough: bool = False) -> None:
-        self._skims = knowledge.catalogue.setup.encoder.calibrated and not thorough
+    def __init__(self, knowledge: Knowledge, moment: Moment, *, skim_doubt: float = 1.0) -> None:
+        self._skims, self._skim_doubt = knowledge.catalogue.setup.encoder.calibrated, skim_doubt
         self.knowledge, self.catalogue, self.moment = knowledge, knowledge.catalogue, moment
 
     def decide(self, text: str, servers: list[str] | None = None) -> Outcome:
@@ -77,6 +77,10 @@ class Pipeline:
             return Outcome(self.stopped(self._ranked(tally, steered, None, []), Stopped(Stop.TOO_LONG)), request)
         similarity, unserved = self.knowledge.unserved.nearest(tally.query)
         found = verdict(self.knowledge.entries, tally, request, (similarity, unserved))
+        if tally.query.depth is Depth.SKIM and found.tool_doubt.risk > self._skim_doubt:
+            tally, steered = self.rank(request, thorough=True)
+            similarity, unserved = self.knowledge.unserved.nearest(tally.query)
+            found = verdict(self.knowledge.entries, tally, request, (similarity, unserved), found.attempts)
         decision = self._ranked(tally, steered, found, servers or [])
         names = self.catalogue.names[tally.candidates[0].position]
         names = [name for name in names if self.catalogue.tools[name].group in servers] if servers else names

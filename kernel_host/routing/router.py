@@ -38,9 +38,9 @@ class Router:
         zone: ZoneInfo,
         clock: Clock,
         *,
-        thorough: bool = False,
+        skim_doubt: float = 1.0,
     ) -> None:
-        self._thorough = thorough
+        self._skim_doubt = skim_doubt
         self._catalogue, self._lessons, self._zone, self._clock = catalogue, lessons, zone, clock
         self.model, self.calibrated = model, catalogue.setup.encoder.calibrated
         self.language = catalogue.setup.language.code
@@ -113,20 +113,21 @@ class Router:
         catalogue = Catalogue(tools, groups or {}, setup, _moment(zone, clock), progress=progress)
         return cls(catalogue, Lessons(catalogue), settings.model, zone, clock)
 
-    def fork(self, *, thorough: bool = False) -> "Router":
+    def fork(self, *, skim_doubt: float = 1.0) -> "Router":
         """A router for the same tools, without any lessons. It shares all else, and so costs next to nothing.
 
-        A thorough one never skims. That is slower, and tells its surest calls apart better.
+        A skim that leaves a greater chance than `skim_doubt` of the wrong tool is followed by a pass. A low one is
+        slower, and tells the surest calls apart better.
         """
-        return self._with(self._catalogue, Lessons(self._catalogue), thorough=thorough or self._thorough)
+        return self._with(self._catalogue, Lessons(self._catalogue), min(skim_doubt, self._skim_doubt))
 
     def with_tools(self, tools: Records, *, groups: GroupSettings | None = None) -> "Router":
         """A router for changed tools, with these lessons. Only what changed is built. Raises `ConfigError`."""
         catalogue = Catalogue(tools, groups or {}, self._catalogue.setup, self._now(), self._catalogue)
-        return self._with(catalogue, self._lessons.moved(catalogue, self._now()), thorough=self._thorough)
+        return self._with(catalogue, self._lessons.moved(catalogue, self._now()), self._skim_doubt)
 
-    def _with(self, catalogue: Catalogue, lessons: Lessons, *, thorough: bool) -> "Router":
-        return Router(catalogue, lessons, self.model, self._zone, self._clock, thorough=thorough)
+    def _with(self, catalogue: Catalogue, lessons: Lessons, skim_doubt: float) -> "Router":
+        return Router(catalogue, lessons, self.model, self._zone, self._clock, skim_doubt=skim_doubt)
 
     def decide(self, text: str, history: Records = ()) -> Decision:
         """One call for the whole request, or none. `history` holds the earlier calls, oldest first."""
@@ -208,7 +209,7 @@ class Router:
         return decisions
 
     def _dialogue(self) -> Dialogue:
-        pipeline = Pipeline(self._lessons.knowledge(), self._now(), thorough=self._thorough)
+        pipeline = Pipeline(self._lessons.knowledge(), self._now(), skim_doubt=self._skim_doubt)
         return Dialogue(pipeline, self._lessons.repeated)
 
     def _now(self) -> Moment:

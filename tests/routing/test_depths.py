@@ -52,10 +52,10 @@ def test_other_wording_takes_one(passes):
     assert len(passes) == 1
 
 
-def test_a_thorough_router_always_takes_one_and_stays_so(passes):
+def test_a_router_that_bears_no_doubt_always_takes_one_and_stays_so(passes):
     texts = [f"{verb} {thing}" for verb in ("show", "get", "any", "find") for thing in ("alerts", "badge", "reviews")]
     office = router()
-    thorough = office.fork(thorough=True).with_tools(TOOLS[:-1]).fork()
+    thorough = office.fork(skim_doubt=0).with_tools(TOOLS[:-1]).fork()
     counts = []
     for one in (office, thorough):
         passes.clear()

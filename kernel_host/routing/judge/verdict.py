@@ -39,6 +39,8 @@ class Verdict:
     evidence: dict[str, float]
     """For the choice of tool alone."""
     tool_doubt: Doubt
+    attempts: dict[int, Attempt]
+    """By position. A second verdict on the request takes them as `read`."""
 
     @property
     def confidence(self) -> float:
@@ -49,7 +51,9 @@ def is_certain(certainty: float, *, asks: bool) -> bool:
     return 1 - certainty <= (1 - CUT) * (QUESTION_DOUBT if asks else 1)
 
 
-def verdict(entries: Sequence[Entry], tally: Tally, request: Request, unserved: Nearest) -> Verdict:
+def verdict(
+    entries: Sequence[Entry], tally: Tally, request: Request, unserved: Nearest, read: dict[int, Attempt] | None = None
+) -> Verdict:
     """Read the request for each close candidate, and reorder the candidates by how well that went."""
     attempts: dict[int, Attempt] = {}
     candidates, best, least = tally.candidates, -inf, inf
@@ -58,7 +62,7 @@ def verdict(entries: Sequence[Entry], tally: Tally, request: Request, unserved: 
     for one in candidates:
         entry = entries[one.position]
         if one.score > best - OUT_OF_REACH * bool(entry.slots) or has_stand_in:
-            tried = attempts[one.position] = attempt(View(entry, request))
+            tried = attempts[one.position] = (read or {}).get(one.position) or attempt(View(entry, request))
             flaws, merits = _flaws(tried), _merits(tried, examples)
             loss, gain = weighed(WEIGHTS["vote"], flaws), weighed(WEIGHTS["vote"], merits)
             best, least = max(best, one.score + loss), min(least, loss + gain)
@@ -72,7 +76,7 @@ def verdict(entries: Sequence[Entry], tally: Tally, request: Request, unserved: 
     margin = min([first.score - one.score for one in others[:1]] + [_WIDE_MARGIN])
     tried = attempts[first.position]
     evidence = {"bias": 1.0, "score": first.score / 10, "margin": margin**0.5}
-    return Verdict(tried, margin, evidence, _tool_doubt(tried, first, margin, tally.query, unserved))
+    return Verdict(tried, margin, evidence, _tool_doubt(tried, first, margin, tally.query, unserved), attempts)
 
 
 def _flaws(tried: Attempt) -> dict[str, float]:

@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 
 MAX_WAITING_LISTS = 4
 """Of one tenant. Otherwise an app with many lists would keep all others from being indexed."""
+SKIM_SHARE = 0.5
+"""How much of `--max-wrong` a skim's doubt about the tool may use up. Past it, the encoder makes a pass."""
 RETRY_SECONDS = 30
 RELEASE_SECONDS = 1
 REST_FACTOR, MAX_REST_SECONDS = 4, 0.5
@@ -124,7 +126,8 @@ class Routers:
                     index = self._indexes[key[1]] = await asyncio.to_thread(self._index, listed)
             desk.tools, router = index
             desk.named = {name: tool for name, tool in desk.tools.items() if self._services.settings.names(name)}
-            pupil = Pupil(router.fork(thorough=True), desk.memory, desk.tools)
+            skim_doubt = SKIM_SHARE * self._services.settings.max_wrong / 100
+            pupil = Pupil(router.fork(skim_doubt=skim_doubt), desk.memory, desk.tools)
             if self._services.tenants.is_in_step:
                 with suppress(StoreError):  # the lessons then follow when the database is back
                     await self._services.tenants.loaded(desk.memory.name)
