@@ -2,8 +2,8 @@ import pytest
 from pydantic import TypeAdapter
 
 from kernel_host.routing.decision import Decision
-from tests.routing.catalogue import made
-from tests.routing.shop import shop, turn
+from tests.routing.catalogue import TEXT, made, router, tool
+from tests.routing.shop import each, shop, turn, worded
 
 ORDER, FORECAST, ASSIGN, NOTICE = "look up an order", "show the forecast", "assign repair 7", "post a notice"
 
@@ -59,6 +59,15 @@ def test_hesitation_is_no_value(text, reply):
 @pytest.mark.parametrize("text", [ASSIGN, NOTICE])
 def test_a_remark_is_no_value(text, reply):
     assert shop().answer(asked(text), reply) is None
+
+
+@pytest.mark.parametrize("reply", ["wrong window", "stand by", "go back", "like I said", "show me the options"])
+def test_a_word_of_a_remark_is_no_name(reply):
+    tables = worded("describe {table}|describe the {table} table|columns of {table}", *each("table", "users", "sales"))
+    db = router([tool("describe_table", "Describe a table", {"table": TEXT}, ["table"], examples=tables)])
+    history = [turn("describe a table", "describe_table")]
+    assert made(db.decide(reply, history)) is None
+    assert made(db.decide("it's invoices", history)) == ("describe_table", {"table": "invoices"})
 
 
 def test_calling_the_write_off_is_not_its_text():

@@ -1,6 +1,6 @@
 """Read the reply to a question: a value, a correction, "never mind", or something else altogether."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -11,21 +11,23 @@ from kernel_host.routing.catalogue.usage import UNSEEN, outline
 from kernel_host.routing.decision import Action, Call, Decision
 from kernel_host.routing.dialogue.edits import edited
 from kernel_host.routing.dialogue.small_talk import plain
-from kernel_host.routing.dialogue.wording import listed_classes, stands_alone
+from kernel_host.routing.dialogue.wording import Decide, listed_classes, stands_alone
 from kernel_host.routing.judge.attempt import attempt
 from kernel_host.routing.parse.sentence import Mood, Sentence
 from kernel_host.routing.parse.words import NOT, Kind, Word
 from kernel_host.routing.pipeline import Outcome, Pipeline
 from kernel_host.routing.read.draft import Draft
+from kernel_host.routing.read.surroundings import cue_at
 from kernel_host.routing.read.view import Context, View
 
 _INTERJECTING = frozenset({"polite", "negator", "correction"})
 _DESCRIBING = frozenset({"article", "vague", "asking", "filler", "negator"})
+_LEADS_TO_TALK = frozenset({"me", "asking", "vague"})
 _DEICTIC = frozenset({"me", "you", "pronoun", "backward"})
 """Words with which people speak of the conversation itself."""
 
 
-def answered(pipeline: Pipeline, asked: Decision, text: str, decide_alone: Callable[[str], Outcome]) -> Outcome | None:
+def answered(pipeline: Pipeline, asked: Decision, text: str, decide_alone: Decide) -> Outcome | None:
     """None means that the text is no answer."""
     tool, alone = str(asked.tool), decide_alone(text)
     entry, sentence = pipeline.entry_of(tool), alone.request.sentence
@@ -113,11 +115,13 @@ def _is_remark(call: Draft, is_text: bool) -> bool:
     if not word.classes.isdisjoint(_DEICTIC | {"yes"}) or (rest and view.sentence.mood is Mood.QUESTION):
         return True
     has_cue = "seen_before" in span.clues or "label_before" in span.clues
-    is_unlike = use.stated and Kind.WORD not in use.kinds and not has_cue
+    before, cue = [at for at in rest if at < span.start], view.words[cue_at(view.sentence, span.start)]
+    is_unlike = use.stated and Kind.WORD not in use.kinds
+    if before and not has_cue and (is_unlike or word.classes - {"place"} or cue.classes & _LEADS_TO_TALK):
+        return True
     return any(
-        (is_unlike and at < span.start)
-        or (view.roles[at] == "unknown" and "light" not in view.words[at].classes)
-        or (at > span.start and view.words[at].classes & _DEICTIC)
+        (view.roles[at] == "unknown" and "light" not in view.words[at].classes)
+        or (at > span.start and view.words[at].classes & (_DEICTIC | {"preposition"}))
         for at in rest
     )
 

@@ -191,16 +191,15 @@ def _is_led_up_to(view: View, span: Span) -> bool:
     """As in "and orders", "same for orders" and "I meant orders", but not in "just kidding" or "now in Spanish"."""
     if span.start == 0 or not span.clues.keys().isdisjoint(NAMING | {"relation_fits", "seen_value"}):
         return True
-    before, role = view.words[span.start - 1], view.roles[span.start - 1]
+    before = view.words[span.start - 1]
     if "preposition" in before.classes:
         is_general = before.lower == view.language.data["relations"]["about"].split()[0]
         return is_general or "seen_before" in span.clues or not span.target.use.stated
     if view.words[span.start].kind is Kind.NAME:
-        return role == "own" or not (role == "unknown" or "asking" in before.classes)
+        return view.roles[span.start - 1] != "unknown" and "asking" not in before.classes
     is_meant = span.start > 1 and "me" in view.words[span.start - 2].classes and "correction" in before.classes
     is_put_right = "copula" in before.classes and "correction" in view.sentence.classes
-    is_cue = role == "own" or before.key in view.profile.labels or (role == "known" and "asking" not in before.classes)
-    return is_meant or is_put_right or is_cue or "joiner" in before.classes
+    return is_meant or is_put_right or "joiner" in before.classes
 
 
 def _may_be_new_topic(edit: Edit, span: Span) -> bool:

@@ -1,12 +1,12 @@
 """A list within a request stands for one call for each item: "delete 5 and 6 from A", "size and age of B"."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import takewhile
 
 from kernel_host.routing.catalogue.slot import TEXTS, Type
 from kernel_host.routing.dialogue.new_values import is_as_typed
 from kernel_host.routing.dialogue.pieces import listed
-from kernel_host.routing.dialogue.wording import says_what_to_do
+from kernel_host.routing.dialogue.wording import Decide, says_what_to_do
 from kernel_host.routing.parse.sentence import Sentence
 from kernel_host.routing.parse.words import Kind, Word
 from kernel_host.routing.pipeline import Outcome, Pipeline
@@ -15,9 +15,7 @@ from kernel_host.routing.read.span import Span
 from kernel_host.schema import canonical
 
 
-def each_item(
-    pipeline: Pipeline, sentence: Sentence, decide: Callable[[str], Outcome]
-) -> tuple[list[Word], list[Outcome]]:
+def each_item(pipeline: Pipeline, sentence: Sentence, decide: Decide) -> tuple[list[Word], list[Outcome]]:
     """The items, and the call that each makes with all that stands around the list. Nothing, unless all are certain."""
     places = listed(sentence.words)
     items = [sentence.words[at] for at in places]

@@ -7,11 +7,14 @@ from typing import Any
 
 from kernel_host.routing.catalogue.slot import Slot, Type
 from kernel_host.routing.catalogue.usage import UNSEEN
+from kernel_host.routing.dialogue.edits import doubted
 from kernel_host.routing.dialogue.history import PastCall
-from kernel_host.routing.dialogue.wording import listed_classes, points
+from kernel_host.routing.dialogue.wording import PLAUSIBLE, Decide, listed_classes, points, says_what_to_do
+from kernel_host.routing.judge.evidence import Doubt
 from kernel_host.routing.parse.scan import scan
 from kernel_host.routing.parse.sentence import Sentence
 from kernel_host.routing.parse.words import Kind
+from kernel_host.routing.pipeline import Outcome, Pipeline
 from kernel_host.routing.read.draft import Draft
 
 _LONGEST_PHRASE = 200
@@ -31,7 +34,47 @@ class Thing:
     """The characters of the new text that came in for the pronoun and its noun."""
 
 
-def written_out(sentence: Sentence, turn: Sequence[PastCall]) -> Iterator[tuple[str, Thing]]:
+def without_pronoun(
+    pipeline: Pipeline, sentence: Sentence, turn: Sequence[PastCall], decide_alone: Decide
+) -> Iterator[Outcome]:
+    """The plausible calls that a request makes once its pronoun is written out."""
+    for text, thing in _written_out(sentence, turn):
+        found = decide_alone(text)
+        if not (found.tried and found.decision.certainty > PLAUSIBLE and _is_taken(thing, found.tried.call)):
+            continue
+        call, before = found.tried.call, thing.call
+        is_same = call.view.entry is before.entry and found.tried.values == before.values
+        is_owner = any(word.classes >= {"pronoun", "possessive"} for word in sentence.words)
+        if not _asks_for(call, thing, strictly=is_same or is_owner) or (is_owner and _owns_its_like(call, thing)):
+            continue
+        is_renamed = not thing.values.keys() <= call.values.keys()
+        yield doubted(pipeline, found, Doubt("follow_up", text, {"bias": 1.0, "pronoun": 1.0 + is_renamed}))
+
+
+def _asks_for(call: Draft, thing: Thing, *, strictly: bool) -> bool:
+    """Whether the user's own words ask for the tool, as those of "love this page" do not.
+
+    Strictly, the tool knows them all: "its comments", but not "its id" or "is it a good one", which are in the result.
+    """
+    view = call.view
+    rest = [at for at, word in enumerate(view.words) if at not in call.covered and word.start not in thing.place]
+    if not strictly:
+        return any(says_what_to_do(view, at) for at in rest)
+    rest = [at for at in rest if "asking" not in view.words[at].classes]
+    return all(view.roles[at] != "unknown" for at in rest) and any(
+        says_what_to_do(view, at) and view.words[at].key not in view.profile.labels for at in rest
+    )
+
+
+def _owns_its_like(call: Draft, thing: Thing) -> bool:
+    """In "the size of its folder", the noun says what kind of value the tool takes, and so means another one."""
+    view = call.view
+    noun = next((word.key for word in view.words if word.start > thing.place.stop), None)
+    spans = (span for span in call.reading.spans if view.words[span.start].start in thing.place)
+    return noun not in view.profile.name and any(noun in span.target.use.before for span in spans)
+
+
+def _written_out(sentence: Sentence, turn: Sequence[PastCall]) -> Iterator[tuple[str, Thing]]:
     """The request with each thing of the last turn in its pronoun's place, and that thing."""
     if (at := _pronoun(sentence)) is None:
         return
@@ -68,7 +111,7 @@ def describes_by_pronoun(sentence: Sentence) -> bool:
     return False
 
 
-def is_taken(thing: Thing, call: Draft) -> bool:
+def _is_taken(thing: Thing, call: Draft) -> bool:
     """Whether a call has the thing as what it is."""
     old, slots = thing.call.entry.slots, call.view.entry.slots
     is_named_alike = slots is old or len(thing.call.values.keys() & slots.keys()) > 1

@@ -133,7 +133,11 @@ def _may_be_two_names(whole: Outcome, piece: range) -> bool:
     if not (cut := _value_across(whole, piece)) or _is_second_name(whole, piece):
         return False
     (span, before, after), connector = cut, whole.request.sentence.words[piece.start - 1]
-    is_title = span.target.is_prose or "seen_value" in span.clues or span.target.use.inner[connector.key] >= _USUAL
+    is_title = (
+        span.target.is_prose
+        or span.clues.keys() & {"seen_value", "introduced"}
+        or span.target.use.inner[connector.key] >= _USUAL
+    )
     is_text = span.slot.type in _SHORT_TEXTS
     return is_text and connector.kind is Kind.WORD and len(before) == len(after) and not is_title
 

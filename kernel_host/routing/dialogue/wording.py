@@ -1,5 +1,7 @@
 """What a request's own words show: that it leans on an earlier turn, or that it can do without one."""
 
+from collections.abc import Callable
+
 from kernel_host.routing.catalogue.slot import Type
 from kernel_host.routing.language import Language
 from kernel_host.routing.parse.sentence import Mood, Sentence
@@ -7,6 +9,7 @@ from kernel_host.routing.parse.words import SQL, Kind, Word
 from kernel_host.routing.pipeline import Outcome
 from kernel_host.routing.read.view import View
 
+Decide = Callable[[str], Outcome]
 LEANING = frozenset({"backward", "again"})
 """Words such as "instead", which mean nothing without an earlier turn."""
 MARKS = LEANING | {"onward", "correction"}
