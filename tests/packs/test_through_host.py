@@ -62,7 +62,7 @@ async def test_plain_requests_are_served_locally(tmp_path, monkeypatch):
             assert router.decide("what's the date tomorrow in Tokyo").tool != "weather.get_weather"
             oslo = {"text": "weather in Oslo", "tool": "weather.get_weather", "arguments": {"location": "Oslo"}}
             assert router.decide("and tomorrow?", [oslo]).arguments.keys() == {"location", "date"}
-            assert router.decide("ugh rain again", [oslo]).action == "escalate"
+            assert {router.decide(text, [oslo]).action for text in ("ugh rain again", "brr, so cold")} == {"escalate"}
 
 
 CHATS = {

@@ -100,7 +100,14 @@ def test_a_complete_new_request_inherits_nothing(last, text, name, arguments):
         pytest.param([REPAIRS], "again at 3pm", id="a value that no argument takes"),
         *(
             pytest.param([ASSIGN], remark, id=remark)
-            for remark in ("just kidding", "sorry, wrong chat", "actually forget it", "now sing", "tell Dana")
+            for remark in (
+                "just kidding",
+                "sorry, wrong chat",
+                "actually forget it",
+                "now sing",
+                "tell Dana",
+                "thanks Dana",
+            )
         ),
         pytest.param([TIME], "flights to Dubai", id="another subject"),
         pytest.param([TIME], "and hotels in Oslo?", id="another subject after 'and'"),

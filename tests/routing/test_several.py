@@ -59,6 +59,8 @@ def test_decide_never_returns_half_of_a_request(text):
         "close repair 4 and invoice repair 9",
         "read todo.md and post it as a notice",
         "list refunds and assign repair 7",
+        "close repair 4, sorry 9",
+        "assign repair 7 to Noor and relax",
         "close repair " + ", ".join(map(str, range(1, MAX_PARTS + 2))),
     ],
 )

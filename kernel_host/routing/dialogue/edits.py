@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from kernel_host.routing.catalogue.slot import Slot, Type
 from kernel_host.routing.dialogue.history import PastCall
 from kernel_host.routing.dialogue.new_values import (
-    LOOKED_AT,
     NAMING,
     WORDS,
     is_alike,
     is_as_typed,
+    is_stray_word,
     new_values,
     superseded,
 )
@@ -24,9 +24,6 @@ from kernel_host.routing.read.draft import Draft, missing
 from kernel_host.routing.read.span import Span
 from kernel_host.routing.read.surroundings import cue_at
 from kernel_host.routing.read.view import Context, View
-
-_AKIN = 0.25
-"""Two words whose vectors are this near are of one sort."""
 
 
 @dataclass(slots=True)
@@ -196,7 +193,8 @@ def _is_led_up_to(view: View, span: Span) -> bool:
         is_general = before.lower == view.language.data["relations"]["about"].split()[0]
         return is_general or "seen_before" in span.clues or not span.target.use.stated
     if view.words[span.start].kind is Kind.NAME:
-        return view.roles[span.start - 1] != "unknown" and "asking" not in before.classes
+        is_addressed = before.classes & {"polite", "correction"} == {"polite"}  # "thanks Sam"
+        return not is_addressed and view.roles[span.start - 1] != "unknown" and "asking" not in before.classes
     is_meant = span.start > 1 and "me" in view.words[span.start - 2].classes and "correction" in before.classes
     is_put_right = "copula" in before.classes and "correction" in view.sentence.classes
     return is_meant or is_put_right or "joiner" in before.classes
@@ -204,17 +202,11 @@ def _is_led_up_to(view: View, span: Span) -> bool:
 
 def _may_be_new_topic(edit: Edit, span: Span) -> bool:
     """An everyday word after a mere "and", with nothing to show that it is a value: "how about lunch"."""
-    view, at = edit.view, span.stop - 1
-    word, cue = view.words[at], cue_at(view.sentence, at)
-    if not 0 <= cue < span.start or "joiner" not in view.words[cue].classes or "seen_value" in span.clues:
+    view, old = edit.view, str(edit.context.values.get(span.slot.name, ""))
+    cue, word = cue_at(view.sentence, span.stop - 1), view.words[span.stop - 1]
+    if not 0 <= cue < span.start or "joiner" not in view.words[cue].classes:
         return False
-    term, old = (
-        view.request.encoder.term(word.lower),
-        str(edit.context.values.get(span.slot.name, "")).lower()[:LOOKED_AT],
-    )
-    is_inflected_alike = old[-1:] == word.lower[-1] and word.key != word.lower and view.language.key(old) != old
-    is_akin = old.isalpha() and (is_inflected_alike or term.vector.dot(view.request.encoder.term(old).vector) > _AKIN)
-    return term.rarity < 1 and not is_akin and not any(call.mentions(word.lower) for call in edit.earlier)
+    return is_stray_word(view, span, old) and not any(call.mentions(word.lower) for call in edit.earlier)
 
 
 def _would_fit(edit: Edit, slot: Slot, span: Span) -> bool:

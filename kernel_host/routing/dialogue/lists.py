@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from kernel_host.routing.catalogue.slot import TEXTS, Type
-from kernel_host.routing.dialogue.new_values import is_as_typed
+from kernel_host.routing.dialogue.new_values import is_as_typed, is_stray_word
 from kernel_host.routing.dialogue.pieces import listed
 from kernel_host.routing.dialogue.wording import Decide, says_what_to_do
 from kernel_host.routing.parse.sentence import Sentence
@@ -46,6 +46,13 @@ def may_be_one_name(sentence: Sentence, parts: list[Outcome], items: list[Word])
         return False
     kinds, between = {word.kind for word in items}, sentence.text[items[0].end : items[1].start].split()
     return len(between) == 1 and (kinds == {Kind.NAME} or (kinds == {Kind.WORD} and span.target.use.longest > 1))
+
+
+def may_end_in_talk(parts: list[Outcome], items: list[Word]) -> bool:
+    """The second of two items of a write may be a further order or a remark: "check out main and relax"."""
+    call = parts[-1].tried.call if len(items) == 2 and parts[-1].tried else None
+    span = call and _span_of(call, items[-1])
+    return bool(call and span and not call.view.profile.reads and is_stray_word(call.view, span, items[0].text))
 
 
 def are_tools(parts: list[Outcome], items: list[Word]) -> bool:

@@ -54,10 +54,12 @@ def drops_pronoun(alone: Outcome) -> bool:
 
 
 def is_comment(alone: Outcome) -> bool:
-    """After a result, "so many files" has a tool's words, but no value, no question, and no opening of a request."""
-    if not (alone.tried and alone.is_complete) or alone.tried.call.covered or alone.tried.call.has_precedent:
+    """After a result, "so many files" and "brr, so cold" have a tool's words, but do not open as a request does."""
+    if not (alone.tried and alone.is_complete) or alone.tried.call.has_precedent:
         return False
-    return not opens_as_request(alone.tried.call.view)
+    call, view = alone.tried.call, alone.tried.call.view
+    has_value = any(view.words[at].kind is not Kind.WORD or [at] not in view.sentence.clauses for at in call.covered)
+    return not (has_value or opens_as_request(view))
 
 
 def loses_meaning(alone: Outcome, last: PastCall) -> bool:

@@ -18,8 +18,10 @@ _CUES = NAMING | {"relation_fits", "seen_before", "seen_value"}
 WORDS = PLAIN | {Kind.PLACE, Kind.TEXT}
 _PATHS = frozenset({Kind.PATH, Kind.FILE, Kind.MEDIA})
 _NO_VALUES = MARKS | {"polite", "pronoun", "plural", "preposition", "filler", "light"}
+_AKIN = 0.25
+"""Two words whose vectors are this near are of one sort."""
 _PERIOD = re.compile(r"(?<![a-z])(?:day|week|month|year)")
-LOOKED_AT = 200
+_LOOKED_AT = 200
 """So much of an old value shows its kind."""
 
 
@@ -88,6 +90,20 @@ def is_as_typed(span: Span) -> bool:
 
 def is_alike(view: View, old: Any, span: Span, *families: frozenset[Kind]) -> bool:
     """Whether a span is of an old value's kind, or both are of one of these families."""
-    words = scan(str(old[0] if isinstance(old, list) else old)[:LOOKED_AT], view.language)
+    words = scan(str(old[0] if isinstance(old, list) else old)[:_LOOKED_AT], view.language)
     kinds = {word.kind for word in (*words[:1], view.words[span.start])}
     return len(kinds) == 1 or any(kinds <= family for family in families)
+
+
+def is_stray_word(view: View, span: Span, old: str) -> bool:
+    """Whether a value is an everyday word that no example has, and unlike the old value in both form and sense."""
+    word, old, term = view.words[span.stop - 1], old.lower()[:_LOOKED_AT], view.request.encoder.term
+    if (
+        word.kind is not Kind.WORD
+        or not is_as_typed(span)
+        or "seen_value" in span.clues
+        or term(word.lower).rarity >= 1
+    ):
+        return False
+    is_inflected_alike = old[-1:] == word.lower[-1] and word.key != word.lower and view.language.key(old) != old
+    return not (old.isalpha() and (is_inflected_alike or term(word.lower).vector.dot(term(old).vector) > _AKIN))

@@ -8,13 +8,14 @@ from math import prod
 from kernel_host.routing.catalogue.slot import Type
 from kernel_host.routing.dialogue.edits import doubted
 from kernel_host.routing.dialogue.history import PastCall
-from kernel_host.routing.dialogue.lists import are_tools, are_values, each_item, may_be_one_name
+from kernel_host.routing.dialogue.lists import are_tools, are_values, each_item, may_be_one_name, may_end_in_talk
 from kernel_host.routing.dialogue.parts import DecideAfter, as_past_call, has_loose_connector, in_turn, with_options
 from kernel_host.routing.dialogue.pieces import pieces_of, text_of
 from kernel_host.routing.dialogue.wording import MARKS, PLAUSIBLE
 from kernel_host.routing.judge.evidence import Doubt
 from kernel_host.routing.judge.verdict import is_certain
 from kernel_host.routing.limits import MAX_PARTS
+from kernel_host.routing.parse.sentence import Sentence
 from kernel_host.routing.parse.words import UNTYPED, Kind, Word
 from kernel_host.routing.pipeline import Outcome, Pipeline
 from kernel_host.routing.read.draft import Draft
@@ -48,13 +49,13 @@ def as_several(
     may_be_one = whole.is_local and any(_may_be_one(whole, piece) for piece in pieces)
     whole, sentence = as_one(pipeline, whole, pieces, decide), whole.request.sentence
     is_spoilt = may_be_one or whole.decision.stop in _SPOILS_ALL or whole.servers or len(pieces) > _MAX_PIECES
-    if is_spoilt or (whole.is_complete and not has_loose_connector(whole)):
+    if is_spoilt or _corrects_itself(sentence, pieces) or (whole.is_complete and not has_loose_connector(whole)):
         return [whole]
     if one := with_options(whole, pieces, earlier, decide):
         return [one]
     items, parts = each_item(pipeline, sentence, lambda text: decide(text, earlier))
     is_list = are_values(parts, items)
-    if is_list and may_be_one_name(sentence, parts, items):
+    if is_list and (may_be_one_name(sentence, parts, items) or may_end_in_talk(parts, items)):
         return [_halved(pipeline, whole, pieces[-1])]
     if not is_list:
         parts = in_turn(sentence, pieces, earlier, partial(_whole_part, pipeline, whole, decide)) or (
@@ -67,6 +68,12 @@ def as_several(
     if len(parts) <= MAX_PARTS and is_certain(certainty, asks=False) and not _was_rejected(whole, parts):
         return parts
     return [_halved(pipeline, whole, pieces[-1])]
+
+
+def _corrects_itself(sentence: Sentence, pieces: list[range]) -> bool:
+    """As "delete 5, sorry 6" does."""
+    gaps = (sentence.words[before.stop : after.start + 1] for before, after in pairwise(pieces))
+    return any("correction" in word.classes for gap in gaps for word in gap)
 
 
 def _whole_part(
