@@ -77,7 +77,11 @@ def _describes_a_result(view: View, span: Span) -> bool:
     first, last = view.words[span.start], view.words[span.stop - 1]
     if span.slot.type not in TEXTS or first.quoted or "dictated" in span.clues or not is_as_typed(span):
         return False
-    if not span.target.is_prose and any(points(view.sentence, at) for at in range(span.start, span.stop)):
+    if (
+        "pronoun" in view.sentence.classes
+        and not span.target.is_prose
+        and any(points(view.sentence, at) for at in range(span.start, span.stop))
+    ):
         return True
     lead = first.classes | view.words[max(span.start - 1, 0)].classes & {"article"}
     return last.kind is Kind.WORD and bool(lead & _OPENS_DESCRIPTION and last.classes & _ENDS_DESCRIPTION)

@@ -99,7 +99,7 @@ def _written_out(sentence: Sentence, turn: Sequence[PastCall]) -> Iterator[tuple
 def describes_by_pronoun(sentence: Sentence) -> bool:
     """Whether it means another thing than the pronoun's: "the folder it's in", "the commit before that"."""
     words = sentence.words
-    for at in range(2, len(words)):
+    for at in range(2, len(words)) if "pronoun" in sentence.classes or "'" in sentence.text else ():
         word, previous = words[at], words[at - 1]
         if "pronoun" not in listed_classes(word, sentence.language) or word.classes & {"picks", "elsewhere"}:
             continue
