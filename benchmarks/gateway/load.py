@@ -130,8 +130,14 @@ async def _tenants(requests: list[Request], gateway: Server, quiet: Server) -> l
             await _at_once(session, gateway, requests[tenant * each :][:each], tenant)
         await _settle(gateway)
         grown = _grown(f"{stage.TENANTS} tenants of {each} requests each", gateway, before)
-        many, one = map(_p50, await _in_turns(session, [gateway, quiet], requests[-TIMED:]))
-        return [ratio(f"p50 with {stage.TENANTS} tenants beside one", many, one, LEVEL), grown]
+        before = gateway.cpu_seconds, quiet.cpu_seconds
+        many, one = map(_p50, await _in_turns(session, [gateway, quiet], requests[-TIMED:], (stage.TENANTS, 1)))
+        work = (gateway.cpu_seconds - before[0]) / TIMED, (quiet.cpu_seconds - before[1]) / TIMED
+        return [
+            ratio(f"p50 with {stage.TENANTS} tenants beside one", many, one, LEVEL),
+            Row("Processor time a request then", beside(*work), f"{work[0] / work[1]:.2f}×"),
+            grown,
+        ]
 
 
 async def _long_run(requests: list[Request], gateway: Server, quiet: Server) -> list[Row]:
@@ -177,11 +183,13 @@ async def _settle(server: Server) -> None:
 
 
 async def _in_turns(
-    session: aiohttp.ClientSession, servers: list[Server], requests: list[Request]
+    session: aiohttp.ClientSession, servers: list[Server], requests: list[Request], tenants: Sequence[int] = ()
 ) -> list[list[Reply]]:
+    """`tenants` says for each server among how many its requests go round. By default all are one tenant's."""
     replies: list[list[Reply]] = [[] for _ in servers]
     for side, start in alternate(len(servers), range(0, len(requests), BLOCK), 1):
-        replies[side] += [await servers[side].send(session, request) for request in requests[start : start + BLOCK]]
+        for place, request in enumerate(requests[start : start + BLOCK], start):
+            replies[side].append(await servers[side].send(session, request, place % tenants[side] if tenants else 0))
         await _settle(servers[side])
     return replies
 
