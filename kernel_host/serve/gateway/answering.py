@@ -39,6 +39,7 @@ class Gateway:
     async def try_locally(self, asked: Asked) -> tuple[Case | None, Response | None]:
         """The case to learn from, if any, and the answer if it is ours. No failure in here stops the request."""
         case = None
+        self._study.give_way()
         try:
             case = self._open_case(asked)
             if case and self._budget.is_spent:  # studying it later would only add to the load

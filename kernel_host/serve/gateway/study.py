@@ -15,6 +15,9 @@ from kernel_host.serve.store.records import Comparison, Disagreement
 from kernel_host.serve.trust import CUTS
 
 ROUND_SECONDS = 0.1
+LULL_SECONDS, PATIENCE_SECONDS = 0.02, 0.3
+"""A round waits for such a pause between requests, but no longer than this. Python runs one thread at a time, so a
+request beside a round takes several times as long."""
 CASES_OF_A_ROUND = 100
 """Of one tenant, so that a busy one does not keep the others waiting."""
 BREATH_SECONDS = 0.015
@@ -28,6 +31,7 @@ class Study:
         self._services, self._routers = services, routers
         self._waiting: dict[str, list[Case]] = defaultdict(list)
         self._is_ending = False
+        self._asked_at = 0.0
         self._working = asyncio.create_task(self._work())
 
     def attempt(self, case: Case, pupil: Pupil) -> Attempt:
@@ -46,6 +50,10 @@ class Study:
         else:
             self._services.metrics.unstudied.labels(tenant).inc()
 
+    def give_way(self) -> None:
+        """A request has come."""
+        self._asked_at = time.monotonic()
+
     async def keep_pace(self, tenant: str) -> None:
         if len(self._waiting[tenant]) > CASES_OF_A_ROUND:
             await asyncio.sleep(BREATH_SECONDS)
@@ -59,12 +67,20 @@ class Study:
     async def _work(self) -> None:
         while not self._is_ending or any(self._waiting.values()):
             await asyncio.sleep(ROUND_SECONDS)
+            await self._lull()
             try:
                 for waiting in list(self._waiting.values()):
                     await self._study(_take_ready(waiting))
                 await self._routers.catch_up()
             except Exception:
                 self._failed()
+
+    async def _lull(self) -> None:
+        latest = time.monotonic() + PATIENCE_SECONDS
+        while time.monotonic() < min(self._asked_at + LULL_SECONDS, latest):
+            if any(len(waiting) >= CASES_OF_A_ROUND for waiting in self._waiting.values()):
+                return
+            await asyncio.sleep(LULL_SECONDS)
 
     async def _study(self, cases: list[Case]) -> None:
         if untried := [case for case in cases if not case.attempt]:
