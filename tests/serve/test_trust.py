@@ -217,6 +217,12 @@ def test_a_few_versions_of_a_rule_stay_apart_however_often_they_take_turns():
     assert len({context_of(asked(f"Refund limit: {number % 5}"), contexts) for number in range(200)}) == 5
 
 
+def test_a_field_that_differs_in_every_request_is_live_state_too():
+    contexts = Contexts()
+    seen = [context_of(asked(session_id=number, top_k=5), contexts) for number in range(LIVE_VALUES + 1)]
+    assert seen[0] != seen[-2] == seen[-1] != context_of(asked(session_id=99, top_k=6), contexts)
+
+
 def test_an_option_that_is_turned_off_is_another_setting_than_one_that_is_left_out():
     usual = context_of(asked())
     assert (

@@ -36,7 +36,7 @@ _TODAY = rf"(?:today|day|weekday|it)(?:\sis|'s|:|\sof\sthe\sweek(?:\sis|:))\s(?:
 _CLOCK = re.compile(rf"(?:\b|(?<=\dT))(?:{_MOMENT}|{_TODAY})", re.VERBOSE | re.IGNORECASE)
 _HINT = re.compile(r"[0-9]|(?:day|it|week)(?:\sis|'s|:)")
 
-SENTENCE_END = re.compile(r"(?<![A-Z][a-z]{2})[.!?]\s")
+_SENTENCE_END = re.compile(r"(?<![A-Z][a-z]{2})[.!?]\s")
 _OF_A_RULE = re.compile(
     r"\b(?:at|until|by|before|after|from|to|between|and|um|bis|ab|vor|nach|avant|après|entro|hasta|antes)\s$",
     re.IGNORECASE,
@@ -52,6 +52,6 @@ def without_clock(line: str) -> str:
 
 def _masked(moment: re.Match[str]) -> str:
     """The time in "meetings start at 9:00" is a rule, and a change to it is a change of instructions."""
-    lead = SENTENCE_END.split(moment.string[max(moment.start() - 80, 0) : moment.start()])[-1]
+    lead = _SENTENCE_END.split(moment.string[max(moment.start() - 80, 0) : moment.start()])[-1]
     has_seconds = moment[0].count(":") > 1
     return moment[0] if _OF_A_RULE.search(lead) and not _OF_THE_PRESENT.search(lead) and not has_seconds else "<time>"
