@@ -130,9 +130,9 @@ async def _tenants(requests: list[Request], gateway: Server, quiet: Server) -> l
             await _at_once(session, gateway, requests[tenant * each :][:each], tenant)
         await _settle(gateway)
         grown = _grown(f"{stage.TENANTS} tenants of {each} requests each", gateway, before)
-        before = gateway.cpu_seconds, quiet.cpu_seconds
+        used = gateway.cpu_seconds, quiet.cpu_seconds
         many, one = map(_p50, await _in_turns(session, [gateway, quiet], requests[-TIMED:], (stage.TENANTS, 1)))
-        work = (gateway.cpu_seconds - before[0]) / TIMED, (quiet.cpu_seconds - before[1]) / TIMED
+        work = (gateway.cpu_seconds - used[0]) / TIMED, (quiet.cpu_seconds - used[1]) / TIMED
         return [
             ratio(f"p50 with {stage.TENANTS} tenants beside one", many, one, LEVEL),
             Row("Processor time a request then", beside(*work), f"{work[0] / work[1]:.2f}×"),
