@@ -23,13 +23,13 @@ from kernel_host.serve.store.records import (
     Tally,
     lesson_key,
 )
-from kernel_host.serve.trust import Record, Standing
+from kernel_host.serve.trust import Record
 
 
 class Memory:
     def __init__(self, name: str, store: Store, settings: Settings, secrets: Secrets, writer: str) -> None:
         self.name = name
-        self.record = Record(settings.max_wrong)
+        self.record = Record(settings.max_wrong, settings.names)
         self.by_key: dict[str, Lesson] = {}
         """The lessons, oldest first."""
         self.changes = 0
@@ -49,9 +49,6 @@ class Memory:
 
     def count(self, scope: str, tool: str) -> int:
         return len(self._by_tool.get((scope, tool), ()))
-
-    def standings(self) -> list[Standing]:
-        return self.record.standings(self._settings.names)
 
     def teach(self, lesson: Lesson) -> None:
         """Keep a lesson in place of any on the same text, unless it holds a secret or is too large."""
@@ -140,7 +137,7 @@ class Memory:
         """Keep only what the store has, and what is yet to be written."""
         for key in self.by_key.keys() - news.lessons.keys() - self._unsaved.lessons.keys():
             self._remove(key)
-        self.record = Record(self._settings.max_wrong)
+        self.record = Record(self._settings.max_wrong, self._settings.names)
         news.comparisons += self._unsaved.comparisons
 
     def _drop_unsaved(self) -> None:

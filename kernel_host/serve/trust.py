@@ -175,28 +175,33 @@ class _Pool:
 
 
 class Record:
-    """One tenant's latest comparisons."""
+    """One tenant's latest comparisons.
 
-    def __init__(self, max_wrong: float) -> None:
-        self._rate = max_wrong / 100
+    The limit is on the answers that are given, so the tools that `--answer` names have a pool to themselves. Easy calls
+    of other tools would otherwise vouch for them.
+    """
+
+    def __init__(self, max_wrong: float, is_named: Callable[[str], bool]) -> None:
+        self._rate, self._is_named = max_wrong / 100, is_named
         self.most = kept(max_wrong)
         self._all: deque[Comparison] = deque()
-        self._pools: dict[str, _Pool] = {}
+        self._pools: dict[tuple[str, bool], _Pool] = {}
 
     def count_answer(self, claim: Claim) -> None:
-        if pool := self._pools.get(claim.context):
+        if pool := self._pools.get(self._key(claim)):
             pool.band(claim.certainty).unnoted += 1
 
     def take_answers(self, claim: Claim) -> int:
         """How many claims like this one were answered here since one was last compared."""
-        band = self._pools[claim.context].band(claim.certainty) if claim.context in self._pools else _Band()
+        pool = self._pools.get(self._key(claim))
+        band = pool.band(claim.certainty) if pool else _Band()
         answers, band.unnoted = band.unnoted, 0
         return answers
 
     def add(self, comparison: Comparison) -> None:
         """Its certainty is at least the lowest cut."""
-        if not (pool := self._pools.get(comparison.context)):
-            pool = self._pools[comparison.context] = _Pool(self._rate)
+        if not (pool := self._pools.get(self._key(comparison))):
+            pool = self._pools[self._key(comparison)] = _Pool(self._rate)
         pool.by_tool.setdefault(comparison.tool, deque()).append(comparison)
         pool.count(comparison, 1)
         self._all.append(comparison)
@@ -204,42 +209,45 @@ class Record:
             self._drop(self._all.popleft())
 
     def has_earned(self, context: str) -> bool:
-        """Whether any call could be allowed in this context."""
-        return context in self._pools and self._pools[context].cut is not None
+        """Whether any named tool's call could be allowed in this context."""
+        return (context, True) in self._pools and self._pools[context, True].cut is not None
 
     def allows(self, claim: Claim) -> bool:
-        pool = self._pools.get(claim.context)
+        pool = self._pools.get(self._key(claim))
         cut = pool.cut if pool else None
         return bool(pool and cut and claim.certainty >= cut and not pool.checks_lacking(claim, cut))
 
     def usual_cost(self, claim: Claim) -> tuple[int, float]:
         """The mean tokens and seconds that the model lately took to make this tool's call. For an allowed claim."""
-        agreed = (one for one in reversed(self._pools[claim.context].by_tool[claim.tool]) if one.agreed)
+        agreed = (one for one in reversed(self._pools[self._key(claim)].by_tool[claim.tool]) if one.agreed)
         latest = list(islice(agreed, RECHECKS))
         return sum(one.tokens for one in latest) // len(latest), sum(one.seconds for one in latest) / len(latest)
 
-    def standings(self, is_named: Callable[[str], bool]) -> list[Standing]:
+    def standings(self) -> list[Standing]:
         latest = {(one.tool, one.model): one for one in self._all}
         standings = []
         for (tool, model), last in sorted(latest.items()):
-            pool = self._pools[last.context]
+            pool = self._pools[self._key(last)]
             cut = pool.cut
             nearest = cut or min(CUTS, key=pool.lacking)
             claim = Claim(last.context, tool, last.version, last.is_later, 1.0)
-            needs = _needs(pool.lacking(nearest), pool.checks_lacking(claim, nearest))
+            needs = _needs(pool.lacking(nearest), pool.checks_lacking(claim, nearest), is_named=self._is_named(tool))
             own = [one.agreed for one in pool.by_tool[tool] if one.certainty >= (cut or 0)]
             figures = len(own), sum(own), pool.bound(nearest), cut
-            standings.append(Standing(tool, model, *figures, needs, not needs, is_named(tool)))
+            standings.append(Standing(tool, model, *figures, needs, not needs, self._is_named(tool)))
         return standings
 
+    def _key(self, about: Claim | Comparison) -> tuple[str, bool]:
+        return about.context, self._is_named(about.tool)
+
     def _drop(self, oldest: Comparison) -> None:
-        pool = self._pools[oldest.context]
+        pool = self._pools[self._key(oldest)]
         pool.count(oldest, -1)
         pool.by_tool[oldest.tool].popleft()
         if not pool.by_tool[oldest.tool]:
             del pool.by_tool[oldest.tool]
         if not pool.by_tool:
-            del self._pools[oldest.context]
+            del self._pools[self._key(oldest)]
 
 
 def kept(max_wrong: float) -> int:
@@ -247,7 +255,8 @@ def kept(max_wrong: float) -> int:
     return max(MIN_KEPT, 10 * enough(0, max_wrong / 100))
 
 
-def _needs(shared: int, own: int) -> str:
+def _needs(shared: int, own: int, *, is_named: bool) -> str:
     if shared:
-        return f"At least {max(shared, own)} more of the router's sure calls, for any tools, must agree with the model."
+        tools = "the tools that --answer names" if is_named else "any tools"
+        return f"At least {max(shared, own)} more of the router's sure calls, for {tools}, must agree with the model."
     return f"At least {own} more of the router's sure calls of this tool must agree with the model." if own else ""

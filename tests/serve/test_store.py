@@ -69,7 +69,7 @@ async def test_replicas_that_start_and_write_at_once_end_with_the_same_memory(co
     await asyncio.gather(*(work(*pair) for pair in enumerate(memories)))
     await in_step(*memories)
     for memory in (*memories, await replica(connect, "late")):
-        assert len(texts(memory)) == memory.standings()[0].compared == 45
+        assert len(texts(memory)) == memory.record.standings()[0].compared == 45
         assert memory.lessons()[0].arguments == {"a": ODD}
     assert sum(tally.passed for tally in await Store(connect()).savings("alice")) == 45
     assert (await replica(connect, "d", "bob")).lessons() == []
@@ -154,4 +154,4 @@ async def test_a_database_of_version_1_opens_whole(connect):
             transaction.run(statement)
     memory = await replica(connect, "b")
     assert memory.lessons() == [Lesson("gateway", "track order 7", "track_order", {"number": 7}, at=1798900000.0)]
-    assert memory.standings()[0].agreed == 1
+    assert memory.record.standings()[0].agreed == 1

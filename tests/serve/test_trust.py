@@ -22,6 +22,10 @@ from kernel_host.serve.wire.chat import ChatAsked
 seeded = settings(derandomize=True, max_examples=50, deadline=None)
 
 
+def record_of(max_wrong):
+    return Record(max_wrong, lambda tool: tool != "unnamed")
+
+
 def note(record, times=1, tool="a", certainty=0.95, agreed=True, context="c"):
     for _ in range(times):
         claim = Claim(context, tool, "v", False, certainty)
@@ -45,22 +49,30 @@ def test_the_bound_is_clopper_and_pearsons(wrong, right):
 
 
 def test_one_percent_takes_230_agreements_and_the_standing_counts_them_down():
-    note(record := Record(1), 229)
+    note(record := record_of(1), 229)
     assert not allows(record)
-    assert record.standings(lambda tool: True)[0].needs.startswith("At least 1 more")
+    assert record.standings()[0].needs.startswith("At least 1 more")
     note(record)
-    assert allows(record) and record.standings(lambda tool: True)[0].may_answer
+    assert allows(record) and record.standings()[0].may_answer
 
 
 def test_a_clean_record_vouches_neither_for_lower_certainties_nor_for_an_untried_tool():
-    note(record := Record(5), 1000, certainty=0.999)
+    note(record := record_of(5), 1000, certainty=0.999)
     note(record, certainty=0.6)
     assert not allows(record, certainty=0.6)
     assert not allows(record, tool="b", certainty=0.999)
 
 
+def test_a_tool_that_is_never_answered_does_not_vouch_for_one_that_is():
+    note(record := record_of(1), 2000, tool="unnamed")
+    note(record, 229)
+    assert allows(record, tool="unnamed") and not allows(record)
+    note(record)
+    assert allows(record)
+
+
 def test_a_bad_tool_cannot_hide_behind_a_good_one():
-    note(record := Record(5), 2000)
+    note(record := record_of(5), 2000)
     note(record, 10, tool="b", agreed=False)
     note(record, 20, tool="b")
     assert allows(record) and not allows(record, tool="b")
@@ -68,7 +80,7 @@ def test_a_bad_tool_cannot_hide_behind_a_good_one():
 
 @pytest.mark.parametrize(("answered", "is_allowed"), [(0, False), (1500, True)])
 def test_a_doubtful_band_weighs_as_much_as_its_share_of_the_requests(answered, is_allowed):
-    record = Record(5)
+    record = record_of(5)
     note(record, 199, certainty=0.99)
     for _ in range(answered):
         record.count_answer(Claim("c", "a", "v", False, 0.99))
@@ -79,7 +91,7 @@ def test_a_doubtful_band_weighs_as_much_as_its_share_of_the_requests(answered, i
 
 
 def test_an_audit_that_differs_is_followed_by_checks_even_if_it_raises_the_cut():
-    note(record := Record(5), 45, certainty=0.999)
+    note(record := record_of(5), 45, certainty=0.999)
     note(record, 20, certainty=0.9)
     note(record, certainty=0.9, agreed=False)
     for _ in range(trust.RECHECKS):
@@ -89,7 +101,7 @@ def test_an_audit_that_differs_is_followed_by_checks_even_if_it_raises_the_cut()
 
 
 def test_the_oldest_comparisons_make_room():
-    note(record := Record(5), 100)
+    note(record := record_of(5), 100)
     note(record, record.most, context="other")
     assert not allows(record)
 
@@ -99,7 +111,7 @@ def test_the_oldest_comparisons_make_room():
 def test_the_limit_holds_even_if_the_router_thinks_too_well_of_itself(max_wrong, overconfidence):
     chance, given_answers = random.Random(1), []
     for _ in range(4):
-        record = Record(max_wrong)
+        record = record_of(max_wrong)
         for _ in range(3000):
             tool, certainty = str(chance.randrange(8)), 1 - chance.random() ** 6 / 2
             agreed = chance.random() > overconfidence * (1 - certainty)

@@ -38,7 +38,7 @@ class Records:
             {
                 "max_wrong": self.services.settings.max_wrong,
                 "hours": [asdict(tally) for tally in await store.savings(tenant, HOURS_SHOWN)],
-                "tools": [asdict(standing) for standing in memory.standings()],
+                "tools": [asdict(standing) for standing in memory.record.standings()],
                 "disagreements": [_shown(one) for one in await store.disagreements(tenant, DISAGREEMENTS_SHOWN)],
             }
         )
