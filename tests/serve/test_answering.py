@@ -11,6 +11,7 @@ import pytest
 
 from kernel_host.serve import limits
 from kernel_host.serve.gateway.budget import Budget
+from kernel_host.serve.gateway.tools import read_tools
 from tests.serve import shop
 from tests.serve.provider import Provider, Raw
 from tests.serve.shop import APIS, STOCK, TRACK, ask, call_in, earn, is_local, metric, never_local, until_local
@@ -161,11 +162,18 @@ def test_by_default_it_only_watches(provider):
         {"api": "responses", "text": "track order 5", "include": ["message.output_text.logprobs"]},
         {"text": [{"type": "text", "text": "track order 5"}, {"type": "image_url", "image_url": {"url": "data:,"}}]},
         {"before": [{"role": "user", "content": "count the stock on shelf 3"}]},
+        {"messages": [{"role": "user", "content": "track order 5"}, {"role": "system", "content": shop.SYSTEM}]},
+        {"system": [{"type": "text", "text": shop.SYSTEM}, {"type": "image_url", "image_url": {"url": "data:,"}}]},
     ],
     ids=str,
 )
 def test_what_a_local_call_cannot_honour_is_passed_on(trusted, fields):
     assert never_local(lambda: ask(trusted, **fields))
+
+
+@pytest.mark.parametrize("marks", [{"defer_loading": True}, {"allowed_callers": ["programmatic"]}], ids=str)
+def test_a_function_that_the_model_could_not_call_at_once_is_not_ours_to_call(marks):
+    assert read_tools([{"type": "function", **one} for one in (TRACK | marks, STOCK)]).keys() == {STOCK["name"]}
 
 
 def test_nothing_is_answered_after_a_tools_result(trusted):

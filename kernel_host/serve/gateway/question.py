@@ -37,9 +37,9 @@ def question_of(asked: Asked) -> tuple[Question, list[Json]] | None:
     if not asked.tools or not asked.wants_only_a_call or not 0 < len(asked.model) <= MAX_MODEL_CHARS:
         return None
     text = asked.latest
-    if not text or not text.strip() or len(text) > limits.MAX_ROUTED_CHARS:
+    if not text or not text.strip() or len(text) > limits.MAX_ROUTED_CHARS or _HALF_A_CHARACTER.search(text):
         return None
-    if len(asked.instructions) > limits.MAX_INSTRUCTION_CHARS or _HALF_A_CHARACTER.search(text):
+    if len(asked.instructions) > limits.MAX_INSTRUCTION_CHARS or not asked.has_plain_instructions:
         return None
     tools, must_call = _choice(asked.body.get("tool_choice"), asked.tools)
     before = asked.messages[:-1]

@@ -58,7 +58,7 @@ def read_tools(listed: list[Json]) -> dict[str, Tool]:
     tools = {}
     for entry in listed:
         definition, name = definition_of(entry), name_of(entry)
-        if entry.get("type") == "function" and definition.get("name") == name and names.count(name) == 1:
+        if _is_callable(entry) and definition.get("name") == name and names.count(name) == 1:
             description, schema = (
                 string_of(definition.get("description")),
                 inlined(object_of(definition.get("parameters"))),
@@ -67,6 +67,13 @@ def read_tools(listed: list[Json]) -> dict[str, Tool]:
                 name, description, schema, fingerprint([name, description, schema, names]), _stand_ins(schema)
             )
     return tools
+
+
+def _is_callable(entry: Json) -> bool:
+    """Responses can hold a function back until the model has searched for it, or keep it for the model's programs."""
+    callers = entry.get("allowed_callers")
+    is_direct = not isinstance(callers, list) or "direct" in callers
+    return entry.get("type") == "function" and is_direct and not entry.get("defer_loading")
 
 
 def _required(schema: Json) -> list[str]:

@@ -84,6 +84,12 @@ class Asked(ABC):
         return last.text if last and last.role == "user" and last.is_plain else None
 
     @property
+    def has_plain_instructions(self) -> bool:
+        """They are only text, and none follows the last message."""
+        is_last = bool(self._all) and self._all[-1].role == "system"
+        return not is_last and all(message.is_plain for message in self._all if message.role == "system")
+
+    @property
     def tools(self) -> list[Json]:
         return objects_of(self.body.get("tools"))
 
