@@ -40,3 +40,20 @@ def test_an_offset_gives_only_a_zone_that_keeps_it_all_year():
         assert zone or rest or hours > 12
         for month in (1, 7) if zone else ():
             assert ZoneInfo(zone).utcoffset(datetime(2027, month, 15)) == timedelta(minutes=minutes)
+
+
+@pytest.mark.parametrize(
+    ("place", "zone"),
+    [
+        ("Cancun", "America/Cancun"),
+        ("Islamabad", "Asia/Karachi"),
+        ("Bridgetown", "America/Barbados"),
+        ("Philadelphia", "America/New_York"),
+        ("Calcutta", "Asia/Kolkata"),
+        ("Waterloo", None),
+        ("Monterey", None),
+        ("Salisbury", None),
+    ],
+)
+def test_another_citys_nickname_does_not_take_a_name(place, zone):
+    assert made(shop().decide(f"time in {place}")) == (zone and ("get_time", {"timezone": zone}))
