@@ -13,7 +13,7 @@ from kernel_host.evaluation.suite import Json
 DATA = Path(__file__).with_name("data")
 FEW_EXAMPLES = 3
 OUTSIDE = {
-    "snips": (0.6, 1.1),
+    "snips": (0.6, 1.3),
     "clinc150": (0.3, 2.5),
     "toole": (0.06, 1.5),
     "sgd": (0.1, 1),
@@ -59,8 +59,8 @@ def sources(shared: Path) -> Iterator[Source]:
         yield Source(f"traps/{folder.name}", "traps", load_suite(folder), 2.0)
     for code in ("de", "fr", "it", "es"):
         yield Source(f"native-{code}", "native", load_suite(shared / f"native-{code}"), 1.5)
-        for family in ("native-b", "native-c"):
-            yield Source(f"{family}-{code}", family, load_suite(DATA / f"{family}-{code}"), 1.5)
+        for folder in sorted(DATA.glob(f"native-*-{code}")):
+            yield Source(folder.name, folder.name.removesuffix(f"-{code}"), load_suite(folder), 1.5)
     for code in ("de", "fr"):
         yield Source(f"home-{code}", "home", replace(load_suite(shared / f"home-{code}"), exact=False), 0.6)
     yield Source("snips-stream", "snips", load_suite(shared / "snips-stream"), 0.3, learns=True, caution=1.4)
