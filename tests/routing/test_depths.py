@@ -77,9 +77,9 @@ def test_neighbours_added_later_count_as_if_they_came_at_once(depth, cut):
     embeddings = {text: ENCODER.embed(text) for text in (f"parcel {number}" for number in range(140))}
     first = Neighbours(dict(list(embeddings.items())[:cut]))
     query = Query(depth, embeddings["parcel 139"][depth])
-    before = first.blend(query)
+    before = first.nearest(query)
     later, whole = Neighbours(embeddings, first), Neighbours(embeddings)
     assert later.nearest(query) == (pytest.approx(1, abs=1e-4), "parcel 139")
-    assert later.blend(query) == pytest.approx(whole.blend(query), abs=1e-4)
+    assert later.around(query, 12)[1] == pytest.approx(whole.around(query, 12)[1], abs=1e-4)
     assert later.centroid == pytest.approx(whole.centroid, abs=1e-4)
-    assert (first.blend(query), len(first.texts)) == (before, cut)
+    assert (first.nearest(query), len(first.texts)) == (before, cut)

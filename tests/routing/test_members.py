@@ -6,7 +6,7 @@ import pytest
 
 from kernel_host.routing.language import LANGUAGES, load_language
 from kernel_host.routing.language.glossary import _table
-from tests.routing.catalogue import made, router, tool
+from tests.routing.catalogue import TEXT, made, router, tool
 
 NUMBER = {"type": "number"}
 
@@ -160,3 +160,36 @@ def test_arguments_that_differ_only_in_their_unit_share_what_the_examples_show()
     ]
     timer = tool("extend_timer", "Extend a timer", arguments, reads=False, examples=lines)
     assert router([timer]).decide("extend the 2 hour timer by 1 hour").best.arguments == {"start_hours": 2, "hours": 1}
+
+
+@pytest.mark.parametrize(
+    ("text", "arguments"),
+    [
+        ("rates for the Mexican peso", {"base": "MXN"}),
+        ("rates for yen", {"base": "JPY"}),
+        ("rates for nok", {"base": "NOK"}),
+        ("rates for BTC", {"base": "BTC"}),
+        ("rates for francs", None),
+        ("holidays in South Korea", {"country": "KR"}),
+        ("holidays in Sydney", None),
+    ],
+)
+def test_a_currency_or_a_country_is_sent_as_its_code_without_an_enum(text, arguments):
+    rates = [
+        (f"rates for {name}", {"base": code})
+        for name, code in (("USD", "USD"), ("euros", "EUR"), ("the Swiss franc", "CHF"), ("the Indian rupee", "INR"))
+    ]
+    country = {"country": TEXT | {"description": "Two-letter country code"}}
+    tools = [
+        tool("get_rates", "Exchange rates", {"base": TEXT | {"description": "Currency"}}, ["base"], examples=rates),
+        tool("list_holidays", "List public holidays", country, ["country"]),
+    ]
+    best = router(tools).decide(text).best
+    assert (best and best.arguments) == arguments
+
+
+def test_words_are_joined_as_the_examples_join_them():
+    names = ("oak log", "torch", "iron ore", "stone axe")
+    examples = [(f"equip {name}", {"item": name.replace(" ", "_")}) for name in names]
+    equip = router([tool("equip", "Equip an item", {"item": TEXT}, ["item"], examples=examples)])
+    assert equip.decide("equip copper shovel").best.arguments == {"item": "copper_shovel"}

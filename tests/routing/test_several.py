@@ -199,14 +199,11 @@ def test_what_may_be_one_value_is_not_cut_in_two(text, count):
     assert len(router(tools).plan(text)) == count
 
 
-def test_one_part_shows_whose_tool_another_means():
-    tools = [
-        tool("git_status", "Show the working tree status", {}) | {"group": "git"},
-        tool("git_log", "Show the commit logs", {"max_count": INTEGER}) | {"group": "git"},
-        tool("get_status", "Get the status of the printer", {}) | {"group": "printer"},
+def test_two_requests_run_from_the_schemas_alone():
+    git = [
+        tool("git_status", "Shows the working tree status"),
+        tool("git_log", "Shows the commit logs", {"max_count": INTEGER}),
+        tool("git_commit", "Records changes to the repository", {"message": TEXT}, ["message"], reads=False),
     ]
-    tools[0]["examples"] = [{"text": text} for text in ("git status", "show the status", "status of the repo")]
-    tools[1]["examples"] = [{"text": f"the last {n} commits", "arguments": {"max_count": n}} for n in (2, 5, 10)]
-    both = router(tools)
-    assert both.decide("status").action == "escalate"
-    assert [one.tool for one in both.plan("status and the last 3 commits")] == ["git_status", "git_log"]
+    calls = [made(one) for one in router(git).plan("status and the last 3 commits")]
+    assert calls == [("git_status", {}), ("git_log", {"max_count": 3})]

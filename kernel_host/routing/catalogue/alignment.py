@@ -15,6 +15,8 @@ from kernel_host.routing.read.values import Form, Moment, value_in
 
 # A separator, and what a part between two of them may be. No part holds its separator, so matching is linear.
 _DIVISIONS = (("[/#:@,]", PART), ("[/#:@,.]", "[^/#:@,.]+"), ("x", r"\d+"))
+_PREFIXED = re.compile(r"[a-z]{1,3}[/:][\w-]+")
+"""As `r/python` is, whose value is the name alone."""
 
 
 @dataclass(slots=True)
@@ -68,7 +70,7 @@ def align(sentence: Sentence, arguments: Mapping[str, Any], slots: Mapping[str, 
             names, layout = _layout(
                 word.text, {name: one for name, one in alignment.unspelled.items() if name in slots}
             )
-            if len(names) > 1 or (names and word.kind is Kind.URL):
+            if len(names) > 1 or (names and (word.kind is Kind.URL or _PREFIXED.fullmatch(word.text))):
                 slot = joint(tuple(slots[name] for name in names), layout)
                 alignment.spellings.append(Spelling(slots.get(slot.name, slot), at, at + 1, []))
                 alignment.unspelled = {name: one for name, one in alignment.unspelled.items() if name not in names}
@@ -122,7 +124,12 @@ def _places(sentence: Sentence, slot: Slot, value: Any) -> Iterator[tuple[int, i
                 for end in range(start + 1, min(start + 3, len(words)))
                 if word.value and region(words[end])
             )
-        if wanted and sentence.text[word.start : word.start + len(wanted)].lower() == wanted:
+        if slot.codes and not word.is_glue:
+            yield from ((start, stop) for stop in range(start + 1, min(start + 3, len(words)) + 1))
+        if wanted and sentence.text[word.start : word.start + len(wanted)].lower() in (
+            wanted,
+            wanted.replace("_", " "),
+        ):
             yield from ((start, at + 1) for at in range(start, len(words)) if words[at].end == word.start + len(wanted))
 
 

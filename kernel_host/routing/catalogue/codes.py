@@ -1,7 +1,8 @@
-"""What people call the members of an enum of ISO codes: "Spain" for `ES`, "francs" for `CHF`, "German" for `de`."""
+"""What people call ISO codes: "Spain" for `ES`, "francs" for `CHF`, "German" for `de`."""
 
 import re
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 from kernel_host.routing.language import Language
@@ -26,3 +27,22 @@ def names_of_codes(members: Sequence[Any], language: Language) -> dict[tuple[str
         for spelling in spellings:
             found.setdefault(spelling, set()).add(code)
     return {spelling: min(meant) for spelling, meant in found.items() if len(meant) == 1}
+
+
+def code_of(name: str, table: str, language: Language) -> str | None:
+    """The one current code that some words name, among `currencies` or `territories`. A code stands for itself."""
+    codes, names = _all_codes(table, language)
+    if name.isupper() and len(name) == len(codes[0]):
+        return name
+    return names.get(language.name_keys(name)) or (name.upper() if name.upper() in codes else None)
+
+
+@cache
+def _all_codes(table: str, language: Language) -> tuple[list[str], dict[tuple[str, ...], str]]:
+    from babel import Locale
+    from babel.numbers import get_territory_currencies
+
+    countries = [code for code in map(str, Locale(language.code).territories) if code.isalpha()]
+    money = sorted({code for country in countries for code in get_territory_currencies(country)})
+    codes = money if table == "currencies" else countries
+    return codes, names_of_codes(codes, language)

@@ -17,7 +17,7 @@ from kernel_host.routing.language import Language
 from kernel_host.routing.limits import MAX_VOTERS
 from kernel_host.routing.parse.sentence import Sentence
 from kernel_host.routing.parse.words import UNTYPED
-from kernel_host.routing.rank.encoder import Depth, Embedding, Encoder, Vector
+from kernel_host.routing.rank.encoder import Embedding, Encoder, Vector
 from kernel_host.routing.rank.neighbours import Neighbours
 from kernel_host.routing.rank.vote import terms_of
 from kernel_host.routing.read.word_votes import WORDING, WordVotes, features
@@ -78,7 +78,7 @@ class Entry:
         }
         entry.nouns = self.profile.nouns | entry.usage.common()
         entry.trust, entry.novelty = entry.usage.examples / (entry.usage.examples + _HALF_TRUST), entry.usage.novelty()
-        for name in ("topic", "columns", "votes", "known_words"):
+        for name in ("columns", "votes", "known_words"):
             vars(entry).pop(name, None)
         if "votes" in vars(self) and len(self.votes.voters) < MAX_VOTERS:
             entry.votes = entry._with_voters(self.votes, usable)
@@ -87,7 +87,7 @@ class Entry:
     def prepare(self) -> None:
         """Work out now what the first request would otherwise wait for."""
         if self.samples:
-            self.votes, self.known_words, self.neighbours.basis(Depth.SKIM)
+            self.votes, self.known_words  # noqa: B018
 
     def as_written(self, masked: str) -> str:
         sample = self.precedents.get(masked) or self.unusable.get(masked, (None,))[0]
@@ -123,11 +123,6 @@ class Entry:
         self.usage.add(alignment, sentence, self.slots)
         self.precedents[masked] = sample
         return True
-
-    @cached_property
-    def topic(self) -> Vector:
-        topic: Vector = self.neighbours.centroid[Depth.SKIM]
-        return topic
 
     @cached_property
     def columns(self) -> dict[str, int]:

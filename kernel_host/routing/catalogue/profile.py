@@ -96,6 +96,9 @@ class Profile:
         for slot in self.slots.values():
             if not slot.required:
                 yield f"{name}{values} {' '.join(slot.words)}{_phrase(slot, cued=False)}"
+            if {"first", "last"} <= slot.relations and self.reads:
+                things = _content(" ".join(tool.sentences[:1]))[1:6] or tool.words
+                yield f"last {Kind.NUMBER} {' '.join(things)}{values}"
             yield from (f"{name} {' '.join(name_words(str(one)))}" for one in list(slot.choices.values())[:8])
 
 

@@ -66,6 +66,8 @@ class Slot:
     """Those of the tool's other slots. An amount in one of them is not converted for this one."""
     choices: dict[tuple[str, ...], Any] = field(default_factory=dict)
     """Each member of its enum, by the keys that spell it."""
+    codes: str = ""
+    """`currencies` or `territories`, if it may take one of their ISO codes and has no enum."""
     pool: str = ""
     """Equal for slots that differ only in direction, such as `from_city` and `to_city`. They share what is seen."""
     kin: str = ""

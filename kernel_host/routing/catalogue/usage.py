@@ -40,6 +40,7 @@ class SlotUsage:
     spellings: dict[str, str] = field(default_factory=dict)
     """The names that an example spells otherwise than its text does, such as `Kitchen`, by their lower case."""
     outlines: Counter[str] = field(default_factory=Counter)
+    looks: Counter[str] = field(default_factory=Counter)
     kinds: Counter[Kind] = field(default_factory=Counter)
     forms: Counter[tuple[str, Form]] = field(default_factory=Counter)
     inner: Counter[str] = field(default_factory=Counter)
@@ -84,6 +85,8 @@ class Usage:
     wording: Counter[str] = field(default_factory=Counter)
     """In how many examples each key is wording, and no part of a value."""
     spellings: Counter[str] = field(default_factory=Counter)
+    values: set[str] = field(default_factory=set)
+    """Those of all slots."""
     frames: Counter[tuple[str, ...]] = field(default_factory=Counter)
     heads: Counter[str] = field(default_factory=Counter)
     function_keys: set[str] = field(default_factory=set)
@@ -179,6 +182,7 @@ class Usage:
         use.relations[relation(sentence, spelling.start, slot)] += 1
         said = words[0].lower.split() if words[0].quoted else [word.lower for word in words]
         typed = as_typed(sentence.text, words)
+        self.values.add(" ".join(said))
         if slot.type is Type.NAME and typed != spelling.value and typed.lower() == str(spelling.value).lower():
             use.spellings |= {typed.lower(): spelling.value} if isinstance(spelling.value, str) else {}
         is_long_text = slot.type in TEXTS and words[0].kind in UNTYPED | {Kind.TEXT} and len(said) > _SENTENCE_WORDS
@@ -187,6 +191,7 @@ class Usage:
             pooled = self.slots.setdefault(name, SlotUsage())
             pooled.values[" ".join(said)] += 1
             pooled.outlines.update(outline(word.text) for word in words[:1] if word.kind is Kind.CODE)
+            pooled.looks[look(words[0])] += 1
             pooled.kinds.update({word.kind for word in words})
             pooled.forms.update((form_key(words[0]), form) for form in spelling.forms)
             pooled.inner.update(word.key for word in words)
@@ -211,6 +216,15 @@ def frame(sentence: Sentence, places: Iterable[tuple[Slot, int, int]]) -> tuple[
 def outline(code: str) -> str:
     """`INV-2041` as `INV-0`."""
     return re.sub(r"\d+", "0", code)
+
+
+def look(word: Word) -> str:
+    """A file's ending; whether an id has a prefix; or else the word's kind, with all names as one."""
+    if word.kind is Kind.FILE or word.kind is Kind.MEDIA:
+        return word.lower.rpartition(".")[2]
+    if word.kind is Kind.CODE:
+        return "prefixed" if re.match(r"[^\W\d]+[-_]", word.text) else "mixed"
+    return Kind.WORD if word.kind in PLAIN or word.kind in (Kind.PLACE, Kind.TEXT) else word.kind
 
 
 def sort_of(word: Word) -> str:

@@ -84,7 +84,8 @@ def changes_nothing(edit: Edit) -> float:
     is_changed = any(edit.context.values.get(name) != value for name, value in edit.call.values.items())
     is_wanted = is_changed or edit.is_moved or "again" in edit.view.sentence.classes
     is_unused = any(role == "value" and at not in edit.call.covered for at, role in enumerate(edit.view.roles))
-    return not is_wanted or is_unused or bool(edit.call.missing and not edit.context.asked) or _is_own_request(edit)
+    was_open = edit.context.asked or (missing(edit.view.entry.slots, edit.context.values) and not edit.is_moved)
+    return not is_wanted or is_unused or bool(edit.call.missing and not was_open) or _is_own_request(edit)
 
 
 def _is_own_request(edit: Edit) -> bool:

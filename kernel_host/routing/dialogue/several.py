@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import partial
 from itertools import pairwise
-from math import prod
 
 from kernel_host.routing.catalogue.slot import Type
 from kernel_host.routing.dialogue.edits import doubted
@@ -13,7 +12,6 @@ from kernel_host.routing.dialogue.parts import DecideAfter, as_past_call, has_lo
 from kernel_host.routing.dialogue.pieces import pieces_of, text_of
 from kernel_host.routing.dialogue.wording import MARKS, PLAUSIBLE
 from kernel_host.routing.judge.evidence import Doubt
-from kernel_host.routing.judge.verdict import is_certain
 from kernel_host.routing.limits import MAX_PARTS
 from kernel_host.routing.parse.sentence import Sentence
 from kernel_host.routing.parse.words import UNTYPED, Kind, Word
@@ -27,8 +25,6 @@ _VERBS = frozenset({"action", "light"})
 _OPENS_OBJECT = frozenset({"article", "possessive", "pronoun", "me"})
 _SHORT_TEXTS = (Type.NAME, Type.PHRASE)
 _USUAL = 2
-_CLOSE = 0.3
-"""A tool whose score is this near to the best one's is a rival."""
 _MAX_PIECES = 12
 """A list within a part has commas too."""
 
@@ -58,14 +54,12 @@ def as_several(
     if is_list and (may_be_one_name(sentence, parts, items) or may_end_in_talk(parts, items)):
         return [_halved(pipeline, whole, pieces[-1])]
     if not is_list:
-        parts = in_turn(sentence, pieces, earlier, partial(_whole_part, pipeline, whole, decide)) or (
+        parts = in_turn(sentence, pieces, earlier, partial(_whole_part, pipeline, decide)) or (
             parts if are_tools(parts, items) else []
         )
     if not parts or _is_one_call(whole, parts):
         return [whole]
-    # The items of a list share their wording, and with it their doubts.
-    certainty = (min if is_list else prod)([part.decision.certainty for part in parts])
-    if len(parts) <= MAX_PARTS and is_certain(certainty, asks=False) and not _was_rejected(whole, parts):
+    if len(parts) <= MAX_PARTS and all(part.is_complete for part in parts) and not _was_rejected(whole, parts):
         return parts
     return [_halved(pipeline, whole, pieces[-1])]
 
@@ -76,29 +70,11 @@ def _corrects_itself(sentence: Sentence, pieces: list[range]) -> bool:
     return any("correction" in word.classes for gap in gaps for word in gap)
 
 
-def _whole_part(
-    pipeline: Pipeline, whole: Outcome, decide: DecideAfter, text: str, earlier: Sequence[PastCall]
-) -> Outcome:
+def _whole_part(pipeline: Pipeline, decide: DecideAfter, text: str, earlier: Sequence[PastCall]) -> Outcome:
     """A part of several pieces may no more serve half of its words than a whole request may."""
-    part = _beside(pipeline, whole.decision.candidates[0][0], decide(text, earlier))
+    part = decide(text, earlier)
     pieces = pieces_of(part.request.sentence)
     return as_one(pipeline, part, pieces, decide) if len(pieces) > 1 else part
-
-
-def _beside(pipeline: Pipeline, other: str, part: Outcome) -> Outcome:
-    """Beside "the last 3 commits", "status" is git's: a tool of another group is then no rival for a part."""
-    if part.is_local or not (part.tried and part.decision.best) or part.doubts[0].part != "tool":
-        return part
-    (tool, score), *others = part.decision.candidates
-    tools, close = pipeline.catalogue.tools, score - _CLOSE
-    is_alone = all(tools[name].group != tools[tool].group for name, theirs in others if theirs > close)
-    if is_alone and tool != other and tools[tool].group == tools[other].group:
-        doubt, *rest = part.doubts
-        part.doubts = [Doubt(doubt.part, doubt.about, doubt.evidence | {"no_lead": 0.0}), *rest]
-        pipeline.judge(
-            part.decision, part.tried, part.doubts, pipeline.catalogue.names[pipeline.catalogue.position[tool]]
-        )
-    return part
 
 
 def _halved(pipeline: Pipeline, whole: Outcome, piece: range) -> Outcome:

@@ -25,10 +25,11 @@ def person(left: Leftover) -> float:
     if is_addressee or left.at < min(view.sentence.heads, default=0):
         return 0.0
     empty = (*left.unfilled, *(view.entry.slots[name] for name in left.call.missing))
+    narrows = 0.6 * bool(left.unfilled and view.profile.reads and _narrows(left))
     if any("person" in slot.roles for slot in empty):
-        return left.rarity
-    if left.unfilled and view.profile.reads and _narrows(left):
-        return left.rarity * 0.6
+        return max(left.rarity, narrows)
+    if narrows:
+        return left.rarity * narrows
     # Any name could be a person's, if the examples write it with a capital.
     named = (slot for slot in empty if slot.type is Type.NAME and not slot.roles)
     return left.rarity * 0.6 * any(Kind.NAME in view.usage.slots.get(slot.name, UNSEEN).kinds for slot in named)
@@ -110,10 +111,22 @@ def joins_requests(left: Leftover) -> float:
     if view.context or rest is None or left.word.key == ",":
         return 0.0
     is_argument = rest in call.covered or (view.words[rest].key in view.profile.labels and rest + 1 in call.covered)
-    if is_argument and all(word.classes.isdisjoint(("sequence", "pronoun")) for word in view.words[left.at : rest]):
+    if (
+        is_argument
+        and not _pairs_two(left)
+        and all(word.classes.isdisjoint(("sequence", "pronoun")) for word in view.words[left.at : rest])
+    ):
         return left.rarity / 4
     is_command = not _COMMANDS.isdisjoint(view.words[rest].classes) and set(view.roles[: left.at]) != {"glue"}
     return 1.0 if is_command or "sequence" in left.word.classes else float(left.rarity**0.5 / 2)
+
+
+def _pairs_two(left: Leftover) -> bool:
+    """As in "of Lego and of Mattel" and "now and on Monday", which give one argument twice."""
+    words = left.view.words
+    cues = [words[span.start - 1].key for span in left.call.reading.spans if span.start]
+    is_repeated = "preposition" in words[left.at + 1].classes and cues.count(words[left.at + 1].key) > 1
+    return is_repeated or words[left.at - 1].classes >= {"filler", "resuming"}
 
 
 _BY_CLASS = (

@@ -4,13 +4,13 @@ import re
 from unicodedata import east_asian_width
 
 from kernel_host.routing.catalogue.slot import TEXTS, Type
-from kernel_host.routing.language import schema_keys
+from kernel_host.routing.language import meaning_keys, schema_keys
 from kernel_host.routing.parse.dates import Day, Looking
 from kernel_host.routing.parse.places import region
-from kernel_host.routing.parse.words import PLAIN, Kind
+from kernel_host.routing.parse.words import NOT, PLAIN, Kind
 from kernel_host.routing.read.draft import looking
 from kernel_host.routing.read.span import Span
-from kernel_host.routing.read.surroundings import relation
+from kernel_host.routing.read.surroundings import cue_at, relation
 from kernel_host.routing.read.values import Form
 from kernel_host.routing.read.view import View
 
@@ -31,12 +31,13 @@ def is_guess(view: View, span: Span) -> bool:
             for way in (_counts_things, _is_offset, _is_year, _is_odd, _is_article, _is_step, _is_position)
         )
     if span.slot.type in TEXTS:
+        ways = (_is_moment, _lacks_region, _drops_region, _is_odd, _is_unspaced, _holds_items)
         return any(
-            way(view, span) for way in (_is_moment, _lacks_region, _drops_region, _is_odd, _is_unspaced, _holds_items)
+            way(view, span) for way in (*ways, _is_described, _is_object, _holds_negation, _is_outcry, _is_no_person)
         )
     if kind is Kind.DATE:
         return _has_just_passed(view, span) or _may_be_one_day(view, span)
-    return _is_verb(view, span)
+    return _is_verb(view, span) or _stops_another_thing(view, span)
 
 
 def _is_no_sum(view: View, span: Span) -> bool:
@@ -81,6 +82,8 @@ def _is_step(view: View, span: Span) -> bool:
     if any("further" in word.classes for word in view.words[span.stop : span.stop + 1]):
         return "by" not in span.slot.relations and "seen_after" not in span.clues
     shifts = [word for word in view.words if "shift" in word.classes]
+    if (at := cue_at(view.sentence, span.start)) >= 0 and view.words[at].key not in view.profile.verbs:
+        shifts += [view.words[at]] * ("step" in view.words[at].classes and "seen_before" not in span.clues)
     if not shifts or "id" in span.slot.roles or "count" in span.slot.roles or "by" in span.slot.relations:
         return False
     is_level = view.usage.examples == 0 or "to" in span.target.use.relations
@@ -161,6 +164,13 @@ def _is_odd(view: View, span: Span) -> bool:
     )
     if is_symbol and len(first.text) > max(map(len, use.values), default=0):
         return True
+    if (
+        kind is Kind.PLACE
+        and use.unspelled.total() > 1
+        and span.slot.type is Type.NAME
+        and "seen_value" not in span.clues
+    ):
+        return all(len(first.text) > len(known.strip('"')) for known in (*use.values, *use.unspelled))  # `KR` for Korea
     if kind in use.kinds or span.slot.type is not Type.NAME:
         return False
     return use.stated >= _ENOUGH_EXAMPLES if kind is Kind.NUMBER else kind in PLAIN and use.unspelled.total() > 1
@@ -190,3 +200,50 @@ def _is_verb(view: View, span: Span) -> bool:
         return False
     following = view.words[span.stop]
     return following.kind is Kind.NUMBER or not following.classes.isdisjoint(("article", "asking"))
+
+
+def _stops_another_thing(view: View, span: Span) -> bool:
+    """ "Stop hiding it" does not turn `visible` off."""
+    first, *following = view.words[span.start : span.start + 2]
+    others = {word.key for word in following} - view.profile.name - span.slot.labels
+    return first.key in meaning_keys("starting") | meaning_keys("stopping") and bool(others & meaning_keys("action"))
+
+
+def _is_described(view: View, span: Span) -> bool:
+    """ "A message that sums it up" says what to write, and "the top author" whom to look for. Neither is the text."""
+    first = view.words[span.start]
+    if first.kind is not Kind.WORD or not first.text.islower() or "introduced" in span.clues:
+        return False
+    said = view.language.relations.get(first.lower)
+    if said in ("first", "last"):
+        return span.start > 0 and "article" in view.words[span.start - 1].classes and "seen_value" not in span.clues
+    return span.target.is_prose and not view.context and (said == "about" or "pointer" in first.classes)
+
+
+def _is_object(view: View, span: Span) -> bool:
+    """In "cancel the second line of order 7", what follows the verb is no `reason`."""
+    is_bare = not view.words[span.start].quoted and span.clues.keys().isdisjoint(("seen_before", "label_after"))
+    is_aside = (
+        span.target.is_prose and not span.slot.required and not view.profile.reads and span.stop < len(view.words)
+    )
+    return is_bare and is_aside and cue_at(view.sentence, span.start) in view.sentence.heads
+
+
+def _holds_negation(view: View, span: Span) -> bool:
+    """In "the page Oslo without its pictures", the title is one word. Dictated text may negate what it likes."""
+    use, words = span.target.use, view.words[span.start : span.stop]
+    is_dictated = use.sentences > 0 or not span.clues.keys().isdisjoint(("introduced", "label_before", "expected"))
+    return not is_dictated and NOT not in use.inner and any(word.key == NOT and word.text.islower() for word in words)
+
+
+def _is_outcry(view: View, span: Span) -> bool:
+    """A plain word that opens a text and has a comma after it, as in "brr, so cold"."""
+    first, clauses = view.words[span.start], view.sentence.clauses
+    is_alone = len(clauses) > 1 and clauses[0] == [*range(span.start, span.stop)] == [0]
+    return is_alone and first.kind is Kind.WORD and first.text.islower() and "seen_value" not in span.clues
+
+
+def _is_no_person(view: View, span: Span) -> bool:
+    """In "parcels going to Boston", the place is no driver."""
+    is_place = view.words[span.start].kind is Kind.PLACE and "person" in span.slot.roles
+    return is_place and span.clues.keys().isdisjoint(("label_before", "seen_before", "seen_value", "expected"))

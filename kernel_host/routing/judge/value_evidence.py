@@ -6,12 +6,13 @@ from itertools import pairwise
 from math import log
 
 from kernel_host.routing.catalogue.slot import TEXTS, Type
+from kernel_host.routing.catalogue.usage import look
 from kernel_host.routing.judge.evidence import Doubt, Piece, gathered
 from kernel_host.routing.judge.guesses import is_guess
 from kernel_host.routing.parse.words import NOT, PLAIN, Kind, Word, as_typed
 from kernel_host.routing.read.draft import Draft
 from kernel_host.routing.read.span import Span
-from kernel_host.routing.read.surroundings import cue_at
+from kernel_host.routing.read.surroundings import cue_at, relation
 from kernel_host.routing.read.view import View
 
 _CUES = frozenset(
@@ -21,10 +22,9 @@ _FROM_THE_READER = ("relation_clashes", "odd_kind", "vague", "other_label")
 """Clues of the reader that are also evidence against the value that it chose."""
 _COMMANDS = frozenset({"action", "asking", "sequence"})
 _BOUNDS = frozenset({"above", "below", "since", "until"})
-_CONFIDENT_VOTE = 0.8
 _WELL_TAUGHT = 0.8
 _WELL_READ = 12.0
-_COMMON = 0.67
+_FAMILIAR = 0.35
 
 
 @dataclass(slots=True)
@@ -42,10 +42,10 @@ def value_doubts(call: Draft) -> Iterator[Doubt]:
         words = view.words[span.start : span.stop]
         evidence = {"bias": 1.0, "usual_place": float(call.has_precedent)}
         if not (view.context and view.context.verbatim):
-            votes = [
+            given = [
                 span.target.votes[at] for start, stop, _ in span.items for at in range(start, stop) if span.target.votes
             ]
-            value = Value(view, span, words, min(max(sum(votes) / max(len(votes), 1), 0), 1))
+            value = Value(view, span, words, min(max(sum(given) / max(len(given), 1), 0), 1))
             evidence |= {name: span.clues[name] for name in _FROM_THE_READER if name in span.clues}
             if "other_label" in evidence and _follows_value(call, span):
                 del evidence["other_label"]
@@ -66,7 +66,7 @@ def _follows_value(call: Draft, span: Span) -> bool:
 def _pieces(span: Span, words: list[Word]) -> list[Piece[Value]]:
     """A number could be for any slot, and unquoted words could be anything. Other values show what they are."""
     first = words[0]
-    pieces: list[Piece[Value]] = [guess, unbounded, strange_cue, weak_clues]
+    pieces: list[Piece[Value]] = [guess, unbounded, strange_cue, weak_clues, new_look]
     is_open = span.slot.type in TEXTS or span.slot.type in (Type.DATE, Type.TIME)
     is_free = (
         is_open
@@ -76,14 +76,14 @@ def _pieces(span: Span, words: list[Word]) -> list[Piece[Value]]:
     )
     is_expected, is_new = "expected" in span.clues, "seen_value" not in span.clues
     if (is_free or first.kind is Kind.NUMBER) and not is_expected:
-        pieces += [weak_votes, no_cue] if is_new else [weak_votes]
+        pieces += [votes, no_cue] if is_new else []
     if is_free and is_new:
         is_dictated = span.target.is_prose and not span.clues.keys().isdisjoint(("introduced", "label_before"))
         is_one_name = is_expected and all(word.kind is not Kind.WORD for word in words[1:])
         pieces += (
             [goes_on]
             if is_dictated or is_one_name
-            else [goes_on, free_words, common_words, loose_prose, sole_object, holds_wording, other_thing]
+            else [goes_on, free_words, loose_prose, sole_object, holds_wording, other_thing]
         )
     return pieces
 
@@ -95,9 +95,14 @@ def guess(value: Value) -> float:
 
 def unbounded(value: Value) -> float:
     """It fills an optional minimum or maximum, and no word says that it is one."""
-    slot = value.span.slot
-    is_bound = not slot.required and not _BOUNDS.isdisjoint(slot.relations) and "first" not in slot.relations
-    return is_bound and value.span.clues.keys().isdisjoint(("relation_fits", "label_before", "seen_before", "expected"))
+    view, span, slot = value.view, value.span, value.span.slot
+    if slot.required or _BOUNDS.isdisjoint(slot.relations) or "first" in slot.relations:
+        return 0.0
+    is_amount = not slot.relations.isdisjoint(("above", "below"))
+    is_changed = "unknown" in view.roles[: cue_at(view.sentence, span.start)][-1:]  # "south of 400"
+    cues = {"relation_fits", "label_before", "expected"}
+    cues |= set() if is_changed and is_amount else {"seen_before"} if is_amount else {"seen_before", "label_after"}
+    return cues.isdisjoint(span.clues)
 
 
 def strange_cue(value: Value) -> float:
@@ -106,10 +111,12 @@ def strange_cue(value: Value) -> float:
     if not _CUES.isdisjoint(value.span.clues) or (at := cue_at(view.sentence, value.span.start)) < 0:
         return 0.0
     cue = view.words[at]
-    said = view.language.relations.get(cue.lower)
+    said = relation(view.sentence, value.span.start, value.span.slot)
     if value.words[0].kind is not Kind.NUMBER:
         return said == "from"
     is_noun = view.roles[at] in ("known", "unknown") and cue.classes.isdisjoint(_COMMANDS)
+    if is_noun and view.roles[at] == "unknown" and at not in view.sentence.heads and view.familiarity(at) < _FAMILIAR:
+        return 1.5  # it is the number of another thing
     return 1.0 if is_noun or said in ("from", "place") else 0.4 * ("preposition" in cue.classes)
 
 
@@ -118,22 +125,27 @@ def weak_clues(value: Value) -> float:
     return max(1 - value.span.score / _WELL_READ, 0)
 
 
-def common_words(value: Value) -> float:
-    """All its words are everyday ones, as wording is and names are not."""
-    span, request = value.span, value.view.request
-    return all(
-        word.kind is Kind.WORD and request.term(at).rarity < _COMMON for at, word in enumerate(value.words, span.start)
-    )
+def new_look(value: Value) -> float:
+    """The examples' values are all of a few looks, such as `.docx` files or ids like `INV-1`, and it has another."""
+    looks, span = value.span.target.use.looks, value.span
+    if span.slot.type is not Type.NAME or span.items[0][2] is not None or "seen_value" in span.clues:
+        return 0.0
+    if all(look(value.view.words[start]) in looks for start, _, _ in span.items):
+        return 0.0
+    return max(1 - (2 * len(looks) + 1) / (looks.total() + 1), 0)
 
 
 def loose_prose(value: Value) -> float:
-    """It is prose that nothing leads up to, and may describe a text as well as dictate one."""
-    return value.span.target.is_prose
+    """It is prose that nothing leads up to, and may describe a text as well as dictate one. A capital shows which."""
+    return value.span.target.is_prose and not value.words[0].text[0].isupper()
 
 
-def weak_votes(value: Value) -> float:
-    """The examples' words do not vote for it."""
-    return 0.0 if value.span.target.is_prose else max(_CONFIDENT_VOTE - value.vote, 0) * value.view.entry.trust
+def votes(value: Value) -> float:
+    """How far the examples' words vote for its slot, and not for wording."""
+    span = value.span
+    if not span.target.leads or span.slot.type not in TEXTS:
+        return 0.0
+    return sum(span.target.leads[span.start : span.stop]) / len(value.words) * value.view.entry.trust
 
 
 def no_cue(value: Value) -> float:

@@ -10,13 +10,10 @@ from kernel_host.routing.judge.attempt import Attempt, attempt
 from kernel_host.routing.judge.constants import WEIGHTS, probability, weighed
 from kernel_host.routing.judge.evidence import Doubt
 from kernel_host.routing.parse.sentence import Mood
-from kernel_host.routing.rank.neighbours import Query
+from kernel_host.routing.rank.neighbours import Nearest, Query
 from kernel_host.routing.rank.vote import Candidate, Tally
 from kernel_host.routing.read.view import View
 from kernel_host.routing.request import Request
-
-Nearest = tuple[float, str]
-"""The similarity and the text of the nearest lesson that no single call serves."""
 
 CUT = 0.89
 """The certainty from which a call is made."""
@@ -54,7 +51,10 @@ def is_certain(certainty: float, *, asks: bool) -> bool:
 def verdict(
     entries: Sequence[Entry], tally: Tally, request: Request, unserved: Nearest, read: dict[int, Attempt] | None = None
 ) -> Verdict:
-    """Read the request for each close candidate, and reorder the candidates by how well that went."""
+    """Read the request for each close candidate, and reorder the candidates by how well that went.
+
+    `unserved` is the nearest lesson that no single call serves.
+    """
     attempts: dict[int, Attempt] = {}
     candidates, best, least = tally.candidates, -inf, inf
     examples = entries[candidates[0].position].usage.examples
@@ -86,11 +86,15 @@ def _flaws(tried: Attempt) -> dict[str, float]:
     mood, is_action = view.sentence.mood, bool(entry.slots) and not profile.reads
     fit = tried.fit if entry.slots else prod([1 - doubt.risk for doubt in tried.doubts if _is_grave(doubt)])
     lone = [span for span in call.reading.spans if span.slot.many and span.slot.required and len(span.items) == 1]
+    heads = [view.words[at] for at in view.sentence.heads]
+    has_own_verb = any(word.key in profile.verbs for word in heads)
+    is_no_order = 1.0 if mood is not Mood.ORDER else 0.5 * all(word.is_glue for word in heads)
     return {
         "misfit": 1 - fit,
-        "not_an_order": (is_action and mood is not Mood.ORDER) / (1 + entry.usage.moods.get(mood, 0)),
-        "no_verb": (not view.has_verb and bool(entry.slots)) * (0.4 if profile.reads else 1.0),
-        "lacks_arguments": len(call.missing) ** 0.5,
+        "not_an_order": is_action * is_no_order / (1 + (mood is not Mood.ORDER) * entry.usage.moods.get(mood, 0)),
+        "other_opening": bool(entry.slots) and not (has_own_verb or any(w.lower in entry.usage.heads for w in heads)),
+        "other_form": bool(entry.slots) and any("other_form" in doubt.evidence for doubt in tried.doubts),
+        "lacks_arguments": bool(call.missing) and not has_own_verb,
         "list_of_one": sum(1 / (1 + entry.usage.slots.get(span.slot.name, UNSEEN).lone) for span in lone),
     }
 
@@ -129,13 +133,21 @@ def _give_way(entries: Sequence[Entry], candidates: list[Candidate], attempts: d
 def _is_named_and_fits(tried: Attempt) -> bool:
     view = tried.call.view
     nouns = view.profile.name - view.profile.verbs or view.profile.topic or view.profile.name
-    return tried.fit > _STAND_IN_FIT and not nouns.isdisjoint(view.sentence.keys)
+    return tried.fit > _STAND_IN_FIT and not nouns.isdisjoint({*view.sentence.keys, *view.sentence.masks})
 
 
 def _serves_as_well(own: Attempt, fallback: Attempt) -> bool:
     """It lacks no more arguments, and its name has each of the fallback's nouns that the request has."""
     named = fallback.call.view.profile.nouns & own.call.view.sentence.keys
     return named <= own.call.view.profile.name and len(own.call.missing) <= len(fallback.call.missing)
+
+
+def _is_command_line(tried: Attempt, wording: list[int]) -> bool:
+    """It is the verb of the tool's name, perhaps more of that name, and values: "describe orders"."""
+    view = tried.call.view
+    is_bare = bool(tried.call.covered) and len(wording) + len(tried.call.covered) == len(view.words)
+    is_named = all(view.words[at].key in view.profile.name for at in wording)
+    return is_bare and is_named and wording[:1] == [0] and view.words[0].key in view.profile.verbs
 
 
 def _tool_doubt(tried: Attempt, first: Candidate, margin: float, query: Query, unserved: Nearest) -> Doubt:
@@ -147,8 +159,10 @@ def _tool_doubt(tried: Attempt, first: Candidate, margin: float, query: Query, u
         "score": first.score / 10,
         "no_lead": _WIDE_MARGIN**0.5 - margin**0.5,
         "trust": entry.trust,
+        "votes": first.evidence["votes"],
+        "taught_votes": first.evidence["votes"] * entry.trust,
         "explained": sum(view.roles[at] in ("own", "known") for at in wording) / (len(wording) + 0.5),
-        "precedent": float(tried.call.has_precedent),
+        "precedent": float(tried.call.has_precedent or _is_command_line(tried, wording)),
         "missing": float(bool(tried.call.missing)),
         "no_arguments": float(not entry.slots),
         "long_request": log(len(view.words)),

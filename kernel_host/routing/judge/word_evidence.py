@@ -12,7 +12,7 @@ from kernel_host.routing.judge.leftover import Leftover
 from kernel_host.routing.language import Language
 from kernel_host.routing.parse.words import NOT, PLAIN, Kind, Word
 from kernel_host.routing.read.draft import Draft
-from kernel_host.routing.read.surroundings import bound_after, cue_at
+from kernel_host.routing.read.surroundings import bound_after
 from kernel_host.routing.read.units import factor
 from kernel_host.routing.read.word_votes import WORDING
 
@@ -41,7 +41,10 @@ def word_doubts(call: Draft) -> Iterator[Doubt]:
 def _pieces(call: Draft, at: int, word: Word) -> tuple[Piece[Leftover], ...]:
     role = call.view.roles[at]
     if role != "own" and word.classes and (pieces := function_words.pieces(word.classes)):
-        return (*pieces, *_FOR_UNKNOWN_WORDS) if role == "unknown" and "turning" in word.classes else pieces
+        is_verb = "again" in word.classes and at in call.view.sentence.heads  # "retry"
+        return (
+            (*pieces, *_FOR_UNKNOWN_WORDS) if role == "unknown" and (is_verb or "turning" in word.classes) else pieces
+        )
     if role == "glue":
         return ()
     if role in ("own", "known") or _belongs_to_value(call, word):
@@ -83,14 +86,20 @@ def points_at_argument(left: Leftover) -> float:
     call, view, key = left.call, left.view, left.word.key
     if not left.unfilled or key in view.profile.name or any(key in found.triggers for found in call.implied.values()):
         return 0.0
+    if _names_option(left):
+        return 1.0
     said = view.language.relations.get(left.word.lower)
     if said in ("first", "last"):  # "the latest commits" asks for no number, but "the latest commit" asks for one
         is_plural = any(word.lower.endswith("s") for word in view.words[left.at + 1 : left.at + 3])
         if not is_plural and any(said in slot.relations for slot in left.unfilled):
             return 1.0
         said = None
+    elif _is_bare_place(left):
+        said = "place"
     usage, given = view.usage, [view.entry.slots[name] for name in (*call.values, *call.missing)]
-    is_taken = key in view.profile.own or any(key in slot.labels for slot in given)
+    is_taken = key in view.profile.own or any(
+        key in slot.labels or (key in slot.described and left.at - 1 in call.covered) for slot in given
+    )
     served = max(
         (usage.slots.get(slot.name, UNSEEN).beside.get(key, 0) for slot in given if not slot.required), default=0
     )
@@ -107,9 +116,29 @@ def points_at_argument(left: Leftover) -> float:
             surest = max(
                 surest,
                 (beside + usual / 2) / (seen + 1) - usual,
-                0.5 * (view.roles[left.at] == "unknown" and key in slot.described),
+                0.5 * (view.roles[left.at] == "unknown" and key in slot.described and not is_taken),
             )
     return surest if surest > _FAINT else 0.0
+
+
+def _names_option(left: Leftover) -> bool:
+    """It is a currency, or holds an argument's name as "two-bedroom" does."""
+    view, word = left.view, left.word
+    if word.kind is Kind.COMPOUND and view.roles[left.at] == "name":
+        parts = set(view.language.name_keys(word.text)) - view.profile.own
+        return any(not parts.isdisjoint(slot.labels) for slot in left.unfilled)
+    is_money = (
+        view.language.units.get(word.lower) in ("dollar", "euro", "pound") and left.at - 1 not in left.call.covered
+    )
+    return is_money and any(slot.codes == "currencies" for slot in left.unfilled)
+
+
+def _is_bare_place(left: Leftover) -> bool:
+    """After a mere "in", a word that the tool knows only as a way to ask is the name of something: "in print"."""
+    view, word = left.view, left.word
+    is_placed = left.previous is not None and view.language.relations.get(left.previous.lower) == "place"
+    is_verb = "asking" in word.classes and view.usage.spellings[word.lower] == view.usage.heads[word.lower]
+    return is_placed and is_verb and left.following is None
 
 
 def other_form(left: Leftover) -> float:
@@ -136,16 +165,19 @@ def other_action(left: Leftover) -> float:
 
 
 def _is_verb(left: Leftover) -> bool:
-    """The language lists it, a counterexample starts with it, or only its participle is known, as with "shipped"."""
+    """The language lists it, a counterexample starts with it, or it has an object and is known in another use."""
     view, lower = left.view, left.word.lower
     if lower in view.language.verbs:
         return True
-    if left.word.classes or lower in view.usage.spellings:
-        return False
-    has_object = left.following is not None and (
-        left.following.key in view.profile.nouns or "article" in left.following.classes
+    if left.word.classes or not (following := left.following):
+        return "again" in left.word.classes
+    has_determiner, is_known = (
+        not following.classes.isdisjoint(("article", "pointer")),
+        left.word.key in view.usage.wording,
     )
-    return lower in view.entry.rejected_heads or (has_object and left.word.key in view.usage.wording)
+    if lower in view.usage.spellings:
+        return has_determiner
+    return lower in view.entry.rejected_heads or (is_known and (has_determiner or following.key in view.profile.nouns))
 
 
 def unknown(left: Leftover) -> float:
@@ -164,11 +196,6 @@ def unused_value(left: Leftover) -> float:
 def constraint(left: Leftover) -> float:
     """It is one of the words that narrow or reorder a result."""
     return "constraint" in left.word.classes
-
-
-def novelty(left: Leftover) -> float:
-    """The tool's examples keep bringing new words of its sort."""
-    return log(1 + 10 * left.view.entry.novelty.get(left.sort, 0.0))
 
 
 def no_arguments(left: Leftover) -> float:
@@ -211,7 +238,11 @@ def sole_subject(left: Leftover) -> float:
     view = left.view
     if not view.entry.slots or view.context or left.sort != "plain":
         return 0.0
-    return not any(role in ("own", "known") and at not in left.call.covered for at, role in enumerate(view.roles))
+    has_article = left.previous is not None and "article" in left.previous.classes  # then the verb may be the tool's
+    if has_article and left.at - 2 in view.sentence.heads and not view.profile.reads:  # "set the humidity on floor 3"
+        return not view.profile.nouns <= view.sentence.keys and view.words[left.at - 2].key in view.profile.verbs
+    ignored = left.call.covered | set(view.sentence.heads if has_article and not view.has_noun else ())
+    return not any(role in ("own", "known") and at not in ignored for at, role in enumerate(view.roles))
 
 
 def aside(left: Leftover) -> float:
@@ -225,11 +256,6 @@ def aside(left: Leftover) -> float:
     return 0.3 if "me" in view.words[clause[0]].classes and "past" not in view.sentence.classes else 1.0
 
 
-def after_preposition(left: Leftover) -> float:
-    at = cue_at(left.view.sentence, left.at)
-    return at >= 0 and "preposition" in left.view.words[at].classes
-
-
 def open_argument(left: Leftover) -> float:
     """The call leaves out an optional argument that a word could give."""
     return bool(left.unfilled) and any(slot.type is not Type.NUMBER for slot in left.unfilled)
@@ -241,20 +267,10 @@ def voted_value(left: Leftover) -> float:
     return max(1 - view.votes[WORDING][left.at], 0) * view.entry.trust if view.votes else 0.0
 
 
-def topical(left: Leftover) -> float:
-    """How near its vector is to the tool's subject."""
-    return float(left.view.request.term(left.at).vector.dot(left.view.entry.topic))
-
-
 def beside_value(left: Leftover) -> float:
     """It stands right by a value, and mostly just says what that is. After a number it may be a unit."""
     follows_name = left.at - 1 in left.call.covered and left.view.words[left.at - 1].kind is not Kind.NUMBER
     return follows_name or left.at + 1 in left.call.covered
-
-
-def short_lists(left: Leftover) -> float:
-    """The other languages' files list fewer harmless words than the English one."""
-    return left.view.language.code != "en"
 
 
 def is_last(left: Leftover) -> float:
@@ -263,8 +279,8 @@ def is_last(left: Leftover) -> float:
 
 
 _FOR_UNKNOWN_WORDS = (
-    *(unknown, unused_value, constraint, rare_word, other_action, short_lists),
-    *(novelty, like_known_word, topical, voted_value),
-    *(sole_subject, aside, long_request, opens_clause, after_preposition, beside_value, is_last),
+    *(unknown, unused_value, constraint, rare_word, other_action),
+    *(like_known_word, voted_value),
+    *(sole_subject, aside, long_request, opens_clause, beside_value, is_last),
     *(no_arguments, missing_argument, open_argument, points_at_argument),
 )

@@ -12,6 +12,7 @@ _SILENT_MARKS = frozenset(",.?!:-¿¡")
 _SKIPPED = frozenset({"polite", "mark"})
 _SKIPPED_AT_START = _SKIPPED | {"resuming", "correction"}
 _LEAD_IN = frozenset({"polite", "resuming", "onward", "sequence"})
+_SHORT_FORM = 4
 _ENDS_CLAUSE = frozenset(",.;!?")
 
 
@@ -85,11 +86,11 @@ class Sentence:
             return Mood.ORDER
         if patterns["question"].search(line):
             return Mood.QUESTION
-        if (
-            patterns["statement"].search(line)
-            and "asking" not in head.classes
-            and head.lower not in self.language.verbs
-        ):
+        stated, is_verb = (
+            patterns["statement"].search(line),
+            "asking" in head.classes or head.lower in self.language.verbs,
+        )
+        if stated and (not is_verb or stated[0] == head.lower):
             return Mood.STATEMENT
         verb = words[clause[-1]] if self.language.particles else head  # "das Licht ausschalten"
         return Mood.ORDER if head.lower in self.language.verbs or verb.lower in self.language.verbs else None
@@ -110,11 +111,17 @@ def _clauses(words: Sequence[Word]) -> list[list[int]]:
     for at, word in enumerate(words):
         if word.key == ":" and clauses[-1]:
             break
-        if word.key in _ENDS_CLAUSE or "sequence" in word.classes:
+        if (word.key in _ENDS_CLAUSE and not _abbreviates(words, at)) or "sequence" in word.classes:
             clauses.append([])
         elif word.classes.isdisjoint(_SKIPPED if clauses[-1] else _SKIPPED_AT_START):
             clauses[-1].append(at)
     return [clause for clause in clauses if clause]
+
+
+def _abbreviates(words: Sequence[Word], at: int) -> bool:
+    """As the dot of "Art. 41" and "no. 7b" does."""
+    is_inside = words[at].key == "." and 0 < at < len(words) - 1
+    return is_inside and len(words[at - 1].text) <= _SHORT_FORM and words[at + 1].text[:1].isdigit()
 
 
 def _sketch(word: Word) -> str:

@@ -8,8 +8,8 @@ import numpy as np
 
 from kernel_host.routing.rank.encoder import Depth, Embedding, Vector, unit_rows
 
-_MAX_BASIS = 128
-_RIDGE = 0.2
+Nearest = tuple[float, str]
+"""The similarity and the text of the nearest one."""
 
 
 class Query(NamedTuple):
@@ -27,7 +27,6 @@ class Neighbours:
         self.texts: list[str] = [*(earlier.texts if earlier else ()), *new]
         self._indexes: list[Any] = earlier._indexes if earlier else []
         self._total: Any = earlier._total if earlier else 0
-        self._bases: dict[Depth, Vector] = earlier._bases if earlier and (len(held) >= _MAX_BASIS or not new) else {}
         if new:
             rows = np.stack(list(new.values()), axis=1)
             self._total = self._total + rows.sum(axis=1)
@@ -37,25 +36,15 @@ class Neighbours:
             for depth in Depth:
                 self._indexes[depth].add(rows[depth])
 
-    def nearest(self, query: Query) -> tuple[float, str]:
-        """The similarity and the text of the nearest one."""
-        if not self.texts:
-            return -1.0, ""
-        similarities, rows = self._indexes[query.depth].search(query.vector[None], 1)
-        return similarities.item(), self.texts[rows.item()]
+    def nearest(self, query: Query) -> Nearest:
+        return self.around(query, 1)[0] if self.texts else (-1.0, "")
+
+    def around(self, query: Query, count: int) -> tuple[Nearest, Vector]:
+        """The nearest one, and the vectors of so many of the nearest."""
+        index, count = self._indexes[query.depth], min(count, len(self.texts))
+        similarities, rows, vectors = index.search_and_reconstruct(query.vector[None], count)
+        return (similarities.item(0), self.texts[rows.item(0)]), vectors[0]
 
     @property
     def centroid(self) -> Embedding:
         return unit_rows(self._total.copy())
-
-    def blend(self, query: Query) -> float:
-        """How much of a vector a blend of the texts reproduces. A request often mixes the wording of several."""
-        parts = np.vecdot(self.basis(query.depth), query.vector)
-        return float(float(parts.dot(parts)) ** 0.5)
-
-    def basis(self, depth: Depth) -> Vector:
-        if depth not in self._bases:
-            rows = self._indexes[depth].reconstruct_n(0, min(len(self.texts), _MAX_BASIS))
-            factor = np.linalg.cholesky(rows @ rows.T + _RIDGE * np.eye(len(rows), dtype=np.float32))
-            self._bases[depth] = np.linalg.inv(factor) @ rows
-        return self._bases[depth]

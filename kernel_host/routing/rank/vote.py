@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
+from itertools import islice
 from math import log1p
 
 import numpy as np
@@ -11,10 +12,14 @@ from numpy.typing import NDArray
 from kernel_host.routing.judge.constants import WEIGHTS, weighed
 from kernel_host.routing.parse.words import UNTYPED, Kind, Word
 from kernel_host.routing.rank.encoder import Depth, Vector
-from kernel_host.routing.rank.neighbours import Neighbours, Query
+from kernel_host.routing.rank.neighbours import Nearest, Neighbours, Query
 
 SHORTLIST = 4
 RANKED = 40
+_VOTERS, _RIDGE = 12, 0.25
+"""How many of each candidate's examples vote, and how far their weights are held back."""
+_STEERED = 18
+"""What a boost for the shortlist counts for in a score."""
 _SKIMMED = 128
 _LEAD, _WIDE_LEAD = 2.0, 5.0
 """What each point of a lead counts for beside the score, and up to how many points."""
@@ -32,15 +37,8 @@ class Candidate:
     score: float
     """In log-odds: only differences between candidates, and the fitted constants, give it a meaning."""
     evidence: dict[str, float]
-    examples: Neighbours
-    query: Query
-    _nearest: tuple[float, str] | None = None
-
-    @property
-    def nearest(self) -> tuple[float, str]:
-        """The similarity and the masked text of its nearest example."""
-        self._nearest = self._nearest or self.examples.nearest(self.query)
-        return self._nearest
+    nearest: Nearest
+    """Of its examples, as their masked texts."""
 
 
 @dataclass(slots=True)
@@ -69,6 +67,18 @@ def terms_of(words: Iterable[Word]) -> list[str]:
         elif word.kind is not Kind.MARK and "polite" not in word.classes:
             found += (word.key,) if word.is_glue else (word.key, f"={word.lower}")
     return list(dict.fromkeys(found))
+
+
+def _votes(voters: Sequence[Vector], query: Query) -> list[float]:
+    """Each group's share in the blend of all the voters that comes closest to the request.
+
+    Wording that two tools have in common thus speaks for neither, and ten examples that are alike count as one.
+    """
+    rows = np.concatenate(voters)
+    likeness = rows.dot(rows.T)
+    likeness.flat[:: len(rows) + 1] += _RIDGE
+    weights = iter(np.linalg.solve(likeness, rows.dot(query.vector)).tolist())
+    return [sum(islice(weights, len(group))) for group in voters]
 
 
 class Vote:
@@ -104,15 +114,19 @@ class Vote:
         behind = -rough
         best = behind.argpartition(RANKED)[:RANKED] if len(rough) > 2 * RANKED else np.arange(len(rough))
         ranking: list[int] = best[behind[best].argsort(kind="stable")[:RANKED]].tolist()
+        nearest, voters = zip(
+            *[self._neighbours[one].around(query, _VOTERS) for one in ranking[:SHORTLIST]], strict=True
+        )
         candidates = []
-        for position in ranking[:SHORTLIST]:
-            neighbours = self._neighbours[position]
+        for position, example, votes in zip(ranking, nearest, _votes(voters, query), strict=False):
             evidence = {
-                "centroid": centroids.item(position) + boosts.get(position, 0.0),
-                "blend": neighbours.blend(query) + boosts.get(position, 0.0),
+                "centroid": centroids.item(position),
+                "nearest": example[0],
+                "votes": votes,
                 "shared_words": words.item(position),
             }
-            candidates.append(Candidate(position, weighed(WEIGHTS["vote"], evidence), evidence, neighbours, query))
+            score = weighed(WEIGHTS["vote"], evidence) + _STEERED * boosts.get(position, 0.0)
+            candidates.append(Candidate(position, score, evidence, example))
         candidates.sort(key=lambda candidate: -candidate.score)
         ranking[:SHORTLIST] = [candidate.position for candidate in candidates]
         return Tally(query, candidates, ranking, rough)

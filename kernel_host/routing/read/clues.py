@@ -1,6 +1,7 @@
 """What speaks for and against a stretch of words as a slot's value. Each clue has one fitted weight."""
 
-from math import log
+from itertools import pairwise
+from math import log, log1p
 
 from kernel_host.routing.catalogue.slot import TEXTS, Type
 from kernel_host.routing.catalogue.usage import outline
@@ -17,6 +18,7 @@ _VAGUE = frozenset({"vague", "pronoun", "me", "constraint", "asking", "filler", 
 _CAPITALISED = (Kind.NAME, Kind.PLACE)
 _FEW_KINDS = 6
 """A slot that expects no more kinds than this is told by the kind of its value."""
+_ENDS = {"from": "above", "to": "below"}
 _NO_LISTS = frozenset({"idiom", "place"})
 _LEAST_LEAD = -0.3
 """Prose may hold any word, so none counts against it by more than this."""
@@ -71,6 +73,8 @@ def _add_looks(view: View, target: Target, start: int, clues: Clues) -> None:
 
 def _add_relation(view: View, target: Target, start: int, said: str, clues: Clues) -> None:
     slot = target.slot
+    if said in _ENDS and slot.type is Type.NUMBER and _is_range(view):
+        said = said if said in slot.relations else _ENDS[said]
     if fits := said and (1 if said in target.use.relations and said != "place" else agreement(said, slot)):
         clues["relation_fits" if fits > 0 else "relation_clashes"] = 1.0
     elif "without" in slot.relations and slot.type is not Type.BOOLEAN and not target.use.stated:
@@ -79,6 +83,13 @@ def _add_relation(view: View, target: Target, start: int, said: str, clues: Clue
         slot.type in (Type.ZONE, Type.CHOICE) and slot.relations & {"from", "to"} and _follows_amount(view, start, said)
     ):
         clues["relation_fits"] = 1.0 if "from" in slot.relations else -1.0
+
+
+def _is_range(view: View) -> bool:
+    """As in "from $200 to $900"."""
+    numbers = [at for at, word in enumerate(view.words) if word.kind is Kind.NUMBER]
+    cues = [view.language.relations.get(view.words[cue_at(view.sentence, at)].lower) for at in numbers]
+    return view.profile.reads and ("from", "to") in pairwise(cues)
 
 
 def _follows_amount(view: View, start: int, said: str) -> bool:
@@ -138,8 +149,10 @@ def closing(view: View, target: Target, stop: int) -> Clues:
         clues["by_tool_word"] = 1.0
     if slot.type in TEXTS:
         _add_cut(view, target, stop, stop - 1, clues)
-    elif (at := bound_after(view.sentence, stop)) and (fits := agreement(view.language.relations[words[at].key], slot)):
-        clues["relation_fits" if fits > 0 else "relation_clashes"] = 1.0
+    elif at := bound_after(view.sentence, stop):
+        fits = agreement(view.language.relations[words[at].lower], slot)
+        if fits > 0 or (fits and words[at].key in ("≥", "≤")):
+            clues["relation_fits" if fits > 0 else "relation_clashes"] = 1.0
     return clues
 
 
@@ -190,14 +203,17 @@ def _add_free(view: View, target: Target, start: int, stop: int, clues: Clues) -
     is_long = target.is_prose or slot.type is Type.PHRASE
     is_code = words[0].kind is Kind.CODE
     is_number = len(words) == 1 and words[0].kind is Kind.NUMBER  # having seen that very one says nothing
-    if (not is_number and " ".join([word.lower for word in words]) in use.values) or (
-        is_code and _names_itself(target, words[0])
-    ):
+    said = " ".join([word.lower for word in words])
+    if not is_number and said in view.usage.values and said not in use.values:
+        clues["other_value"] = 1.0
+    if len(words) == 1 and (often := view.usage.wording.get(words[0].key)):
+        clues["seen_as_wording"] = log1p(often)
+    if (not is_number and said in use.values) or (is_code and _names_itself(target, words[0])):
         clues["seen_value"] = 1.0
     elif len(words) == 1 and is_code and outline(words[0].text) in use.outlines:
         clues["seen_value"] = 0.6
     elif (words[0].classes or view.roles[start] == "own") and all(
-        _is_vague(word, view.roles[at] == "own" and (is_long or "typo" in word.classes))
+        _is_vague(view, word, view.roles[at] == "own" and (is_long or "typo" in word.classes))
         for at, word in enumerate(words, start)
     ):
         clues["vague"] = 1.0
@@ -236,8 +252,9 @@ def _names_itself(target: Target, word: Word) -> bool:
     return len(prefix) > 2 and any(named.startswith(prefix) for named in target.slot.words)
 
 
-def _is_vague(word: Word, is_wording: bool) -> bool:
-    """It describes a value, or is a month, and so is no name."""
-    if word.kind is Kind.WORD and (is_wording or not _VAGUE.isdisjoint(word.classes)):
+def _is_vague(view: View, word: Word, is_wording: bool) -> bool:
+    """It describes a value, or is a month, and so is no name. "Listings" only shares the stem of such a word."""
+    is_derived = word.lower.endswith("s") and len(word.lower) > len(word.key) + 2 and view.language.code == "en"
+    if word.kind is Kind.WORD and (is_wording or not (_VAGUE.isdisjoint(word.classes) or is_derived)):
         return True
     return "calendar" in word.classes and "constraint" in word.classes

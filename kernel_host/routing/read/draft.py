@@ -110,8 +110,10 @@ def nested(slots: Mapping[str, Slot], values: Mapping[str, Any]) -> dict[str, An
 
 def looking(view: View, span: Span) -> Looking:
     """Which way a date is meant: by "since", by the request's tense, by what the tool is about, or by its examples."""
-    classes = view.sentence.classes
-    if "past" in classes or relation(view.sentence, span.start, span.slot) == "since" or span.slot.words == ["since"]:
+    classes, said = view.sentence.classes, relation(view.sentence, span.start, span.slot)
+    is_goal = said in HIGH_END and not view.profile.reads  # "move the one I had to Friday"
+    is_since = said == "since" and "bygone" in classes
+    if ("past" in classes and not is_goal) or is_since or span.slot.words == ["since"]:
         return Looking.BACK
     if view.entry.profile.looks_back and view.entry.profile.reads:
         return Looking.BACK

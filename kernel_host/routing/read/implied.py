@@ -1,13 +1,13 @@
 """Values that no word spells: a flag, an enum's member, a short constant. Examples show which words stand for them."""
 
 import json
-from collections.abc import Set
+from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from typing import Any
 
 from kernel_host.routing.catalogue.slot import Slot, Type
 from kernel_host.routing.catalogue.usage import SlotUsage, Usage
-from kernel_host.routing.language import JOINT, meaning_keys
+from kernel_host.routing.language import JOINT, load_language, meaning_keys
 
 _CAUTION = 0.7
 """How many examples' worth of doubt a word starts with."""
@@ -43,9 +43,17 @@ def implied(slot: Slot, use: SlotUsage, usage: Usage, keys: frozenset[str]) -> I
     triggers = frozenset(key for key, one in chances[value].items() if one > 0.5)
     if not slot.required and share < _LITTLE and chance < _SURE and slot.described.isdisjoint(triggers):
         return None  # one word of several that happened to stand beside the value once
+    if not _name_keys(use.unspelled.keys() - {value}).isdisjoint(keys - triggers - _name_keys([value])):
+        share = 0.0  # "page up" is not `ArrowUp`, where `PageDown` is another value
     if new := {key for key in keys - compounds if key not in usage.wording}:
         share *= _despite_new_words(slot, use, usage, value, triggers, new)
     return Implied(json.loads(value), triggers, chance - max(surest.values(), default=0.0), share)
+
+
+def _name_keys(values: Iterable[str]) -> set[str]:
+    """The words in those of these JSON values that are names of several."""
+    names = (load_language("en").name_keys(value) for value in values if value[0] == '"')
+    return {key for keys in names if len(keys) > 1 for key in keys}
 
 
 def _shares(use: SlotUsage, usage: Usage, keys: Set[str]) -> dict[str, float]:

@@ -20,8 +20,9 @@ NEGLIGIBLE = 7.0
 """In log-odds: a span or a partial reading that is this far behind is dropped."""
 
 _UNFADING = frozenset(
-    {"votes", "seen_value", "seen_before", "seen_after", "new_company", "unusual_length", "expected"}
+    {"votes", "seen_value", "seen_before", "seen_after", "new_company", "expected"}
     | {"cuts_name", "optional", "further_words", "rare_word", "mixed_looks"}
+    | {"unusual_length", "other_value", "seen_as_wording"}
 )
 _NAMING = frozenset({"label_before", "label_after", "relation_fits", "introduced", "seen_value"})
 _FADED_AT = 30

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from kernel_host.routing.catalogue.slot import TEXTS, WHOLE, Type
+from kernel_host.routing.catalogue.slot import TEXTS, WHOLE, Slot, Type
 from kernel_host.routing.parse.places import Place, region
 from kernel_host.routing.parse.words import CURRENCY_SIGNS, Kind, Word
 from kernel_host.routing.read import closed
@@ -32,6 +32,8 @@ def _next_item(view: View, items: list[Item], last: Item) -> Item | None:
         at += 1
     if at == len(words) or (at == last[1] and {words[at - 1].kind, words[at].kind} & {Kind.NAME, Kind.WORD}):
         return None
+    if words[at].kind is Kind.WORD and any(word.classes & {"pronoun", "article"} for word in words[at + 1 : at + 2]):
+        return None  # "and summarise it"
     following = [item for item in items if item[0] == at]
     uncut = [item for item in following if item[1] == len(words) or words[item[1]].kind is not Kind.NAME]
     return min(uncut or following, key=lambda item: item[1], default=None)
@@ -65,9 +67,22 @@ def _items(view: View, target: Target) -> Iterable[Item]:
         ]
     elif slot.type is Type.NUMBER and "one" in view.sentence.classes:
         items += [(at, at + 1, 1) for at in range(len(view.words)) if closed.counts_one(slot, view.sentence, at)]
+    if "count" in slot.roles:
+        items += [(at, at + 1, 1) for at in range(len(view.words) - 1) if _picks_one(view, slot, at)]
     if slot.type in (Type.DATE, Type.TIME) and not target.use.kinds.keys() <= slot.kinds:
         items += [item for item in texts(view, target) if item not in items]  # its examples have "evening 5"
     return items
+
+
+def _picks_one(view: View, slot: Slot, at: int) -> bool:
+    """ "The latest entry" is a count of 1, where the singular ends its phrase."""
+    word, thing, *rest = view.words[at : at + 3]
+    if view.language.code != "en" or view.language.relations.get(word.lower) not in slot.relations & {"first", "last"}:
+        return False
+    is_counted = thing.key in view.profile.own | slot.described and thing.key not in view.profile.topic
+    is_plural_elsewhere = f"{thing.lower}s" in f"{view.profile.described} {slot.description}"
+    ends = all(not one.classes.isdisjoint(("preposition", "mark", "polite")) for one in rest)
+    return is_counted and is_plural_elsewhere and ends
 
 
 def _joints(view: View, target: Target) -> Iterator[Item]:

@@ -2,7 +2,7 @@
 
 from kernel_host.routing.catalogue.slot import HIGH_END, LOW_END, Slot, Type
 from kernel_host.routing.parse.sentence import Sentence
-from kernel_host.routing.parse.words import NOT, Kind
+from kernel_host.routing.parse.words import NOT, UNTYPED, Kind
 
 _TRANSPARENT = frozenset({"article", "possessive", "polite"})
 _STRICT = frozenset({"above", "below", "since", "until", "by", "without", "first", "last"})
@@ -36,6 +36,8 @@ def relation(sentence: Sentence, start: int, slot: Slot) -> str:
             if found in ("first", "last") and relation(sentence, at, slot) == "without":  # "skip the first 10"
                 return "without"
             return found if found != "by" or slot.type is Type.NUMBER or "preposition" in word.classes else ""
+        if word.classes >= {"turning", "preposition"} and at - 1 not in sentence.heads:  # "move Sam off premium"
+            return "from" if words[at - 1].kind not in UNTYPED or words[at - 1].kind is Kind.NAME else ""
         if not ("link" in word.classes or word.key in slot.labels or word.key[0] == NOT) or word.kind is Kind.NUMBER:
             break
         at = cue_at(sentence, at)
@@ -43,7 +45,9 @@ def relation(sentence: Sentence, start: int, slot: Slot) -> str:
 
 
 def bound_after(sentence: Sentence, stop: int) -> int | None:
-    """The place of the "or more" that belongs to a value, as in "9 seats or more"."""
+    """The place of the "or more" that belongs to a value, as in "9 seats or more", or of "latest" in "the 9 latest"."""
+    if stop < len(sentence.words) and sentence.language.relations.get(sentence.words[stop].lower) in ("first", "last"):
+        return stop if stop + 1 < len(sentence.words) and not sentence.words[stop + 1].is_glue else None
     for at, word in enumerate(sentence.words[stop : stop + 4], stop):
         if word.key in ("≥", "≤") and word.text != word.key:
             return at
@@ -61,4 +65,7 @@ def agreement(said: str, slot: Slot) -> int:
         return int(said not in ("from", "to") or slot.type is not Type.NUMBER or meant.isdisjoint(("above", "below")))
     is_opposite = (said in LOW_END and meant & HIGH_END) or (said in HIGH_END and meant & LOW_END)
     is_measured = slot.type in (Type.NUMBER, Type.DATE, Type.TIME, Type.ZONE) or said == "without"
+    is_measured |= (
+        said in ("since", "until") and slot.type is Type.NAME and "place" not in meant
+    )  # "the one before A-7"
     return -1 if is_opposite or (said in _STRICT and is_measured) or "without" in meant else 0

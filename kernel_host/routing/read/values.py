@@ -9,6 +9,7 @@ from ipaddress import IPv4Address, IPv6Address
 from typing import Any
 from uuid import UUID
 
+from kernel_host.routing.catalogue.codes import code_of
 from kernel_host.routing.catalogue.slot import Slot, Type
 from kernel_host.routing.parse import sql
 from kernel_host.routing.parse.dates import Day, Looking
@@ -21,6 +22,7 @@ from kernel_host.routing.read.units import converted, factor
 _OTHER_DATE_FORMAT = re.compile(r"YYYY|\bDD\b|\bHH\b|\bUnix\b|epoch", re.IGNORECASE)
 _ISO_DATE_FORMAT = re.compile(r"YYYY-MM-DD(?![T ]H)", re.IGNORECASE)
 _STRICT = re.compile(r"YYYY|\bHH\b|\bISO|RFC|\b24|format|unix|epoch|\d:\d\d|\d-\d\d", re.IGNORECASE)
+_CODED = re.compile(r"(?:currency|country|letter) code|\bISO\b", re.IGNORECASE)
 _LENIENT = re.compile(r"relative|natural|yesterday|tomorrow", re.IGNORECASE)
 _FORMAT_PARSERS: dict[str, Callable[[str], object]] = {
     "uuid": UUID,
@@ -42,6 +44,10 @@ class Form(IntEnum):
     LOWER = auto()
     UPPER = auto()
     HTTPS = auto()
+    SNAKE = auto()
+    """In lower case, with underscores for spaces."""
+    CODE = auto()
+    """The ISO code of a currency or a country."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +73,8 @@ def default_form(slot: Slot, word: Word) -> Form:
         return Form.BARE  # as shells write a count
     if slot.type in (Type.NUMBER, Type.ZONE) or word.kind is Kind.JSON:
         return Form.MEANING
+    if slot.codes and _CODED.search(slot.description) and "name" not in slot.description:
+        return Form.CODE
     if word.kind is Kind.HOST and Kind.URL in slot.kinds:
         return Form.HTTPS
     return Form.BARE if word.kind is Kind.NUMBER and slot.type is Type.NAME else Form.TYPED
@@ -95,6 +103,10 @@ def value_in(
         return first.value and str(first.value) if is_spelled_out else typed.lstrip("#@")
     if form is Form.HTTPS:
         return f"https://{typed}" if first.kind is Kind.HOST else typed
+    if form is Form.SNAKE:
+        return "_".join(typed.lower().split())
+    if form is Form.CODE:
+        return code_of(typed, slot.codes, sentence.language) if slot.codes else None
     if first.kind in SQL and not first.quoted and not sql.is_whole(typed, sentence.language):
         return None
     return typed.lower() if form is Form.LOWER else typed.upper() if form is Form.UPPER else typed
