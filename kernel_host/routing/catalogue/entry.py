@@ -71,7 +71,7 @@ class Entry:
             setattr(entry, name, getattr(self, name).copy())
         usable = [sample for sample in samples if entry._count(sample)]
         served = {one.sentence.masked: one.embedding for one in samples if not one.is_counterexample}
-        entry.neighbours = Neighbours(served, self.neighbours)
+        entry.neighbours = Neighbours(served, self.neighbours, layered=any(one.learned for one in samples))
         entry.against = Neighbours({masked: one.embedding for masked, one in entry.rejected.items()}, self.against)
         entry.rejected_heads = {
             one.sentence.words[at].lower for one in entry.rejected.values() for at in one.sentence.heads
