@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import prod
+from operator import attrgetter
 
 import numpy as np
 
@@ -24,7 +25,7 @@ from kernel_host.routing.read.draft import nested
 from kernel_host.routing.read.values import Moment
 from kernel_host.routing.request import Request
 
-_CLEAR = 14.0
+_CLEAR = 13.5
 """The clarity from which a skim is enough."""
 HIGH_CONFIDENCE = 0.995
 MEDIUM_CONFIDENCE = 0.85
@@ -208,7 +209,7 @@ class Pipeline:
         offered = catalogue.groups.offer(tier, routed, close, self._named(tally.ranking))
         decision = Decision(Action.ESCALATE, "", candidates=scored, confidence=confidence, tier=tier, offered=offered)
         decision.margin = found.margin / _SCORE_SCALE if found else 0.0
-        for one in candidates[:3]:
+        for one in filter(attrgetter("known_nearest"), candidates[:3]):
             similarity, masked = one.nearest
             text = self.knowledge.entries[one.position].as_written(masked)
             decision.neighbours.append(Neighbour(text, names[one.position][0], similarity))

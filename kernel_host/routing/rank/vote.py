@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
-from itertools import islice
+from functools import cache
+from itertools import islice, zip_longest
 from math import log1p
 
 import numpy as np
@@ -18,6 +19,8 @@ SHORTLIST = 4
 RANKED = 40
 _VOTERS, _RIDGE = 12, 0.25
 """How many of each candidate's examples vote, and how far their weights are held back."""
+_CLOSE = 0.15
+"""Beside the first two tools of the shortlist, those vote that are no further behind than this."""
 _STEERED = 18
 """What a boost for the shortlist counts for in a score."""
 _SKIMMED = 128
@@ -37,8 +40,16 @@ class Candidate:
     score: float
     """In log-odds: only differences between candidates, and the fitted constants, give it a meaning."""
     evidence: dict[str, float]
-    nearest: Nearest
-    """Of its examples, as their masked texts."""
+    examples: Neighbours
+    query: Query
+    known_nearest: Nearest | None
+    """None for a candidate that was too far behind to vote."""
+
+    @property
+    def nearest(self) -> Nearest:
+        """Of its examples, as their masked texts."""
+        self.known_nearest = self.known_nearest or self.examples.nearest(self.query)
+        return self.known_nearest
 
 
 @dataclass(slots=True)
@@ -75,10 +86,15 @@ def _votes(voters: Sequence[Vector], query: Query) -> list[float]:
     Wording that two tools have in common thus speaks for neither, and ten examples that are alike count as one.
     """
     rows = np.concatenate(voters)
-    likeness = rows.dot(rows.T)
-    likeness.flat[:: len(rows) + 1] += _RIDGE
+    likeness = np.vecdot(rows[:, None], rows)  # not `@`, for the reason given in `_likenesses`
+    likeness += _ridge(len(rows))
     weights = iter(np.linalg.solve(likeness, rows.dot(query.vector)).tolist())
     return [sum(islice(weights, len(group))) for group in voters]
+
+
+@cache
+def _ridge(size: int) -> Vector:
+    return np.eye(size, dtype=np.float32) * _RIDGE
 
 
 class Vote:
@@ -114,19 +130,18 @@ class Vote:
         behind = -rough
         best = behind.argpartition(RANKED)[:RANKED] if len(rough) > 2 * RANKED else np.arange(len(rough))
         ranking: list[int] = best[behind[best].argsort(kind="stable")[:RANKED]].tolist()
-        nearest, voters = zip(
-            *[self._neighbours[one].around(query, _VOTERS) for one in ranking[:SHORTLIST]], strict=True
-        )
+        shortlist, floor = ranking[:SHORTLIST], rough.item(ranking[0]) - _CLOSE
+        voting = [one for place, one in enumerate(shortlist) if place < 2 or rough.item(one) > floor]
+        nearest, voters = zip(*[self._neighbours[one].around(query, _VOTERS) for one in voting], strict=True)
         candidates = []
-        for position, example, votes in zip(ranking, nearest, _votes(voters, query), strict=False):
+        for position, example, votes in zip_longest(shortlist, nearest, _votes(voters, query)):
             evidence = {
                 "centroid": centroids.item(position),
-                "nearest": example[0],
-                "votes": votes,
+                "votes": votes or 0.0,
                 "shared_words": words.item(position),
             }
             score = weighed(WEIGHTS["vote"], evidence) + _STEERED * boosts.get(position, 0.0)
-            candidates.append(Candidate(position, score, evidence, example))
+            candidates.append(Candidate(position, score, evidence, self._neighbours[position], query, example))
         candidates.sort(key=lambda candidate: -candidate.score)
         ranking[:SHORTLIST] = [candidate.position for candidate in candidates]
         return Tally(query, candidates, ranking, rough)
