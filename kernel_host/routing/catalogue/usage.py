@@ -22,6 +22,7 @@ from kernel_host.schema import canonical
 _T = TypeVar("_T", "Usage", "SlotUsage")
 _SHORT_CHARS, _SHORT_WORDS = 30, 3
 _SENTENCE_WORDS = 5
+_FORMS = tuple(Form)
 _COMMON = 0.25
 _CAUTION = 4
 """In a tool's first few examples every word is new, which says nothing."""
@@ -67,7 +68,7 @@ class SlotUsage:
 
     def form(self, slot: Slot, first: Word) -> Form:
         usual, key = default_form(slot, first), form_key(first)
-        votes = {form: count for form in Form if (count := self.forms.get((key, form)))}
+        votes = {form: count for form in _FORMS if (count := self.forms.get((key, form)))}
         if first.kind is Kind.DATE and not votes and self.kinds:
             return Form.MEANING if any(form is Form.MEANING for _, form in self.forms) else Form.TYPED
         if slot.type is Type.ZONE or not votes or votes.get(usual) == max(votes.values()):

@@ -28,7 +28,7 @@ def word_doubts(call: Draft) -> Iterator[Doubt]:
     for at, word in enumerate(view.words):
         if word.key in opposites and at not in call.covered:
             yield Doubt("word", word.text, {"bias": 1.0, "other_action": 2.0})
-        elif at not in explained and (pieces := _pieces(call, at, word)):
+        elif at not in explained and (pieces := _pieces(call, at, word, is_open=bool(unfilled))):
             evidence = gathered(Leftover(call, view, at, word, unfilled), pieces)
             if "other_action" in evidence:  # neither of these excuses another verb
                 for excuse in ("no_arguments", "like_known_word"):
@@ -38,18 +38,18 @@ def word_doubts(call: Draft) -> Iterator[Doubt]:
                 yield Doubt("word", word.text, evidence)
 
 
-def _pieces(call: Draft, at: int, word: Word) -> tuple[Piece[Leftover], ...]:
-    role = call.view.roles[at]
+def _pieces(call: Draft, at: int, word: Word, *, is_open: bool) -> tuple[Piece[Leftover], ...]:
+    view, role = call.view, call.view.roles[at]
+    is_head, for_unknown = at in view.sentence.heads, _WITH_ARGUMENTS if view.entry.slots else _WITHOUT_ARGUMENTS
     if role != "own" and word.classes and (pieces := function_words.pieces(word.classes)):
-        is_verb = "again" in word.classes and at in call.view.sentence.heads  # "retry"
-        return (
-            (*pieces, *_FOR_UNKNOWN_WORDS) if role == "unknown" and (is_verb or "turning" in word.classes) else pieces
-        )
+        is_verb = "turning" in word.classes or (is_head and "again" in word.classes)  # "retry"
+        return (*pieces, *for_unknown) if role == "unknown" and is_verb else pieces
     if role == "glue":
         return ()
     if role in ("own", "known") or _belongs_to_value(call, word):
-        return points_at_argument, other_form, other_action
-    return (other_action,) if "light" in word.classes and at in call.view.sentence.heads else _FOR_UNKNOWN_WORDS
+        may_matter = is_open or is_head or role == "unknown" or word.key in view.profile.name
+        return (points_at_argument, other_form, other_action) if may_matter else ()
+    return (other_action,) if "light" in word.classes and is_head else for_unknown
 
 
 def _unfilled(call: Draft) -> list[Slot]:
@@ -200,8 +200,6 @@ def constraint(left: Leftover) -> float:
 
 def no_arguments(left: Leftover) -> float:
     """The tool has no argument that the word could have been meant for; the more so, if its examples bring new ones."""
-    if left.view.entry.slots:
-        return 0.0
     sort = left.sort
     return min(left.view.entry.novelty.get(sort, 0.0) * (1 if sort == "plain" else 10) + 0.3 * (sort == "plain"), 1.3)
 
@@ -236,7 +234,7 @@ def missing_argument(left: Leftover) -> float:
 def sole_subject(left: Leftover) -> float:
     """No word of the request is the tool's, so this one may name what it is really about: "bus from A to B"."""
     view = left.view
-    if not view.entry.slots or view.context or left.sort != "plain":
+    if view.context or left.sort != "plain":
         return 0.0
     has_article = left.previous is not None and "article" in left.previous.classes  # then the verb may be the tool's
     if has_article and left.at - 2 in view.sentence.heads and not view.profile.reads:  # "set the humidity on floor 3"
@@ -279,8 +277,11 @@ def is_last(left: Leftover) -> float:
 
 
 _FOR_UNKNOWN_WORDS = (
-    *(unknown, unused_value, constraint, rare_word, other_action),
-    *(like_known_word, voted_value),
-    *(sole_subject, aside, long_request, opens_clause, beside_value, is_last),
-    *(no_arguments, missing_argument, open_argument, points_at_argument),
+    *(unknown, unused_value, constraint, rare_word, other_action, like_known_word),
+    *(aside, long_request, opens_clause, is_last),
+)
+_WITHOUT_ARGUMENTS = (*_FOR_UNKNOWN_WORDS, no_arguments)
+_WITH_ARGUMENTS = (
+    *(*_FOR_UNKNOWN_WORDS, voted_value, sole_subject, beside_value),
+    *(missing_argument, open_argument, points_at_argument),
 )

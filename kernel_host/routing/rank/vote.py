@@ -17,7 +17,7 @@ from kernel_host.routing.rank.neighbours import Nearest, Neighbours, Query
 
 SHORTLIST = 4
 RANKED = 40
-_VOTERS, _RIDGE = 12, 0.25
+_VOTERS, _RIDGE = 10, 0.25
 """How many of each candidate's examples vote, and how far their weights are held back."""
 _CLOSE = 0.15
 """Beside the first two tools of the shortlist, those vote that are no further behind than this."""
@@ -86,7 +86,7 @@ def _votes(voters: Sequence[Vector], query: Query) -> list[float]:
     Wording that two tools have in common thus speaks for neither, and ten examples that are alike count as one.
     """
     rows = np.concatenate(voters)
-    likeness = np.vecdot(rows[:, None], rows)  # not `@`, for the reason given in `_likenesses`
+    likeness = np.concatenate([group.dot(rows.T) for group in voters])  # in parts too small for threads
     likeness += _ridge(len(rows))
     weights = iter(np.linalg.solve(likeness, rows.dot(query.vector)).tolist())
     return [sum(islice(weights, len(group))) for group in voters]
