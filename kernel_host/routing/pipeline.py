@@ -25,7 +25,7 @@ from kernel_host.routing.read.draft import nested
 from kernel_host.routing.read.values import Moment
 from kernel_host.routing.request import Request
 
-_CLEAR = 13.0
+_CLEAR = 12.5
 """The clarity from which a skim is enough."""
 HIGH_CONFIDENCE = 0.995
 MEDIUM_CONFIDENCE = 0.85

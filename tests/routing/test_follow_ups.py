@@ -176,6 +176,7 @@ def notes():
         ("how about lunch", None, None),
         ("how about lunch", "Saddles: ask the supplier over lunch", "lunch"),
         ("how about wheels", None, "wheels"),
+        ("how about a derailleur", None, None),
         ("how about derailleur", None, "derailleur"),
         ("same for lunch", None, "lunch"),
     ],

@@ -61,6 +61,7 @@ def test_decide_never_returns_half_of_a_request(text):
         "list refunds and assign repair 7",
         "close repair 4, sorry 9",
         "assign repair 7 to Noor and relax",
+        "assign repair 7 to Noor and regrease",
         "close repair " + ", ".join(map(str, range(1, MAX_PARTS + 2))),
     ],
 )

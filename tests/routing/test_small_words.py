@@ -123,6 +123,7 @@ PARCEL, ROUTE = ("get_parcel", {"parcel_id": "P-9"}), ("cancel_route", {"route_i
         ("add 30 to the stock of A-2", "set the stock of A-2 to 30", ("set_stock", {"sku": "A-2", "quantity": 30})),
         ("move route 4 off Monday", "move route 4 to Monday", ("move_route", {"route_id": 4, "date": "2027-03-15"})),
         ("get the top article", "get article Snow Chains", ("get_article", {"title": "Snow Chains"})),
+        ("list the vans and repaint whichever look rusty", "list the vans", ("list_vans", {})),
         ("stop hiding A-7", "hide A-7", ("set_listing", {"sku": "A-7", "visible": False})),
         ("press page up", "press up", ("press_key", {"key": "ArrowUp"})),
         (
@@ -204,3 +205,10 @@ def test_a_correction_at_a_question_is_no_request_for_another_tool():
 def test_the_dot_of_a_short_form_ends_no_clause(text, clauses):
     english = load_language("en")
     assert len(Sentence(text, scan(text, english), english).clauses) == clauses
+
+
+def test_a_noun_of_the_description_does_not_number_the_tools_own_thing():
+    examples = each("task_id", *((text, n) for text in ("delete task {}", "remove task {}") for n in (3, 40, 512)))
+    delete = tool("delete_task", "Delete a task of a project", {"task_id": INTEGER}, ["task_id"], examples=examples)
+    calls = [made(router([delete]).decide(f"delete {thing} 27")) for thing in ("project", "task")]
+    assert calls == [None, ("delete_task", {"task_id": 27})]

@@ -207,7 +207,10 @@ def _may_be_new_topic(edit: Edit, span: Span) -> bool:
     cue, word = cue_at(view.sentence, span.stop - 1), view.words[span.stop - 1]
     if not 0 <= cue < span.start or "joiner" not in view.words[cue].classes:
         return False
-    return is_stray_word(view, span, old) and not any(call.mentions(word.lower) for call in edit.earlier)
+    is_proposal = "one" in view.words[cue + 1].classes  # "how about a coffee"
+    return (is_proposal or is_stray_word(view, span, old)) and not any(
+        call.mentions(word.lower) for call in edit.earlier
+    )
 
 
 def _would_fit(edit: Edit, slot: Slot, span: Span) -> bool:

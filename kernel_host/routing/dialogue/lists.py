@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from kernel_host.routing.catalogue.slot import TEXTS, Type
-from kernel_host.routing.dialogue.new_values import is_as_typed, is_stray_word
+from kernel_host.routing.dialogue.new_values import is_as_typed
 from kernel_host.routing.dialogue.pieces import listed
 from kernel_host.routing.dialogue.wording import Decide, says_what_to_do
 from kernel_host.routing.parse.sentence import Sentence
@@ -13,6 +13,9 @@ from kernel_host.routing.pipeline import Outcome, Pipeline
 from kernel_host.routing.read.draft import Draft
 from kernel_host.routing.read.span import Span
 from kernel_host.schema import canonical
+
+_ANY_TEXT = frozenset({"prose", "phrase", "reading"})
+"""The roles that do not say what sort of thing a value is."""
 
 
 def each_item(pipeline: Pipeline, sentence: Sentence, decide: Decide) -> tuple[list[Word], list[Outcome]]:
@@ -42,7 +45,7 @@ def are_values(parts: list[Outcome], items: list[Word]) -> bool:
 def may_be_one_name(sentence: Sentence, parts: list[Outcome], items: list[Word]) -> bool:
     """Two words may be one firm, title or phrase, unless the argument is for a person, a place or the like."""
     span = _span_of(parts[0].tried.call, items[0]) if len(items) == 2 and parts[0].tried else None
-    if span is None or span.slot.roles or span.slot.type not in TEXTS or any(word.quoted for word in items):
+    if span is None or span.slot.roles - _ANY_TEXT or span.slot.type not in TEXTS or any(word.quoted for word in items):
         return False
     kinds, between = {word.kind for word in items}, sentence.text[items[0].end : items[1].start].split()
     return len(between) == 1 and (kinds == {Kind.NAME} or (kinds == {Kind.WORD} and span.target.use.longest > 1))
@@ -52,7 +55,9 @@ def may_end_in_talk(parts: list[Outcome], items: list[Word]) -> bool:
     """The second of two items of a write may be a further order or a remark: "check out main and relax"."""
     call = parts[-1].tried.call if len(items) == 2 and parts[-1].tried else None
     span = call and _span_of(call, items[-1])
-    return bool(call and span and not call.view.profile.reads and is_stray_word(call.view, span, items[0].text))
+    if not (call and span) or call.view.profile.reads:
+        return False
+    return is_as_typed(span) and items[-1].kind is Kind.WORD and "seen_value" not in span.clues
 
 
 def are_tools(parts: list[Outcome], items: list[Word]) -> bool:

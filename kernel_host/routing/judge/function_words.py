@@ -118,7 +118,10 @@ def joins_requests(left: Leftover) -> float:
     ):
         return left.rarity / 4
     is_command = not _COMMANDS.isdisjoint(view.words[rest].classes) and set(view.roles[: left.at]) != {"glue"}
-    return 1.0 if is_command or "sequence" in left.word.classes else float(left.rarity**0.5 / 2)
+    is_new_clause = rest == left.at + 1 and rest not in call.covered and view.roles[rest:].count("unknown") > 1
+    return (
+        1.0 if is_command or "sequence" in left.word.classes else 0.5 if is_new_clause else float(left.rarity**0.5 / 2)
+    )
 
 
 def _pairs_two(left: Leftover) -> bool:

@@ -24,6 +24,7 @@ _COMMANDS = frozenset({"action", "asking", "sequence"})
 _BOUNDS = frozenset({"above", "below", "since", "until"})
 _WELL_TAUGHT = 0.8
 _WELL_READ = 12.0
+_CLEAR_LEAD = 0.5
 _FAMILIAR = 0.35
 
 
@@ -76,7 +77,7 @@ def _pieces(span: Span, words: list[Word]) -> list[Piece[Value]]:
     )
     is_expected, is_new = "expected" in span.clues, "seen_value" not in span.clues
     if (is_free or first.kind is Kind.NUMBER) and not is_expected:
-        pieces += [votes, no_cue] if is_new else []
+        pieces += [weak_votes, no_cue] if is_new else []
     if is_free and is_new:
         is_dictated = span.target.is_prose and not span.clues.keys().isdisjoint(("introduced", "label_before"))
         is_one_name = is_expected and all(word.kind is not Kind.WORD for word in words[1:])
@@ -108,9 +109,12 @@ def unbounded(value: Value) -> float:
 def strange_cue(value: Value) -> float:
     """A number, or anything after "from", follows a word that has nothing to do with its slot."""
     view = value.view
-    if not _CUES.isdisjoint(value.span.clues) or (at := cue_at(view.sentence, value.span.start)) < 0:
+    cues = _CUES & value.span.clues.keys()
+    if (at := cue_at(view.sentence, value.span.start)) < 0 or cues - {"by_tool_word"}:
         return 0.0
     cue = view.words[at]
+    if cues:
+        return 1.5 * _numbers_another_thing(value, at)
     said = relation(view.sentence, value.span.start, value.span.slot)
     if value.words[0].kind is not Kind.NUMBER:
         return said == "from"
@@ -118,6 +122,14 @@ def strange_cue(value: Value) -> float:
     if is_noun and view.roles[at] == "unknown" and at not in view.sentence.heads and view.familiarity(at) < _FAMILIAR:
         return 1.5  # it is the number of another thing
     return 1.0 if is_noun or said in ("from", "place") else 0.4 * ("preposition" in cue.classes)
+
+
+def _numbers_another_thing(value: Value, cue: int) -> bool:
+    """In "delete project 27", the noun is only somewhere in the description of a tool that deletes tasks."""
+    view, word = value.view, value.view.words[cue]
+    is_id = value.words[0].kind is Kind.NUMBER and "id" in value.span.slot.roles and value.span.target.use.stated > 3
+    is_noun = view.roles[cue] == "own" and cue not in view.sentence.heads and not word.classes
+    return is_id and is_noun and word.key not in view.entry.nouns
 
 
 def weak_clues(value: Value) -> float:
@@ -137,15 +149,17 @@ def new_look(value: Value) -> float:
 
 def loose_prose(value: Value) -> float:
     """It is prose that nothing leads up to, and may describe a text as well as dictate one. A capital shows which."""
-    return value.span.target.is_prose and not value.words[0].text[0].isupper()
+    is_loose = value.span.target.is_prose and not value.words[0].text[0].isupper()
+    return is_loose * (1 if value.view.has_noun or value.view.context else 1.8)
 
 
-def votes(value: Value) -> float:
-    """How far the examples' words vote for its slot, and not for wording."""
+def weak_votes(value: Value) -> float:
+    """The examples' words vote for its slot with no clear lead over wording. A clear one excuses nothing else."""
     span = value.span
     if not span.target.leads or span.slot.type not in TEXTS:
         return 0.0
-    return sum(span.target.leads[span.start : span.stop]) / len(value.words) * value.view.entry.trust
+    lead = sum(span.target.leads[span.start : span.stop]) / len(value.words)
+    return max(_CLEAR_LEAD - lead, 0) * value.view.entry.trust
 
 
 def no_cue(value: Value) -> float:

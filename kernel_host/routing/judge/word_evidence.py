@@ -223,7 +223,7 @@ def long_request(left: Leftover) -> float:
 
 def opens_clause(left: Leftover) -> float:
     """It stands where an order has its verb, for which people have many words."""
-    return left.at in left.view.sentence.heads
+    return left.at in left.view.sentence.heads and left.sort != "constraint"
 
 
 def missing_argument(left: Leftover) -> float:
