@@ -172,6 +172,7 @@ def test_arguments_that_differ_only_in_their_unit_share_what_the_examples_show()
         ("rates for francs", None),
         ("holidays in South Korea", {"country": "KR"}),
         ("holidays in Sydney", None),
+        ("holidays in UK", None),
     ],
 )
 def test_a_currency_or_a_country_is_sent_as_its_code_without_an_enum(text, arguments):

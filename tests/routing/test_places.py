@@ -51,6 +51,7 @@ def test_an_offset_gives_only_a_zone_that_keeps_it_all_year():
         ("Philadelphia", "America/New_York"),
         ("Calcutta", "Asia/Kolkata"),
         ("Waterloo", None),
+        ("Granada", None),
         ("Monterey", None),
         ("Salisbury", None),
     ],

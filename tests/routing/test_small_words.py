@@ -124,6 +124,11 @@ PARCEL, ROUTE = ("get_parcel", {"parcel_id": "P-9"}), ("cancel_route", {"route_i
         ("move route 4 off Monday", "move route 4 to Monday", ("move_route", {"route_id": 4, "date": "2027-03-15"})),
         ("get the top article", "get article Snow Chains", ("get_article", {"title": "Snow Chains"})),
         ("list the vans and repaint whichever look rusty", "list the vans", ("list_vans", {})),
+        (
+            "move the route 4 I mentioned for Monday",
+            "move route 4 to Monday",
+            ("move_route", {"route_id": 4, "date": "2027-03-15"}),
+        ),
         ("stop hiding A-7", "hide A-7", ("set_listing", {"sku": "A-7", "visible": False})),
         ("press page up", "press up", ("press_key", {"key": "ArrowUp"})),
         (

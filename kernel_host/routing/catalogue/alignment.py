@@ -126,10 +126,8 @@ def _places(sentence: Sentence, slot: Slot, value: Any) -> Iterator[tuple[int, i
             )
         if slot.codes and not word.is_glue:
             yield from ((start, stop) for stop in range(start + 1, min(start + 3, len(words)) + 1))
-        if wanted and sentence.text[word.start : word.start + len(wanted)].lower() in (
-            wanted,
-            wanted.replace("_", " "),
-        ):
+        typed = sentence.text[word.start : word.start + len(wanted or "")].lower()
+        if wanted and typed in (wanted, wanted.replace("_", " ")):
             yield from ((start, at + 1) for at in range(start, len(words)) if words[at].end == word.start + len(wanted))
 
 

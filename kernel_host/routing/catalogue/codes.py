@@ -32,7 +32,7 @@ def names_of_codes(members: Sequence[Any], language: Language) -> dict[tuple[str
 def code_of(name: str, table: str, language: Language) -> str | None:
     """The one current code that some words name, among `currencies` or `territories`. A code stands for itself."""
     codes, names = _all_codes(table, language)
-    if name.isupper() and len(name) == len(codes[0]):
+    if name.isupper() and table == "currencies":  # tools also know some that are no longer or not yet in the table
         return name
     return names.get(language.name_keys(name)) or (name.upper() if name.upper() in codes else None)
 

@@ -160,7 +160,9 @@ def _describe(slot: Slot, about: str, language: Language) -> None:
         slot.roles |= {"with_region"}
     if slot.type is Type.NAME:
         text = f"{slot.name} {slot.description[:80]}".lower()
-        slot.codes = "currencies" if "currenc" in text else "territories" if "country" in text else ""
+        slot.codes = (
+            "currencies" if re.search("(?<!crypto)currenc", text) else "territories" if "country" in text else ""
+        )
     if Kind.WORD in slot.kinds and "path" in slot.roles:
         slot.roles |= {"folder"}
     relations = {name for name, words in english.data["schema_relations"].items() if keys & english.keys(words)}

@@ -7,6 +7,7 @@ from kernel_host.routing.catalogue.slot import TEXTS, Type
 from kernel_host.routing.language import meaning_keys, schema_keys
 from kernel_host.routing.parse.dates import Day, Looking
 from kernel_host.routing.parse.places import region
+from kernel_host.routing.parse.sentence import Mood
 from kernel_host.routing.parse.words import NOT, PLAIN, Kind
 from kernel_host.routing.read.draft import looking
 from kernel_host.routing.read.span import Span
@@ -36,7 +37,7 @@ def is_guess(view: View, span: Span) -> bool:
             way(view, span) for way in (*ways, _is_described, _is_object, _holds_negation, _is_outcry, _is_no_person)
         )
     if kind is Kind.DATE:
-        return _has_just_passed(view, span) or _may_be_one_day(view, span)
+        return _has_just_passed(view, span) or _may_be_one_day(view, span) or _has_two_tenses(view, span)
     return _is_verb(view, span) or _stops_another_thing(view, span)
 
 
@@ -134,6 +135,15 @@ def _has_just_passed(view: View, span: Span) -> bool:
     last, way = day.resolved(today, Looking.BACK), looking(view, span)
     is_awaited = relation(view.sentence, span.start, span.slot) == "until"
     return way is not Looking.BACK and not is_awaited and last is not None and 0 < (today - last).days < _RECENT_DAYS
+
+
+def _has_two_tenses(view: View, span: Span) -> bool:
+    """In "book the room I had for Friday", the past tense need not be the date's."""
+    day, today = view.words[span.start].value, view.request.moment.today
+    if view.profile.reads or view.sentence.mood is not Mood.ORDER or "past" not in view.sentence.classes:
+        return False
+    is_back = isinstance(day, Day) and looking(view, span) is Looking.BACK
+    return is_back and day.resolved(today, Looking.BACK) != day.resolved(today, Looking.AHEAD)
 
 
 def _may_be_one_day(view: View, span: Span) -> bool:

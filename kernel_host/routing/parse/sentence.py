@@ -86,11 +86,9 @@ class Sentence:
             return Mood.ORDER
         if patterns["question"].search(line):
             return Mood.QUESTION
-        stated, is_verb = (
-            patterns["statement"].search(line),
-            "asking" in head.classes or head.lower in self.language.verbs,
-        )
-        if stated and (not is_verb or stated[0] == head.lower):
+        stated = patterns["statement"].search(line)
+        is_verb = "asking" in head.classes or head.lower in self.language.verbs
+        if stated and (not is_verb or stated[0] == head.lower):  # "many" asks, but not in "so many files"
             return Mood.STATEMENT
         verb = words[clause[-1]] if self.language.particles else head  # "das Licht ausschalten"
         return Mood.ORDER if head.lower in self.language.verbs or verb.lower in self.language.verbs else None
