@@ -58,3 +58,9 @@ def test_an_offset_gives_only_a_zone_that_keeps_it_all_year():
 )
 def test_another_citys_nickname_does_not_take_a_name(place, zone):
     assert made(shop().decide(f"time in {place}")) == (zone and ("get_time", {"timezone": zone}))
+
+
+def test_a_word_after_an_article_is_no_town():
+    history = [{"text": "time in Lisbon", "tool": "get_time", "arguments": {"timezone": "Europe/Lisbon"}}]
+    decision = shop().decide("and what's the date over there", history)
+    assert decision.arguments.get("timezone") in (None, "Europe/Lisbon")

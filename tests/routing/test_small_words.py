@@ -129,6 +129,9 @@ PARCEL, ROUTE = ("get_parcel", {"parcel_id": "P-9"}), ("cancel_route", {"route_i
             "move route 4 to Monday",
             ("move_route", {"route_id": 4, "date": "2027-03-15"}),
         ),
+        ("parcels 30114502", "the latest 3 parcels", listed(limit=3)),
+        ("press down on the keypad", "press up", ("press_key", {"key": "ArrowUp"})),
+        ("show the vans, cancel route 27", "cancel route 27", ROUTE),
         ("stop hiding A-7", "hide A-7", ("set_listing", {"sku": "A-7", "visible": False})),
         ("press page up", "press up", ("press_key", {"key": "ArrowUp"})),
         (
@@ -217,3 +220,12 @@ def test_a_noun_of_the_description_does_not_number_the_tools_own_thing():
     delete = tool("delete_task", "Delete a task of a project", {"task_id": INTEGER}, ["task_id"], examples=examples)
     calls = [made(router([delete]).decide(f"delete {thing} 27")) for thing in ("project", "task")]
     assert calls == [None, ("delete_task", {"task_id": 27})]
+
+
+@pytest.mark.parametrize(
+    ("text", "more"), [("search news for rye", {}), ("search news for rye by date", {"search_by_date": True})]
+)
+def test_the_tools_own_verb_sets_no_flag(text, more):
+    arguments = {"query": TEXT, "search_by_date": {"type": "boolean"}}
+    best = router([tool("search_news", "Search the news", arguments, ["query"])]).decide(text).best
+    assert best.arguments == {"query": "rye", **more}

@@ -63,6 +63,8 @@ def slots_of(tool: Tool, language: Language) -> dict[str, Slot]:
     pools: dict[object, str] = {}
     for at, slot in enumerate(slots):
         _describe(slot, about, language)
+        if slot.type is Type.BOOLEAN and slot.words[1:] and slot.words[0] in tool.words:
+            slot.labels -= {language.key(slot.words[0])}  # "search" alone does not set `search_by_date`
         slot.bits = sum(1 << other for other, field in enumerate(slots) if other == at or field.path[:-1] == slot.path)
         directions = slot.relations & (LOW_END | HIGH_END) and "count" not in slot.roles
         slot.pool = pools.setdefault((slot.type, slot.kinds, tuple(slot.choices)) if directions else slot, slot.name)

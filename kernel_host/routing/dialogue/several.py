@@ -151,7 +151,8 @@ def _is_left_out(whole: Outcome, piece: range, decide: DecideAfter) -> bool:
     )
     if (is_used and not is_order) or all(word.is_glue or word.classes & _SAYS_NOTHING for word in words):
         return False
-    other = decide(text_of(call.view.sentence, piece, piece), [as_past_call(whole, call)]).decision
+    earlier = [as_past_call(whole, call)] if piece.start else []
+    other = decide(text_of(call.view.sentence, piece, piece), earlier).decision
     if other.best is None or other.certainty <= PLAUSIBLE:
         return False
     made = whole.decision

@@ -10,6 +10,7 @@ from kernel_host.routing.parse.places import region
 from kernel_host.routing.parse.sentence import Mood
 from kernel_host.routing.parse.words import NOT, PLAIN, Kind
 from kernel_host.routing.read.draft import looking
+from kernel_host.routing.read.implied import words_of_names
 from kernel_host.routing.read.span import Span
 from kernel_host.routing.read.surroundings import cue_at, relation
 from kernel_host.routing.read.values import Form, form_key
@@ -19,6 +20,7 @@ _ORDINAL = re.compile(r"\d+(?:st|nd|rd|th)")
 _PAIR = re.compile(r"(\d{1,4})([/-])(\d{1,4})")
 _YEARS = range(1990, 2100)
 _ENOUGH_EXAMPLES = 4
+_ID_DIGITS = 7
 _RECENT_DAYS = 90
 
 
@@ -29,12 +31,13 @@ def is_guess(view: View, span: Span) -> bool:
     if kind is Kind.NUMBER:
         return any(
             way(view, span)
-            for way in (_counts_things, _is_offset, _is_year, _is_odd, _is_article, _is_step, _is_position)
+            for way in (_counts_things, _is_no_count, _is_year, _is_odd, _is_article, _is_step, _is_position)
         )
     if span.slot.type in TEXTS:
         ways = (_is_moment, _lacks_region, _drops_region, _is_odd, _is_unspaced, _holds_items)
         return any(
-            way(view, span) for way in (*ways, _is_described, _is_object, _holds_negation, _is_outcry, _is_no_person)
+            way(view, span)
+            for way in (*ways, _is_described, _is_object, _holds_negation, _is_outcry, _is_no_person, _has_rival)
         )
     if kind is Kind.DATE:
         return _has_just_passed(view, span) or _may_be_one_day(view, span) or _has_two_tenses(view, span)
@@ -65,11 +68,12 @@ def _counts_things(view: View, span: Span) -> bool:
     return is_plural if "id" in slot.roles or slot.type is not Type.NUMBER else "label_after" not in span.clues
 
 
-def _is_offset(view: View, span: Span) -> bool:
-    """A shell's `-n +10` and `-n -10` are no counts."""
-    sign = view.words[span.start].text[0]
+def _is_no_count(view: View, span: Span) -> bool:
+    """A shell's `-n +10` and `-n -10` are no counts, and a long number with no word to say so is an id."""
+    word, sign = view.words[span.start], view.words[span.start].text[0]
     follows_flag = span.start > 0 and view.words[span.start - 1].kind is Kind.FLAG
-    return "count" in span.slot.roles and (sign == "+" or (sign == "-" and follows_flag))
+    is_id = len(word.text) >= _ID_DIGITS and word.text.isdigit() and "relation_fits" not in span.clues
+    return "count" in span.slot.roles and (sign == "+" or (sign == "-" and follows_flag) or is_id)
 
 
 def _is_year(view: View, span: Span) -> bool:
@@ -250,6 +254,14 @@ def _is_outcry(view: View, span: Span) -> bool:
     first, clauses = view.words[span.start], view.sentence.clauses
     is_alone = len(clauses) > 1 and clauses[0] == [*range(span.start, span.stop)] == [0]
     return is_alone and first.kind is Kind.WORD and first.text.islower() and "seen_value" not in span.clues
+
+
+def _has_rival(view: View, span: Span) -> bool:
+    """In "press left on the pad", another word is part of a value that the examples have, such as `PAD_LEFT`."""
+    parts = words_of_names(span.target.use.unspelled) - view.profile.own
+    others = (word for at, word in enumerate(view.words) if not span.start <= at < span.stop and not word.is_glue)
+    is_new = "seen_value" not in span.clues and view.words[span.start].kind in PLAIN
+    return is_new and any(word.key in parts and word.key in span.target.use.triggers for word in others)
 
 
 def _is_no_person(view: View, span: Span) -> bool:

@@ -15,7 +15,7 @@ from kernel_host.routing.rank.vote import Candidate, Tally
 from kernel_host.routing.read.view import View
 from kernel_host.routing.request import Request
 
-CUT = 0.89
+CUT = 0.895
 """The certainty from which a call is made."""
 QUESTION_DOUBT = 2.5
 """A question costs less than a call if it is wrong, so it may carry this many times the doubt."""

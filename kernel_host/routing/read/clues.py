@@ -73,7 +73,7 @@ def _add_looks(view: View, target: Target, start: int, clues: Clues) -> None:
 
 def _add_relation(view: View, target: Target, start: int, said: str, clues: Clues) -> None:
     slot = target.slot
-    if said in _ENDS and slot.type is Type.NUMBER and _is_range(view):
+    if said in _ENDS and slot.type is Type.NUMBER and "count" not in slot.roles and _is_range(view):
         said = said if said in slot.relations else _ENDS[said]
     if fits := said and (1 if said in target.use.relations and said != "place" else agreement(said, slot)):
         clues["relation_fits" if fits > 0 else "relation_clashes"] = 1.0

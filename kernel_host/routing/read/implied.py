@@ -43,15 +43,15 @@ def implied(slot: Slot, use: SlotUsage, usage: Usage, keys: frozenset[str]) -> I
     triggers = frozenset(key for key, one in chances[value].items() if one > 0.5)
     if not slot.required and share < _LITTLE and chance < _SURE and slot.described.isdisjoint(triggers):
         return None  # one word of several that happened to stand beside the value once
-    if not _name_keys(use.unspelled.keys() - {value}).isdisjoint(keys - triggers - _name_keys([value])):
+    if not words_of_names(use.unspelled.keys() - {value}).isdisjoint(keys - triggers - words_of_names([value])):
         share = 0.0  # "page up" is not `ArrowUp`, where `PageDown` is another value
     if new := {key for key in keys - compounds if key not in usage.wording}:
         share *= _despite_new_words(slot, use, usage, value, triggers, new)
     return Implied(json.loads(value), triggers, chance - max(surest.values(), default=0.0), share)
 
 
-def _name_keys(values: Iterable[str]) -> set[str]:
-    """The words in those of these JSON values that are names of several."""
+def words_of_names(values: Iterable[str]) -> set[str]:
+    """The keys within these JSON values, where one is a name of several words, such as `PageDown`."""
     names = (load_language("en").name_keys(value) for value in values if value[0] == '"')
     return {key for keys in names if len(keys) > 1 for key in keys}
 

@@ -99,7 +99,8 @@ def _zones(view: View, target: Target) -> Iterator[Item]:
     for at, word in enumerate(words):
         if not isinstance(word.value, Place) or at < stop:
             continue
-        if word.kind is Kind.PLACE or view.roles[at] not in ("own", "known") or word.lower in target.use.values:
+        is_wording = view.roles[at] in ("own", "known") or (at > 0 and "article" in words[at - 1].classes)
+        if word.kind is Kind.PLACE or not is_wording or word.lower in target.use.values:
             stop = _with_region(words, at)
             yield at, stop, None
 
