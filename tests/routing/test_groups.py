@@ -57,6 +57,16 @@ def test_a_tool_whose_noun_is_its_servers_name_is_not_outshone_by_a_bundled_one(
     assert router([bundled, own]).decide("what time is it in Accra").tool == own["name"]
 
 
+def test_many_bundled_tools_do_not_crowd_a_fitting_one_out():
+    examples = [(f"what time is it in {city}", {"timezone": zone}) for city, zone in [("Lima", "America/Lima")]]
+    bundled = [
+        tool(f"watch_{name}", f"Tell the time, {name}", {"timezone": TEXT}, examples=examples, fallback=True)
+        for name in ("quartz", "brass", "steel", "gold")
+    ]
+    own = tool("get_current_time", "Get the hour in a zone", {"timezone": TEXT}, ["timezone"])
+    assert router([*bundled, own]).decide("what time is it in Accra").tool == own["name"]
+
+
 GROUPS = {
     "travel": {"tools": ["find_trains"], "keywords": ["Ticket"], "examples": ["I must visit my aunt up north"]},
     "support": {"tools": ["recent_alerts", "search_wiki"], "keywords": ["support ticket"]},

@@ -132,6 +132,7 @@ PARCEL, ROUTE = ("get_parcel", {"parcel_id": "P-9"}), ("cancel_route", {"route_i
         ("parcels 30114502", "the latest 3 parcels", listed(limit=3)),
         ("press down on the keypad", "press up", ("press_key", {"key": "ArrowUp"})),
         ("show the vans, cancel route 27", "cancel route 27", ROUTE),
+        ("get article -a", "get article Snow Chains", ("get_article", {"title": "Snow Chains"})),
         ("stop hiding A-7", "hide A-7", ("set_listing", {"sku": "A-7", "visible": False})),
         ("press page up", "press up", ("press_key", {"key": "ArrowUp"})),
         (
@@ -181,6 +182,13 @@ def test_the_tense_says_which_monday_unless_something_moves_there(text, day):
 def test_a_value_unlike_all_of_the_examples_is_less_certain():
     usual, other = (depot().decide(f"print minutes.{ending}").certainty for ending in ("odt", "zip"))
     assert 1 - other > 2 * (1 - usual)
+
+
+def test_the_servers_name_does_not_vouch_for_an_unknown_verb():
+    files = {"files": {"type": "array", "items": TEXT}}
+    git = router([tool("git_add", "Adds files to the staging area", files, ["files"], reads=False, group="git")])
+    calls = [made(git.decide(f"git {verb} src/tax.go")) for verb in ("blame", "add")]
+    assert calls == [None, ("git_add", {"files": ["src/tax.go"]})]
 
 
 def test_an_outcry_is_no_name():

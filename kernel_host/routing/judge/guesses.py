@@ -37,7 +37,16 @@ def is_guess(view: View, span: Span) -> bool:
         ways = (_is_moment, _lacks_region, _drops_region, _is_odd, _is_unspaced, _holds_items)
         return any(
             way(view, span)
-            for way in (*ways, _is_described, _is_object, _holds_negation, _is_outcry, _is_no_person, _has_rival)
+            for way in (
+                *ways,
+                _is_described,
+                _is_object,
+                _holds_negation,
+                _is_outcry,
+                _is_no_person,
+                _has_rival,
+                _is_switch,
+            )
         )
     if kind is Kind.DATE:
         return _has_just_passed(view, span) or _may_be_one_day(view, span) or _has_two_tenses(view, span)
@@ -227,6 +236,8 @@ def _is_described(view: View, span: Span) -> bool:
     first = view.words[span.start]
     if first.kind is not Kind.WORD or not first.text.islower() or "introduced" in span.clues:
         return False
+    if not first.classes.isdisjoint(("joiner", "backward")) and "seen_value" not in span.clues:
+        return True
     said = view.language.relations.get(first.lower)
     if said in ("first", "last"):
         return span.start > 0 and "article" in view.words[span.start - 1].classes and "seen_value" not in span.clues
@@ -262,6 +273,11 @@ def _has_rival(view: View, span: Span) -> bool:
     others = (word for at, word in enumerate(view.words) if not span.start <= at < span.stop and not word.is_glue)
     is_new = "seen_value" not in span.clues and view.words[span.start].kind in PLAIN
     return is_new and any(word.key in parts and word.key in span.target.use.triggers for word in others)
+
+
+def _is_switch(view: View, span: Span) -> bool:
+    """The `-a` of "git branch -a" is no branch's name, unless the examples pass such switches on."""
+    return view.words[span.start].kind is Kind.FLAG and Kind.FLAG not in {*span.target.use.kinds, *span.slot.kinds}
 
 
 def _is_no_person(view: View, span: Span) -> bool:

@@ -9,9 +9,9 @@ from kernel_host.routing.catalogue.usage import UNSEEN
 from kernel_host.routing.judge.attempt import Attempt, attempt
 from kernel_host.routing.judge.constants import WEIGHTS, probability, weighed
 from kernel_host.routing.judge.evidence import Doubt
-from kernel_host.routing.parse.sentence import Mood
+from kernel_host.routing.parse.sentence import Mood, Sentence
 from kernel_host.routing.rank.neighbours import Nearest, Query
-from kernel_host.routing.rank.vote import Candidate, Tally
+from kernel_host.routing.rank.vote import SHORTLIST, Candidate, Tally
 from kernel_host.routing.read.view import View
 from kernel_host.routing.request import Request
 
@@ -59,6 +59,8 @@ def verdict(
     candidates, best, least = tally.candidates, -inf, inf
     examples = entries[candidates[0].position].usage.examples
     has_stand_in = entries[candidates[0].position].profile.tool.is_fallback
+    if has_stand_in:
+        candidates += _crowded_out(entries, tally, request)
     for one in candidates:
         entry = entries[one.position]
         if one.score > best - OUT_OF_REACH * bool(entry.slots) or has_stand_in:
@@ -113,6 +115,15 @@ def _is_grave(doubt: Doubt) -> bool:
     return "unknown" not in doubt.evidence or "unused_value" in doubt.evidence or "other_action" in doubt.evidence
 
 
+def _crowded_out(entries: Sequence[Entry], tally: Tally, request: Request) -> list[Candidate]:
+    """The next tools of the user's that the request names. A pack's many examples can fill the whole shortlist."""
+    last, below = tally.candidates[-1], tally.ranking[len(tally.candidates) :][:SHORTLIST]
+    own = (
+        one for one in below if not entries[one].profile.tool.is_fallback and _is_named(entries[one], request.sentence)
+    )
+    return [Candidate(one, last.score, {"votes": 0.0}, entries[one].neighbours, tally.query, None) for one in own]
+
+
 def _give_way(entries: Sequence[Entry], candidates: list[Candidate], attempts: dict[int, Attempt]) -> None:
     """Let a tool that fits as well take the place of a bundled or deprecated one, whose examples may be far better."""
     fallbacks = [one for one in candidates if entries[one.position].profile.tool.is_fallback]
@@ -125,15 +136,21 @@ def _give_way(entries: Sequence[Entry], candidates: list[Candidate], attempts: d
         own and first in fallbacks and _serves_as_well(attempts[own.position], attempts[first.position])
     ):
         lift = first.score - own.score
+        own.evidence["votes"] += sum(one.evidence["votes"] for one in fallbacks)
         for one in candidates:
             one.score += -_WIDE_MARGIN if one in fallbacks else lift
         candidates.sort(key=lambda candidate: -candidate.score)
 
 
 def _is_named_and_fits(tried: Attempt) -> bool:
-    view = tried.call.view
-    nouns = view.profile.name - view.profile.verbs or view.profile.topic or view.profile.name
-    return tried.fit > _STAND_IN_FIT and not nouns.isdisjoint({*view.sentence.keys, *view.sentence.masks})
+    return tried.fit > _STAND_IN_FIT and _is_named(tried.call.view.entry, tried.call.view.sentence)
+
+
+def _is_named(entry: Entry, sentence: Sentence) -> bool:
+    """By a noun of its name. After the verb of its name, a value's kind serves: "read notes.md" names a file."""
+    profile = entry.profile
+    said = {*sentence.keys, *sentence.masks} if profile.name & profile.verbs & sentence.keys else sentence.keys
+    return not (profile.name - profile.verbs or profile.topic or profile.name).isdisjoint(said)
 
 
 def _serves_as_well(own: Attempt, fallback: Attempt) -> bool:

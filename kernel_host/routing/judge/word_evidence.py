@@ -240,6 +240,8 @@ def sole_subject(left: Leftover) -> float:
     if has_article and left.at - 2 in view.sentence.heads and not view.profile.reads:  # "set the humidity on floor 3"
         return not view.profile.nouns <= view.sentence.keys and view.words[left.at - 2].key in view.profile.verbs
     ignored = left.call.covered | set(view.sentence.heads if has_article and not view.has_noun else ())
+    if not (view.profile.reads or view.has_verb):  # "git blame a.c": the server's name says nothing of this tool
+        ignored |= {at for at, word in enumerate(view.words) if word.key in view.profile.topic}
     return not any(role in ("own", "known") and at not in ignored for at, role in enumerate(view.roles))
 
 
