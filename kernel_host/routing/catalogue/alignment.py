@@ -124,7 +124,7 @@ def _places(sentence: Sentence, slot: Slot, value: Any) -> Iterator[tuple[int, i
                 for end in range(start + 1, min(start + 3, len(words)))
                 if word.value and region(words[end])
             )
-        if slot.codes and not word.is_glue:
+        if slot.codes and _is_code(value) and not word.is_glue:
             yield from ((start, stop) for stop in range(start + 1, min(start + 3, len(words)) + 1))
         typed = sentence.text[word.start : word.start + len(wanted or "")].lower()
         if wanted and typed in (wanted, wanted.replace("_", " ")):
@@ -143,8 +143,15 @@ def _forms(sentence: Sentence, start: int, stop: int, slot: Slot, value: Any, mo
             "." if "here" in first.classes else 1 if is_unit or closed.counts_one(slot, sentence, start) else None
         ):
             return [Form.MEANING]
-    forms = [form for form in Form if _same(value_in(form, slot, sentence, start, stop, moment, Looking.EITHER), value)]
+    tried = (form for form in Form if form is not Form.CODE or _is_code(value))  # its tables are slow to load
+    forms = [
+        form for form in tried if _same(value_in(form, slot, sentence, start, stop, moment, Looking.EITHER), value)
+    ]
     return forms or [Form.TYPED] * (isinstance(value, str) and _same(typed.lower(), value.lower()))
+
+
+def _is_code(value: Any) -> bool:
+    return isinstance(value, str) and value.isupper() and len(value) <= 3
 
 
 def _same(found: Any, value: Any) -> bool:
