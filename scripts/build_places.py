@@ -93,10 +93,8 @@ def aliases(city: Mapping[str, Any], english: set[str], foreign: set[str]) -> se
     if city["population"] < KNOWN_ABROAD_POPULATION:
         return set()
     known = (alias for alias in city["alternatenames"] if alias in english or alias in foreign)
-    names, own = (
-        {fold(one) for one in known if one.istitle() and len(one) > 3 and one.lower() not in english},
-        fold(city["name"]),
-    )
+    names = {fold(one) for one in known if one.istitle() and len(one) > 3 and one.lower() not in english}
+    own = fold(city["name"])
     if city["population"] >= WORLD_CITY_POPULATION:
         return names
     return {name for name in names if name in own or SequenceMatcher(None, name, own).ratio() > ALIKE}

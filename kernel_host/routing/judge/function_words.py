@@ -48,9 +48,8 @@ def _narrows(left: Leftover) -> bool:
 def turns_verb(left: Leftover) -> float:
     """As "out" does to "take", it may turn a verb round, and the tool changes something by another verb."""
     view = left.view
-    has_own_verb = any(view.words[at].key in view.profile.verbs for at in view.sentence.heads)
     is_near = bool(view.entry.slots) or any(0 < left.at - at <= 3 for at in view.sentence.heads)
-    return 0.0 if view.profile.reads or view.context or has_own_verb or not is_near else left.rarity**2
+    return 0.0 if view.profile.reads or view.context or view.opens_with_own_verb or not is_near else left.rarity**2
 
 
 def past_tense(left: Leftover) -> float:
@@ -118,10 +117,10 @@ def joins_requests(left: Leftover) -> float:
     ):
         return left.rarity / 4
     is_command = not _COMMANDS.isdisjoint(view.words[rest].classes) and set(view.roles[: left.at]) != {"glue"}
+    if is_command or "sequence" in left.word.classes:
+        return 1.0
     is_new_clause = rest == left.at + 1 and rest not in call.covered and view.roles[rest:].count("unknown") > 1
-    return (
-        1.0 if is_command or "sequence" in left.word.classes else 0.5 if is_new_clause else float(left.rarity**0.5 / 2)
-    )
+    return 0.5 if is_new_clause else float(left.rarity**0.5 / 2)
 
 
 def _pairs_two(left: Leftover) -> bool:

@@ -1,6 +1,7 @@
 """Values whose words could as well mean something else. Each function is one way, and all share one weight."""
 
 import re
+from collections.abc import Callable
 from unicodedata import east_asian_width
 
 from kernel_host.routing.catalogue.slot import TEXTS, Type
@@ -29,28 +30,12 @@ def is_guess(view: View, span: Span) -> bool:
     if span.slot.type is Type.EXPRESSION:
         return _is_no_sum(view, span)
     if kind is Kind.NUMBER:
-        return any(
-            way(view, span)
-            for way in (_counts_things, _is_no_count, _is_year, _is_odd, _is_article, _is_step, _is_position)
-        )
-    if span.slot.type in TEXTS:
-        ways = (_is_moment, _lacks_region, _drops_region, _is_odd, _is_unspaced, _holds_items)
-        return any(
-            way(view, span)
-            for way in (
-                *ways,
-                _is_described,
-                _is_object,
-                _holds_negation,
-                _is_outcry,
-                _is_no_person,
-                _has_rival,
-                _is_switch,
-            )
-        )
-    if kind is Kind.DATE:
-        return _has_just_passed(view, span) or _may_be_one_day(view, span) or _has_two_tenses(view, span)
-    return _is_verb(view, span) or _stops_another_thing(view, span)
+        ways = _OF_NUMBERS
+    elif span.slot.type in TEXTS:
+        ways = _OF_TEXTS
+    else:
+        ways = _OF_DATES if kind is Kind.DATE else _OF_OTHERS
+    return any(way(view, span) for way in ways)
 
 
 def _is_no_sum(view: View, span: Span) -> bool:
@@ -96,8 +81,10 @@ def _is_step(view: View, span: Span) -> bool:
     if any("further" in word.classes for word in view.words[span.stop : span.stop + 1]):
         return "by" not in span.slot.relations and "seen_after" not in span.clues
     shifts = [word for word in view.words if "shift" in word.classes]
-    if (at := cue_at(view.sentence, span.start)) >= 0 and view.words[at].key not in view.profile.verbs:
-        shifts += [view.words[at]] * ("step" in view.words[at].classes and "seen_before" not in span.clues)
+    if (at := cue_at(view.sentence, span.start)) >= 0 and "seen_before" not in span.clues:
+        cue = view.words[at]
+        if "step" in cue.classes and cue.key not in view.profile.verbs:  # "add 30 to the stock"
+            shifts.append(cue)
     if not shifts or "id" in span.slot.roles or "count" in span.slot.roles or "by" in span.slot.relations:
         return False
     is_level = view.usage.examples == 0 or "to" in span.target.use.relations
@@ -269,10 +256,12 @@ def _is_outcry(view: View, span: Span) -> bool:
 
 def _has_rival(view: View, span: Span) -> bool:
     """In "press left on the pad", another word is part of a value that the examples have, such as `PAD_LEFT`."""
-    parts = words_of_names(span.target.use.unspelled) - view.profile.own
+    use = span.target.use
+    if not use.triggers or "seen_value" in span.clues or view.words[span.start].kind not in PLAIN:
+        return False
+    parts = words_of_names(use.unspelled) - view.profile.own
     others = (word for at, word in enumerate(view.words) if not span.start <= at < span.stop and not word.is_glue)
-    is_new = "seen_value" not in span.clues and view.words[span.start].kind in PLAIN
-    return is_new and any(word.key in parts and word.key in span.target.use.triggers for word in others)
+    return any(word.key in parts and word.key in use.triggers for word in others)
 
 
 def _is_switch(view: View, span: Span) -> bool:
@@ -284,3 +273,13 @@ def _is_no_person(view: View, span: Span) -> bool:
     """In "parcels going to Boston", the place is no driver."""
     is_place = view.words[span.start].kind is Kind.PLACE and "person" in span.slot.roles
     return is_place and span.clues.keys().isdisjoint(("label_before", "seen_before", "seen_value", "expected"))
+
+
+_Ways = tuple[Callable[[View, Span], bool], ...]
+_OF_NUMBERS: _Ways = (_counts_things, _is_no_count, _is_year, _is_odd, _is_article, _is_step, _is_position)
+_OF_TEXTS: _Ways = (
+    *(_is_moment, _lacks_region, _drops_region, _is_odd, _is_unspaced, _holds_items),
+    *(_is_described, _is_object, _holds_negation, _is_outcry, _is_no_person, _has_rival, _is_switch),
+)
+_OF_DATES: _Ways = (_has_just_passed, _may_be_one_day, _has_two_tenses)
+_OF_OTHERS: _Ways = (_is_verb, _stops_another_thing)

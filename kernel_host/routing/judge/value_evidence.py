@@ -43,10 +43,10 @@ def value_doubts(call: Draft) -> Iterator[Doubt]:
         words = view.words[span.start : span.stop]
         evidence = {"bias": 1.0, "usual_place": float(call.has_precedent)}
         if not (view.context and view.context.verbatim):
-            given = [
+            votes = [
                 span.target.votes[at] for start, stop, _ in span.items for at in range(start, stop) if span.target.votes
             ]
-            value = Value(view, span, words, min(max(sum(given) / max(len(given), 1), 0), 1))
+            value = Value(view, span, words, min(max(sum(votes) / max(len(votes), 1), 0), 1))
             evidence |= {name: span.clues[name] for name in _FROM_THE_READER if name in span.clues}
             if "other_label" in evidence and _follows_value(call, span):
                 del evidence["other_label"]
@@ -99,10 +99,11 @@ def unbounded(value: Value) -> float:
     view, span, slot = value.view, value.span, value.span.slot
     if slot.required or _BOUNDS.isdisjoint(slot.relations) or "first" in slot.relations:
         return 0.0
-    is_amount = not slot.relations.isdisjoint(("above", "below"))
-    is_changed = "unknown" in view.roles[: cue_at(view.sentence, span.start)][-1:]  # "south of 400"
     cues = {"relation_fits", "label_before", "expected"}
-    cues |= set() if is_changed and is_amount else {"seen_before"} if is_amount else {"seen_before", "label_after"}
+    if slot.relations.isdisjoint(("above", "below")):
+        cues |= {"seen_before", "label_after"}
+    elif "unknown" not in view.roles[: cue_at(view.sentence, span.start)][-1:]:  # "south of 400" changes the usual cue
+        cues.add("seen_before")
     return cues.isdisjoint(span.clues)
 
 

@@ -89,7 +89,7 @@ def _flaws(tried: Attempt) -> dict[str, float]:
     fit = tried.fit if entry.slots else prod([1 - doubt.risk for doubt in tried.doubts if _is_grave(doubt)])
     lone = [span for span in call.reading.spans if span.slot.many and span.slot.required and len(span.items) == 1]
     heads = [view.words[at] for at in view.sentence.heads]
-    has_own_verb = any(word.key in profile.verbs for word in heads)
+    has_own_verb = view.opens_with_own_verb
     is_no_order = 1.0 if mood is not Mood.ORDER else 0.5 * all(word.is_glue for word in heads)
     return {
         "misfit": 1 - fit,

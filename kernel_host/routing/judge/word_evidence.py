@@ -171,10 +171,8 @@ def _is_verb(left: Leftover) -> bool:
         return True
     if left.word.classes or not (following := left.following):
         return "again" in left.word.classes
-    has_determiner, is_known = (
-        not following.classes.isdisjoint(("article", "pointer")),
-        left.word.key in view.usage.wording,
-    )
+    has_determiner = not following.classes.isdisjoint(("article", "pointer"))
+    is_known = left.word.key in view.usage.wording
     if lower in view.usage.spellings:
         return has_determiner
     return lower in view.entry.rejected_heads or (is_known and (has_determiner or following.key in view.profile.nouns))

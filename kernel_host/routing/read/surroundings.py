@@ -65,7 +65,5 @@ def agreement(said: str, slot: Slot) -> int:
         return int(said not in ("from", "to") or slot.type is not Type.NUMBER or meant.isdisjoint(("above", "below")))
     is_opposite = (said in LOW_END and meant & HIGH_END) or (said in HIGH_END and meant & LOW_END)
     is_measured = slot.type in (Type.NUMBER, Type.DATE, Type.TIME, Type.ZONE) or said == "without"
-    is_measured |= (
-        said in ("since", "until") and slot.type is Type.NAME and "place" not in meant
-    )  # "the one before A-7"
-    return -1 if is_opposite or (said in _STRICT and is_measured) or "without" in meant else 0
+    is_in_series = said in ("since", "until") and slot.type is Type.NAME and "place" not in meant  # "before A-7"
+    return -1 if is_opposite or (said in _STRICT and is_measured) or is_in_series or "without" in meant else 0

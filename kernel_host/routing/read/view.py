@@ -49,6 +49,10 @@ class View:
             self.votes, self.leads = votes.T.tolist(), ((odds - odds[:, WORDING, None]).T / 2).tolist()
             self.best_votes, self.best_leads = list(map(max, *self.votes)), list(map(max, *self.leads))
 
+    @property
+    def opens_with_own_verb(self) -> bool:
+        return any(self.words[at].key in self.profile.verbs for at in self.sentence.heads)
+
     def familiarity(self, at: int) -> float:
         """How near a word's vector is to that of a word which the tool knows."""
         if at not in self._familiarity:
