@@ -237,3 +237,9 @@ def test_the_tools_own_verb_sets_no_flag(text, more):
     arguments = {"query": TEXT, "search_by_date": {"type": "boolean"}}
     best = router([tool("search_news", "Search the news", arguments, ["query"])]).decide(text).best
     assert best.arguments == {"query": "rye", **more}
+
+
+def test_after_a_weekday_may_look_either_way_and_since_looks_back():
+    tickets = router([tool("list_tickets", "List tickets", {"created_after": DATE})])
+    calls = [made(tickets.decide(text)) for text in ("tickets created after Monday", "list tickets since Monday")]
+    assert calls == [None, ("list_tickets", {"created_after": "2027-03-08"})]

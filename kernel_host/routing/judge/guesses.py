@@ -138,12 +138,13 @@ def _has_just_passed(view: View, span: Span) -> bool:
 
 
 def _has_two_tenses(view: View, span: Span) -> bool:
-    """In "book the room I had for Friday", the past tense need not be the date's."""
-    day, today = view.words[span.start].value, view.request.moment.today
-    if view.profile.reads or view.sentence.mood is not Mood.ORDER or "past" not in view.sentence.classes:
-        return False
-    is_back = isinstance(day, Day) and looking(view, span) is Looking.BACK
-    return is_back and day.resolved(today, Looking.BACK) != day.resolved(today, Looking.AHEAD)
+    """In "book the room I had for Friday", the past tense need not be the date's. "After Monday" has no tense."""
+    day, today, way = view.words[span.start].value, view.request.moment.today, looking(view, span)
+    if view.profile.reads:
+        is_open = way is Looking.EITHER and relation(view.sentence, span.start, span.slot) == "since"
+    else:
+        is_open = way is Looking.BACK and view.sentence.mood is Mood.ORDER and "past" in view.sentence.classes
+    return is_open and isinstance(day, Day) and day.resolved(today, Looking.BACK) != day.resolved(today, Looking.AHEAD)
 
 
 def _may_be_one_day(view: View, span: Span) -> bool:
