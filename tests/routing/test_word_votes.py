@@ -9,23 +9,24 @@ from kernel_host.routing.read.word_votes import WordVotes
 EMPTY = WordVotes.empty()
 RANDOM = np.random.default_rng(0)
 VOTERS, WORDS = (unit_rows(RANDOM.normal(size=(count, EMPTY.voters.shape[1])).astype(np.float32)) for count in (30, 8))
-LABELS = [0, 1] * 5 + [0, 1, 2, 3] * 5
+WITHIN = [0, 1] * 5 + [0, 1, 2, 3] * 5
+LABELS = np.array([WITHIN, np.multiply(WITHIN, [0, 1] * 15), np.multiply(WITHIN, [1, 1, 0] * 10)])
 
 
 @pytest.mark.parametrize("cuts", [(0, 10, 30), (0, 1, 4, 29, 30), range(31)])
 def test_votes_extended_in_steps_equal_those_solved_at_once(cuts):
     votes = EMPTY
     for start, stop in pairwise(cuts):
-        votes = votes.extended(VOTERS[start:stop], LABELS[start:stop], max(LABELS[:stop]) + 1)
+        votes = votes.extended(VOTERS[start:stop], LABELS[:, start:stop], max(WITHIN[:stop]) + 1)
     assert votes.of(WORDS) == pytest.approx(EMPTY.extended(VOTERS, LABELS, 4).of(WORDS), abs=2e-3)
 
 
 def test_a_voter_gets_its_own_label():
-    assert EMPTY.extended(VOTERS, LABELS, 4).of(VOTERS) == pytest.approx(np.eye(4)[LABELS], abs=0.15)
+    assert EMPTY.extended(VOTERS, LABELS, 4).of(VOTERS) == pytest.approx(np.eye(4)[:, LABELS], abs=0.15)
 
 
 def test_extending_leaves_the_earlier_votes_as_they_were():
-    earlier = EMPTY.extended(VOTERS[:10], LABELS[:10], 2)
+    earlier = EMPTY.extended(VOTERS[:10], LABELS[:, :10], 2)
     before = earlier.of(WORDS)
-    earlier.extended(VOTERS[10:], LABELS[10:], 4)
+    earlier.extended(VOTERS[10:], LABELS[:, 10:], 4)
     assert np.array_equal(earlier.of(WORDS), before)

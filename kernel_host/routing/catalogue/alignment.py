@@ -127,7 +127,7 @@ def _places(sentence: Sentence, slot: Slot, value: Any) -> Iterator[tuple[int, i
         if slot.codes and _is_code(value) and not word.is_glue:
             yield from ((start, stop) for stop in range(start + 1, min(start + 3, len(words)) + 1))
         typed = sentence.text[word.start : word.start + len(wanted or "")].lower()
-        if wanted and typed in (wanted, wanted.replace("_", " ")):
+        if wanted and typed in (wanted, re.sub("[_-]", " ", wanted)):
             yield from ((start, at + 1) for at in range(start, len(words)) if words[at].end == word.start + len(wanted))
 
 
@@ -151,7 +151,7 @@ def _forms(sentence: Sentence, start: int, stop: int, slot: Slot, value: Any, mo
 
 
 def _is_code(value: Any) -> bool:
-    return isinstance(value, str) and value.isupper() and len(value) <= 3
+    return isinstance(value, str) and value.isalpha() and len(value) <= (3 if value.isupper() else 2)
 
 
 def _same(found: Any, value: Any) -> bool:

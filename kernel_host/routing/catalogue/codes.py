@@ -30,11 +30,15 @@ def names_of_codes(members: Sequence[Any], language: Language) -> dict[tuple[str
 
 
 def code_of(name: str, table: str, language: Language) -> str | None:
-    """The one current code that some words name, among `currencies` or `territories`. A code stands for itself."""
+    """The one current code that some words name, in a table of `Slot.codes`. A code stands for itself."""
     codes, names = _all_codes(table, language)
     if name.isupper() and table == "currencies":  # tools also know some that are no longer or not yet in the table
         return name
-    return names.get(language.name_keys(name)) or (name.upper() if name.upper() in codes else None)
+    if table == "languages" and re.fullmatch(r"[a-z]{2}(?:[-_]\w+)?", name):  # with its region, as in `pt-BR`
+        return name if name[:2] in codes else None
+    return names.get(language.name_keys(name)) or next(
+        (code for code in (name.upper(), name.lower()) if code in codes), None
+    )
 
 
 @cache
@@ -42,7 +46,8 @@ def _all_codes(table: str, language: Language) -> tuple[list[str], dict[tuple[st
     from babel import Locale
     from babel.numbers import get_territory_currencies
 
-    countries = [code for code in map(str, Locale(language.code).territories) if code.isalpha()]
-    money = sorted({code for country in countries for code in get_territory_currencies(country)})
-    codes = money if table == "currencies" else countries
+    listed = getattr(Locale(language.code), "territories" if table == "currencies" else table)
+    codes = [code for code in listed if len(code) == 2]
+    if table == "currencies":
+        codes = sorted({code for country in codes for code in get_territory_currencies(country)})
     return codes, names_of_codes(codes, language)

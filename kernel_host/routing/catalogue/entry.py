@@ -1,6 +1,6 @@
 """All that is known of one tool. An entry never changes: `extended` gives another, at the cost of what is new."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -20,7 +20,7 @@ from kernel_host.routing.parse.words import UNTYPED
 from kernel_host.routing.rank.encoder import Embedding, Encoder, Vector
 from kernel_host.routing.rank.neighbours import Neighbours
 from kernel_host.routing.rank.vote import terms_of
-from kernel_host.routing.read.word_votes import WORDING, WordVotes, features
+from kernel_host.routing.read.word_votes import ENDS, QUESTIONS, STARTS, WITHIN, WORDING, Labels, WordVotes, features
 
 _IN_VALUE = 0.3
 """What a word within a value counts for in the choice of tool, beside wording's 1."""
@@ -117,7 +117,7 @@ class Entry:
         if alignment is None or composed:
             self.unusable[masked] = sample, composed
             if alignment:
-                self.usage.add_composed(alignment)
+                self.usage.add_composed(alignment, sentence)
             return False
         self.slots |= {one.slot.name: one.slot for one in alignment.spellings if one.slot.name not in self.slots}
         self.usage.add(alignment, sentence, self.slots)
@@ -150,15 +150,19 @@ class Entry:
     def _with_voters(self, votes: WordVotes, samples: Sequence[Sample]) -> WordVotes:
         columns = self.columns
         for start in range(0, len(samples) if columns else 0, _BATCH):
-            rows, labels = [], []
-            for sample in samples[start : start + _BATCH]:
-                own = [WORDING] * len(sample.sentence.words)
-                for one in sample.alignment.spellings if sample.alignment else ():
-                    own[one.start : one.stop] = [columns[one.slot.name]] * (one.stop - one.start)
-                rows.append(features(sample.sentence, self.encoder))
-                labels += own
-            votes = _extended(votes, np.concatenate(rows), labels, len(columns) + 1)
+            batch = samples[start : start + _BATCH]
+            rows = np.concatenate([features(sample.sentence, self.encoder) for sample in batch])
+            labels = np.concatenate([_labels(sample, columns) for sample in batch], axis=1)
+            votes = _extended(votes, rows, labels, len(columns) + 1)
         return votes
+
+
+def _labels(sample: Sample, columns: Mapping[str, int]) -> Labels:
+    labels = np.full((len(QUESTIONS), len(sample.sentence.words)), WORDING)
+    for one in sample.alignment.spellings if sample.alignment else ():
+        label = columns[one.slot.name]
+        labels[WITHIN, one.start : one.stop] = labels[STARTS, one.start] = labels[ENDS, one.stop - 1] = label
+    return labels
 
 
 @lru_cache(maxsize=5_000)
@@ -167,10 +171,8 @@ def _content(language: Language, word: str) -> str | None:
     return language.english(word) if word.isalpha() and word.islower() and not language.classes(word) else None
 
 
-def _extended(votes: WordVotes, rows: Vector, labels: Iterable[int], columns: int) -> WordVotes:
-    wanted = np.fromiter(labels, dtype=np.int64)
-    if len(votes.voters) > MAX_VOTERS // 4 and votes.weights.shape[1] == columns:
-        given = votes.of(rows)
-        is_new = given[np.arange(len(wanted)), wanted] < _WELL_KNOWN
-        rows, wanted = rows[is_new], wanted[is_new]
-    return votes.extended(rows, wanted.tolist(), columns)
+def _extended(votes: WordVotes, rows: Vector, labels: Labels, size: int) -> WordVotes:
+    if len(votes.voters) > MAX_VOTERS // 4 and len(votes.weights) == size:
+        is_new = np.take_along_axis(votes.of(rows), labels[None], axis=0).min(axis=(0, 1)) < _WELL_KNOWN
+        rows, labels = rows[is_new], labels[:, is_new]
+    return votes.extended(rows, labels, size)

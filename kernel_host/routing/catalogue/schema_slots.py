@@ -38,6 +38,7 @@ _SQL_KINDS = {
     Kind.DEFINE: "CREATE",
     Kind.ALTER: "ALTER|DROP",
 }
+_CODE_TABLES = {"currencies": "(?<!crypto)currenc", "languages": r"^\S*lang", "territories": "country"}
 _RELATIONS_OF_ROLE = {"count": {"first", "last", "below"}, "phrase": {"about"}, "glob": {"about"}, "place": {"place"}}
 _DATED = re.compile(r"YYYY-MM-DD|(?:date|time).{0,40}(?:ISO|RFC)|(?:ISO|RFC).{0,20}(?:date|time)")
 _SAMPLE = re.compile(r"""(?:e\.g\.?|example|such as|like)[,: ]+['"`]?([^\s'"`,)]+)""", re.IGNORECASE)
@@ -162,9 +163,7 @@ def _describe(slot: Slot, about: str, language: Language) -> None:
         slot.roles |= {"with_region"}
     if slot.type is Type.NAME:
         text = f"{slot.name} {slot.description[:80]}".lower()
-        slot.codes = (
-            "currencies" if re.search("(?<!crypto)currenc", text) else "territories" if "country" in text else ""
-        )
+        slot.codes = next((table for table, sign in _CODE_TABLES.items() if re.search(sign, text)), "")
     if Kind.WORD in slot.kinds and "path" in slot.roles:
         slot.roles |= {"folder"}
     relations = {name for name, words in english.data["schema_relations"].items() if keys & english.keys(words)}

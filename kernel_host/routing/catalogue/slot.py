@@ -67,7 +67,7 @@ class Slot:
     choices: dict[tuple[str, ...], Any] = field(default_factory=dict)
     """Each member of its enum, by the keys that spell it."""
     codes: str = ""
-    """`currencies` or `territories`, if it may take one of their ISO codes and has no enum."""
+    """`currencies`, `languages` or `territories`, if it may take one of their ISO codes and has no enum."""
     pool: str = ""
     """Equal for slots that differ only in direction, such as `from_city` and `to_city`. They share what is seen."""
     kin: str = ""

@@ -5,7 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import reduce
-from operator import or_
+from math import log
+from operator import countOf, or_
+from string import punctuation
 from typing import Any, TypeVar
 
 from kernel_host.routing.catalogue.alignment import Alignment, Spelling
@@ -38,6 +40,8 @@ class SlotUsage:
     after: Counter[str] = field(default_factory=Counter)
     relations: Counter[str] = field(default_factory=Counter)
     values: Counter[str] = field(default_factory=Counter)
+    closedness: float = 0.0
+    """How surprising a new value would be, in log-odds: 0 if none of them has come twice."""
     spellings: dict[str, str] = field(default_factory=dict)
     """The names that an example spells otherwise than its text does, such as `Kitchen`, by their lower case."""
     outlines: Counter[str] = field(default_factory=Counter)
@@ -46,7 +50,6 @@ class SlotUsage:
     forms: Counter[tuple[str, Form]] = field(default_factory=Counter)
     inner: Counter[str] = field(default_factory=Counter)
     """The keys within its values."""
-    lengths: Counter[int] = field(default_factory=Counter)
     longest: int = 0
     partners: int = 0
     """The bits of the slots that an example spells together with it."""
@@ -56,6 +59,8 @@ class SlotUsage:
     """How many of its values were whole sentences."""
     unspelled: Counter[str] = field(default_factory=Counter)
     """The values, as JSON, that no word spelled."""
+    altered: set[str] = field(default_factory=set)
+    """The keys after which a word became a value with a mark added, as "id menu" gives `#menu`."""
     implied: dict[frozenset[str], str] = field(default_factory=dict)
     """For the wording of each example that may lend such a value, that value."""
     triggers: dict[str, dict[str, int]] = field(default_factory=dict)
@@ -64,7 +69,9 @@ class SlotUsage:
     """For a flag or an enum, how often each key went with each value that was spelled."""
 
     def is_prose(self, slot: Slot) -> bool:
-        return slot.type is Type.PROSE or (self.sentences > 0 and self.sentences * 6 >= self.stated)
+        if slot.type is Type.PROSE:
+            return self.longest != 1 or self.stated < _CAUTION  # whatever its name, the examples may show an id
+        return self.sentences > 0 and self.sentences * 6 >= self.stated
 
     def form(self, slot: Slot, first: Word) -> Form:
         usual, key = default_form(slot, first), form_key(first)
@@ -86,8 +93,6 @@ class Usage:
     wording: Counter[str] = field(default_factory=Counter)
     """In how many examples each key is wording, and no part of a value."""
     spellings: Counter[str] = field(default_factory=Counter)
-    values: set[str] = field(default_factory=set)
-    """Those of all slots."""
     frames: Counter[tuple[str, ...]] = field(default_factory=Counter)
     heads: Counter[str] = field(default_factory=Counter)
     function_keys: set[str] = field(default_factory=set)
@@ -135,9 +140,14 @@ class Usage:
                 return name
         return None
 
-    def add_composed(self, alignment: Alignment) -> None:
+    def add_composed(self, alignment: Alignment, sentence: Sentence) -> None:
         for name, value in alignment.unspelled.items():
-            self.slots.setdefault(name, SlotUsage()).unspelled[canonical(value)] += 1
+            use = self.slots.setdefault(name, SlotUsage())
+            use.unspelled[canonical(value)] += 1
+            core = value.strip(punctuation) if isinstance(value, str) else None
+            use.altered.update(
+                before(sentence, at) for at, word in enumerate(sentence.words) if word.text == core != value
+            )
 
     def add(self, alignment: Alignment, sentence: Sentence, slots: Mapping[str, Slot]) -> None:
         covered = alignment.covered()
@@ -183,7 +193,6 @@ class Usage:
         use.relations[relation(sentence, spelling.start, slot)] += 1
         said = words[0].lower.split() if words[0].quoted else [word.lower for word in words]
         typed = as_typed(sentence.text, words)
-        self.values.add(" ".join(said))
         if slot.type is Type.NAME and typed != spelling.value and typed.lower() == str(spelling.value).lower():
             use.spellings |= {typed.lower(): spelling.value} if isinstance(spelling.value, str) else {}
         is_long_text = slot.type in TEXTS and words[0].kind in UNTYPED | {Kind.TEXT} and len(said) > _SENTENCE_WORDS
@@ -191,12 +200,12 @@ class Usage:
         for name in {slot.name, *(other.name for other in slots.values() if other.pool == slot.pool)}:
             pooled = self.slots.setdefault(name, SlotUsage())
             pooled.values[" ".join(said)] += 1
+            pooled.closedness = log((pooled.values.total() + 1) / (countOf(pooled.values.values(), 1) + 1))
             pooled.outlines.update(outline(word.text) for word in words[:1] if word.kind is Kind.CODE)
             pooled.looks[look(words[0])] += 1
             pooled.kinds.update({word.kind for word in words})
             pooled.forms.update((form_key(words[0]), form) for form in spelling.forms)
             pooled.inner.update(word.key for word in words)
-            pooled.lengths[len(words)] += 1
             pooled.longest = max(pooled.longest, len(said))
 
 
@@ -247,5 +256,5 @@ def _is_constant(slot: Slot, value: Any, text: str) -> bool:
 
 def _copied(counts: _T) -> _T:
     parts: list[Any] = [getattr(counts, name) for name in counts.__slots__]
-    copies: list[Any] = [part if isinstance(part, int) else part.copy() for part in parts]
+    copies: list[Any] = [part if isinstance(part, int | float) else part.copy() for part in parts]
     return type(counts)(*copies)

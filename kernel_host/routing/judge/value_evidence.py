@@ -143,7 +143,8 @@ def new_look(value: Value) -> float:
     looks, span = value.span.target.use.looks, value.span
     if span.slot.type is not Type.NAME or span.items[0][2] is not None or "seen_value" in span.clues:
         return 0.0
-    if all(look(value.view.words[start]) in looks for start, _, _ in span.items):
+    usual = {*looks, "prefixed"} if Kind.WORD in looks else looks  # a free name may have a number: `leads_2027`
+    if all(look(value.view.words[start]) in usual for start, _, _ in span.items):
         return 0.0
     return max(1 - (2 * len(looks) + 1) / (looks.total() + 1), 0)
 

@@ -154,7 +154,10 @@ def other_action(left: Leftover) -> float:
     view, word, profile = left.view, left.word, left.view.profile
     if view.roles[left.at] == "unknown" and not profile.name.isdisjoint(_undone(view.language, word.lower)):
         return 1.0
-    if left.at not in view.sentence.heads or word.lower in view.usage.heads or not _is_verb(left):
+    follows_program = (
+        left.at == 1 and view.words[0].key in profile.topic and word.lower in view.language.verbs
+    )  # "git push"
+    if not (left.at in view.sentence.heads or follows_program) or word.lower in view.usage.heads or not _is_verb(left):
         return 0.0
     if word.key in profile.verbs or word.key in profile.name:
         return 0.0

@@ -29,7 +29,7 @@ _SHAPES = re.compile(
     |(?P<PATH>\.\.?|~|\.[a-z][\w-]++|(?!/$)[^/\\]*+[/\\].*)
     |(?P<HASH>(?=.*\d)(?=.*[a-f])[0-9a-f]{7,64})
     |(?P<CODE>.*\d.*)
-    |(?P<COMPOUND>\w.*[-_.:~^+].*|(?-i:[a-z]++[A-Z].*))""",
+    |(?P<COMPOUND>\w.*[-_.:~^+].*|\[.+\]|(?-i:[a-z]++[A-Z].*))""",
     re.VERBOSE | re.IGNORECASE,
 )
 _LABELLED = re.compile(r"(--?[a-z][\w-]*+(?==)|[a-z_]++(?==)|-[a-z](?=\d+$))(=?)(.*)", re.IGNORECASE)
@@ -98,7 +98,7 @@ def _core(chunk: str) -> tuple[int, int]:
         elif first in "$€£¿¡" or unclosed.get(first, 0) > 0:
             unclosed[first] = unclosed.get(first, 0) - 1
             start += 1
-        elif _CLOSERS.get(last) == first and not chunk[start + 1].isdigit():
+        elif _CLOSERS.get(last) == first and not (chunk[start + 1].isdigit() or (first == "[" and "=" in chunk)):
             start, end = start + 1, end - 1
         else:
             break

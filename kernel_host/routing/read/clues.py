@@ -3,12 +3,14 @@
 from itertools import pairwise
 from math import log, log1p
 
+from kernel_host.routing.catalogue.codes import code_of
 from kernel_host.routing.catalogue.slot import TEXTS, Type
 from kernel_host.routing.catalogue.usage import outline
-from kernel_host.routing.parse.words import CURRENCY_SIGNS, PLAIN, Kind, Word
+from kernel_host.routing.parse.words import CURRENCY_SIGNS, PLAIN, Kind, Word, as_typed
 from kernel_host.routing.read.span import Clues, Item, Target
 from kernel_host.routing.read.surroundings import agreement, bound_after, cue_at, relation
 from kernel_host.routing.read.units import factor
+from kernel_host.routing.read.values import Form
 from kernel_host.routing.read.view import View
 
 _TAKES = {role: f"takes_{role}" for role in ("own", "known", "glue", "name", "value")}
@@ -178,8 +180,10 @@ def inside(view: View, target: Target, items: list[Item]) -> Clues:
         return clues | {"dictated": 1.0}
     if len(items) > 1 and any(_kind_clue(target, view.words[item[0]]) == "odd_kind" for item in items[1:]):
         clues["odd_kind"] = 1.0
-    roles, leads, lead = view.roles, target.leads, 0.0
+    roles, leads, lead, starts, ends = view.roles, target.leads, 0.0, 0.0, 0.0
     for start, stop, settled in items:
+        if leads:
+            starts, ends = starts + target.starts[start], ends + target.ends[stop - 1]
         is_read = settled is not None or slot.type is Type.EXPRESSION
         for at in range(start, stop):
             role, is_within_prose = roles[at], target.is_prose and at > start
@@ -193,8 +197,9 @@ def inside(view: View, target: Target, items: list[Item]) -> Clues:
                 lead += max(leads[at], _LEAST_LEAD) if is_within_prose else leads[at]
         if settled is None and (slot.type in TEXTS or (slot.type is not Type.ZONE and view.words[start].kind in PLAIN)):
             _add_free(view, target, start, stop, clues)
-    if leads:  # the last word counts more, as a value's end is harder to find than its start
-        clues["votes"] = (lead + leads[stop - 1] / 2) * view.entry.trust
+    if leads:
+        trust = view.entry.trust
+        clues["votes"], clues["start_votes"], clues["end_votes"] = lead * trust, starts * trust, ends * trust
     return clues
 
 
@@ -204,16 +209,20 @@ def _add_free(view: View, target: Target, start: int, stop: int, clues: Clues) -
     is_code = words[0].kind is Kind.CODE
     is_number = len(words) == 1 and words[0].kind is Kind.NUMBER  # having seen that very one says nothing
     said = " ".join([word.lower for word in words])
-    if not is_number and said in view.usage.values and said not in use.values:
-        clues["other_value"] = 1.0
+    if said not in use.values:
+        clues["new_value"] = use.closedness * view.entry.trust
     if len(words) == 1 and (often := view.usage.wording.get(words[0].key)):
         clues["seen_as_wording"] = log1p(often)
-    if (not is_number and said in use.values) or (is_code and _names_itself(target, words[0])):
+    if (
+        (not is_number and said in use.values)
+        or (is_code and _names_itself(target, words[0]))
+        or _names_code(view, target, words)
+    ):
         clues["seen_value"] = 1.0
     elif len(words) == 1 and is_code and outline(words[0].text) in use.outlines:
         clues["seen_value"] = 0.6
     elif (words[0].classes or view.roles[start] == "own") and all(
-        _is_vague(view, word, view.roles[at] == "own" and (is_long or "typo" in word.classes))
+        _is_vague(word, view.roles[at] == "own" and (is_long or "typo" in word.classes))
         for at, word in enumerate(words, start)
     ):
         clues["vague"] = 1.0
@@ -221,8 +230,6 @@ def _add_free(view: View, target: Target, start: int, stop: int, clues: Clues) -
         clues["vague"] = 1.0  # "my area"
     if target.is_prose:
         return
-    if use.stated and not words[0].quoted:
-        _count(clues, unusual_length=log((use.stated + 1) / (use.lengths.get(len(words), 0) + 0.3)) * view.entry.trust)
     if len(words) > 1:
         further = 0 if is_long else sum([word.kind not in _CAPITALISED for word in words[max(use.longest, 1) :]])
         looks = {
@@ -252,9 +259,16 @@ def _names_itself(target: Target, word: Word) -> bool:
     return len(prefix) > 2 and any(named.startswith(prefix) for named in target.slot.words)
 
 
-def _is_vague(view: View, word: Word, is_wording: bool) -> bool:
-    """It describes a value, or is a month, and so is no name. "Listings" only shares the stem of such a word."""
-    is_derived = word.lower.endswith("s") and len(word.lower) > len(word.key) + 2 and view.language.code == "en"
-    if word.kind is Kind.WORD and (is_wording or not (_VAGUE.isdisjoint(word.classes) or is_derived)):
+def _names_code(view: View, target: Target, words: list[Word]) -> bool:
+    """As "Polish" does for a slot that takes codes of languages."""
+    slot, said = target.slot, as_typed(view.sentence.text, words)
+    if not slot.codes or len(said) <= 3 or target.use.form(slot, words[0]) is not Form.CODE:
+        return False
+    return code_of(said, slot.codes, view.language) is not None
+
+
+def _is_vague(word: Word, is_wording: bool) -> bool:
+    """It describes a value, or is a month, and so is no name."""
+    if word.kind is Kind.WORD and (is_wording or not _VAGUE.isdisjoint(word.classes)):
         return True
     return "calendar" in word.classes and "constraint" in word.classes

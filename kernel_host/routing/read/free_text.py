@@ -27,7 +27,7 @@ def texts(view: View, target: Target) -> Iterator[Item]:
     leeway = inf if target.is_prose else _leeway(view, target)
     for start, first in enumerate(words[: _last_start(view, target) + 1]):
         is_introduced = start > 0 and "introducer" in words[start - 1].classes
-        if "here" in first.classes and "folder" in slot.roles:
+        if "here" in first.classes and ("folder" in slot.roles or ("path" in slot.roles and " " in first.text)):
             yield start, start + 1, "."
         elif target.is_prose and is_introduced and first.kind is not Kind.MARK and start + 1 < len(words):
             yield from ((start, stop, None) for stop in _prose_ends(view, start, longest))

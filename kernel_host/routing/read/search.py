@@ -20,9 +20,9 @@ NEGLIGIBLE = 7.0
 """In log-odds: a span or a partial reading that is this far behind is dropped."""
 
 _UNFADING = frozenset(
-    {"votes", "seen_value", "seen_before", "seen_after", "new_company", "expected"}
+    {"votes", "start_votes", "end_votes", "seen_value", "seen_before", "seen_after", "new_company", "expected"}
     | {"cuts_name", "optional", "further_words", "rare_word", "mixed_looks"}
-    | {"unusual_length", "other_value", "seen_as_wording"}
+    | {"new_value", "seen_as_wording"}
 )
 _NAMING = frozenset({"label_before", "label_after", "relation_fits", "introduced", "seen_value"})
 _FADED_AT = 30
@@ -85,8 +85,8 @@ def weights_with(examples: int) -> dict[str, float]:
 def _target(view: View, slot: Slot) -> Target:
     use = view.usage.slots.get(slot.name, UNSEEN)
     column = view.entry.columns[slot.name]
-    votes, leads = (view.votes[column], view.leads[column]) if view.votes else ([], [])
-    return Target(slot, use, slot.type in TEXTS and use.is_prose(slot), votes, leads)
+    votes = [one[column] if one else [] for one in (view.votes, view.leads, view.starts, view.ends)]
+    return Target(slot, use, slot.type in TEXTS and use.is_prose(slot), *votes)
 
 
 def spans_of(view: View) -> list[Span]:

@@ -22,6 +22,9 @@ class Target:
     """Each word's vote for the slot. Empty if the tool has no examples."""
     leads: list[float]
     """How far that is ahead of its vote for wording, in log-odds."""
+    starts: list[float]
+    ends: list[float]
+    """The same leads of its votes to start and to end a value of the slot."""
 
 
 @dataclass(slots=True, eq=False)

@@ -22,7 +22,7 @@ from kernel_host.routing.read.units import converted, factor
 _OTHER_DATE_FORMAT = re.compile(r"YYYY|\bDD\b|\bHH\b|\bUnix\b|epoch", re.IGNORECASE)
 _ISO_DATE_FORMAT = re.compile(r"YYYY-MM-DD(?![T ]H)", re.IGNORECASE)
 _STRICT = re.compile(r"YYYY|\bHH\b|\bISO|RFC|\b24|format|unix|epoch|\d:\d\d|\d-\d\d", re.IGNORECASE)
-_CODED = re.compile(r"(?:currency|country|letter) code|\bISO\b", re.IGNORECASE)
+_CODED = re.compile(r"(?:currency|country|language|letter) code|\bISO\b", re.IGNORECASE)
 _LENIENT = re.compile(r"relative|natural|yesterday|tomorrow", re.IGNORECASE)
 _FORMAT_PARSERS: dict[str, Callable[[str], object]] = {
     "uuid": UUID,
@@ -46,8 +46,10 @@ class Form(IntEnum):
     HTTPS = auto()
     SNAKE = auto()
     """In lower case, with underscores for spaces."""
+    SLUG = auto()
+    """The same with hyphens."""
     CODE = auto()
-    """The ISO code of a currency or a country."""
+    """The ISO code of a currency, a country or a language."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +64,20 @@ def form_key(word: Word) -> str:
     """Words with the same key take the same form. A tool that takes "tomorrow" as typed need not take "Friday"."""
     if isinstance(word.value, Day):
         return f"{word.kind} {word.value.family}"
-    return Kind.WORD if word.kind in PLAIN else word.text[0] if word.text[:1] in ("-", "#") else word.kind
+    return (
+        Kind.WORD
+        if word.kind in PLAIN or word.kind is Kind.TEXT
+        else word.text[0]
+        if word.text[:1] in ("-", "#")
+        else word.kind
+    )
+
+
+def wants_code(slot: Slot) -> bool:
+    """Whether its schema asks for an ISO code, and not for a name."""
+    if slot.codes == "languages" and isinstance(slot.default, str) and len(slot.default) == 2:
+        return slot.default.islower()
+    return bool(slot.codes and _CODED.search(slot.description) and "name" not in slot.description)
 
 
 def default_form(slot: Slot, word: Word) -> Form:
@@ -73,8 +88,10 @@ def default_form(slot: Slot, word: Word) -> Form:
         return Form.BARE  # as shells write a count
     if slot.type in (Type.NUMBER, Type.ZONE) or word.kind is Kind.JSON:
         return Form.MEANING
-    if slot.codes and _CODED.search(slot.description) and "name" not in slot.description:
+    if wants_code(slot):
         return Form.CODE
+    if slot.type is Type.NAME and slot.words[-1:] == ["slug"] and " " in word.text:
+        return Form.SLUG
     if word.kind is Kind.HOST and Kind.URL in slot.kinds:
         return Form.HTTPS
     return Form.BARE if word.kind is Kind.NUMBER and slot.type is Type.NAME else Form.TYPED
@@ -103,8 +120,8 @@ def value_in(
         return first.value and str(first.value) if is_spelled_out else typed.lstrip("#@")
     if form is Form.HTTPS:
         return f"https://{typed}" if first.kind is Kind.HOST else typed
-    if form is Form.SNAKE:
-        return "_".join(typed.lower().split())
+    if form in (Form.SNAKE, Form.SLUG):
+        return ("_" if form is Form.SNAKE else "-").join(typed.lower().split())
     if form is Form.CODE:
         return code_of(typed, slot.codes, sentence.language) if slot.codes else None
     if first.kind in SQL and not first.quoted and not sql.is_whole(typed, sentence.language):

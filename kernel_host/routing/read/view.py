@@ -9,12 +9,13 @@ import numpy as np
 from kernel_host.routing.catalogue.entry import Entry
 from kernel_host.routing.parse.sentence import Mood
 from kernel_host.routing.parse.words import PLAIN, UNTYPED, Kind, Word
-from kernel_host.routing.read.word_votes import WORDING
+from kernel_host.routing.read.word_votes import WITHIN, WORDING
 from kernel_host.routing.request import Request
 
 Role = Literal["own", "known", "glue", "unknown", "name", "value"]
 """`own` words are in the tool's name or first sentence, `known` ones in its examples or its arguments' names."""
-_FAINT_VOTE = 0.1
+_FAINT_VOTE = np.array([[0.1], [0.2], [0.2]], dtype=np.float32)
+"""For each question: a vote below this is next to none."""
 _CONVERSATIONAL = frozenset({"onward", "again", "backward", "correction", "resuming", "pronoun"})
 
 
@@ -40,13 +41,16 @@ class View:
         self.votes: list[list[float]] = []
         """For wording and then for each slot: the vote of each word. Empty if the tool has no examples."""
         self.leads: list[list[float]] = []
+        self.starts: list[list[float]] = []
+        self.ends: list[list[float]] = []
         self.best_votes: list[float] = []
         self.best_leads: list[float] = []
         self._familiarity: dict[int, float] = {}
         if voting and entry.slots and entry.usage.examples:
             votes = entry.votes.of(request.features)
             odds = np.log(np.maximum(votes, 0) + _FAINT_VOTE)
-            self.votes, self.leads = votes.T.tolist(), ((odds - odds[:, WORDING, None]).T / 2).tolist()
+            self.votes = votes[:, WITHIN].tolist()
+            self.leads, self.starts, self.ends = ((odds - odds[WORDING]) / 2).swapaxes(0, 1).tolist()
             self.best_votes, self.best_leads = list(map(max, *self.votes)), list(map(max, *self.leads))
 
     @property

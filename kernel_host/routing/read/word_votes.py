@@ -1,15 +1,16 @@
 """Each word of a tool's examples votes on the words of a request that are like it: for its argument, or for wording.
 
-The votes' weights are the closed-form solution of a kernel ridge regression. Its factor grows by rows, so one more
-example costs a few products and no new solution.
+It also votes on whether a value starts there, and whether one ends there. The votes' weights are the closed-form
+solution of a kernel ridge regression. Its factor grows by rows, so one more example costs a few products and no new
+solution.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from hashlib import blake2b
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kernel_host.routing.parse.places import Place
 from kernel_host.routing.parse.sentence import Sentence
@@ -17,7 +18,9 @@ from kernel_host.routing.parse.words import UNTYPED, Word
 from kernel_host.routing.rank.encoder import Encoder, Vector, unit, unit_rows
 
 WORDING = 0
-"""The column of the votes for wording."""
+"""The label of a word that is in no value, or that starts or ends none."""
+WITHIN, STARTS, ENDS = QUESTIONS = range(3)
+"""What is voted on: which slot's value a word is within, which it starts, and which it ends."""
 _OWN, _SHORT = 192, 48
 """How many numbers describe a word itself, and how many describe it as another word's neighbour."""
 WIDTH = _OWN + 4 * _SHORT
@@ -29,6 +32,9 @@ _UNCOMMON = 0.7
 _SHARPNESS = 1.1
 _RIDGE = 0.02
 _BLOCK = 32
+
+Labels = NDArray[np.int64]
+"""For each question, the label of each word."""
 
 
 def features(sentence: Sentence, encoder: Encoder) -> Vector:
@@ -51,27 +57,28 @@ def features(sentence: Sentence, encoder: Encoder) -> Vector:
 class WordVotes:
     voters: Vector
     weights: Vector
-    """For each voter, its weight for each label."""
+    """For each label and question, each voter's weight."""
     factor: tuple[Vector, ...]
     """The inverse of the Cholesky factor of the voters' likenesses, in bands of rows that end at the diagonal."""
 
     @classmethod
     def empty(cls) -> "WordVotes":
-        return cls(np.empty((0, WIDTH), dtype=np.float32), np.empty((0, 1), dtype=np.float32), ())
+        return cls(np.empty((0, WIDTH), dtype=np.float32), np.empty((1, len(QUESTIONS), 0), dtype=np.float32), ())
 
     def of(self, rows: Vector) -> Vector:
-        """For each word, the votes for each label: about 1 where the examples agree, and 0 where none speaks."""
+        """By label and question, the votes on each word: about 1 where the examples agree, and 0 where none speaks."""
         # In blocks: `@` would share a product of this size out among threads, and wait for a busy core.
         whole = len(self.voters) // _BLOCK * _BLOCK
         blocks = (self.voters[:whole].reshape(-1, _BLOCK, WIDTH) @ rows.T).reshape(whole, len(rows))
         products = np.concatenate([blocks, self.voters[whole:] @ rows.T]).T.copy()
-        votes: Vector = np.vecdot(_likeness(products)[:, None], self.weights.T)
+        votes: Vector = np.vecdot(self.weights[:, :, None], _likeness(products))
         return votes
 
-    def extended(self, rows: Vector, labels: Sequence[int], columns: int) -> "WordVotes":
+    def extended(self, rows: Vector, labels: Labels, size: int) -> "WordVotes":
+        """`size` is the number of labels, which may have grown."""
         old, new = len(self.voters), len(rows)
-        weights = np.zeros((old + new, columns), dtype=np.float32, order="F")
-        weights[:old, : self.weights.shape[1]] = self.weights
+        weights = np.zeros((size, len(QUESTIONS), old + new), dtype=np.float32)
+        weights[: len(self.weights), :, :old] = self.weights
         likeness = _likeness(rows @ self.voters.T)
         rest = _likeness(rows @ rows.T) + _RIDGE * np.eye(new, dtype=np.float32)
         band = np.eye(new, old + new, old, dtype=np.float32)
@@ -81,8 +88,8 @@ class WordVotes:
             band[:, : earlier.shape[1]] -= explained @ earlier
         corner = np.linalg.inv(np.linalg.cholesky(rest))
         band = (corner @ band).astype(np.float32, copy=False)
-        errors = np.eye(columns, dtype=np.float32)[labels] - likeness @ weights[:old]
-        weights += band.T @ (corner @ errors)
+        errors = np.eye(size, dtype=np.float32)[:, labels] - weights[:, :, :old] @ likeness.T
+        weights += errors @ corner.T @ band
         return WordVotes(np.concatenate([self.voters, rows]), weights, (*self.factor, band))
 
 
