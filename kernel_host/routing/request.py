@@ -13,13 +13,12 @@ class Request:
     sentence: Sentence
     encoder: Encoder
     moment: Moment
-    _features: Vector | None = field(default=None, init=False)
+    _features: dict[bool, Vector] = field(default_factory=dict, init=False)
 
     def term(self, at: int) -> Term:
         return self.encoder.term(self.sentence.masks[at] or self.sentence.words[at].lower)
 
-    @property
-    def features(self) -> Vector:
-        if self._features is None:
-            self._features = features(self.sentence, self.encoder)
-        return self._features
+    def features(self, *, in_context: bool) -> Vector:
+        if in_context not in self._features:
+            self._features[in_context] = features(self.sentence, self.encoder, in_context=in_context)
+        return self._features[in_context]

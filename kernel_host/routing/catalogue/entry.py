@@ -10,22 +10,33 @@ import numpy as np
 
 from kernel_host.routing.catalogue.alignment import Alignment
 from kernel_host.routing.catalogue.profile import Profile
-from kernel_host.routing.catalogue.slot import Slot
+from kernel_host.routing.catalogue.slot import TEXTS, Slot
 from kernel_host.routing.catalogue.usage import Usage
 from kernel_host.routing.judge.stops import stop_phrases
 from kernel_host.routing.language import Language
 from kernel_host.routing.limits import MAX_VOTERS
 from kernel_host.routing.parse.sentence import Sentence
-from kernel_host.routing.parse.words import UNTYPED
+from kernel_host.routing.parse.words import UNTYPED, Kind
 from kernel_host.routing.rank.encoder import Embedding, Encoder, Vector
 from kernel_host.routing.rank.neighbours import Neighbours
 from kernel_host.routing.rank.vote import terms_of
-from kernel_host.routing.read.word_votes import ENDS, QUESTIONS, STARTS, WITHIN, WORDING, Labels, WordVotes, features
+from kernel_host.routing.read.word_votes import (
+    ENDS,
+    QUESTIONS,
+    STARTS,
+    WIDTH,
+    WITHIN,
+    WORDING,
+    Labels,
+    WordVotes,
+    features,
+)
 
 _IN_VALUE = 0.3
 """What a word within a value counts for in the choice of tool, beside wording's 1."""
 _HALF_TRUST = 6
 """With this many examples, they count as much as the schema."""
+_MANY_EXAMPLES = 40
 _BATCH = 24
 _KNOWN_WORDS = 150
 _WELL_KNOWN = 0.85
@@ -63,6 +74,8 @@ class Entry:
         self.nouns = profile.nouns
         """What it acts on, in the words of its name or of its examples."""
         self.trust, self.novelty = 0.0, dict[str, float]()
+        self.reads_in_context = False
+        """Whether its votes are worth a pass: many examples have plain words in each of several slots."""
 
     def extended(self, samples: Sequence[Sample]) -> "Entry":
         entry = copy(self)
@@ -78,9 +91,14 @@ class Entry:
         }
         entry.nouns = self.profile.nouns | entry.usage.common()
         entry.trust, entry.novelty = entry.usage.examples / (entry.usage.examples + _HALF_TRUST), entry.usage.novelty()
+        entry.reads_in_context = entry.encoder.calibrated and _has_rival_slots(entry)
         for name in ("columns", "votes", "known_words"):
             vars(entry).pop(name, None)
-        if "votes" in vars(self) and len(self.votes.voters) < MAX_VOTERS:
+        if (
+            "votes" in vars(self)
+            and len(self.votes.voters) < MAX_VOTERS
+            and entry.reads_in_context == self.reads_in_context
+        ):
             entry.votes = entry._with_voters(self.votes, usable)
         return entry
 
@@ -137,7 +155,7 @@ class Entry:
         for sample in reversed(usable):
             if (room := room - len(sample.sentence.words)) > 0:
                 latest.append(sample)
-        return self._with_voters(WordVotes.empty(), latest[::-1])
+        return self._with_voters(WordVotes.empty(WIDTH + self.reads_in_context * self.encoder.dimensions), latest[::-1])
 
     @cached_property
     def known_words(self) -> Vector:
@@ -151,10 +169,17 @@ class Entry:
         columns = self.columns
         for start in range(0, len(samples) if columns else 0, _BATCH):
             batch = samples[start : start + _BATCH]
-            rows = np.concatenate([features(sample.sentence, self.encoder) for sample in batch])
+            rows = np.concatenate(
+                [features(sample.sentence, self.encoder, in_context=self.reads_in_context) for sample in batch]
+            )
             labels = np.concatenate([_labels(sample, columns) for sample in batch], axis=1)
             votes = _extended(votes, rows, labels, len(columns) + 1)
         return votes
+
+
+def _has_rival_slots(entry: Entry) -> bool:
+    uses = (use for name, use in entry.usage.slots.items() if name in entry.slots and entry.slots[name].type in TEXTS)
+    return entry.usage.examples >= _MANY_EXAMPLES and sum(Kind.WORD in use.kinds for use in uses) > 1
 
 
 def _labels(sample: Sample, columns: Mapping[str, int]) -> Labels:

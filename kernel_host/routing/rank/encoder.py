@@ -6,6 +6,7 @@ A quantized model's vector depends on its batch mates, so texts are never batche
 same vector, whatever else is in the index. A pass has one thread and no padding.
 """
 
+from collections.abc import Sequence
 from enum import IntEnum
 from functools import cache, lru_cache
 from math import log
@@ -92,12 +93,24 @@ class Encoder:
         return unit(np.array(weights, dtype=np.float32).dot(np.array(vectors)))
 
     def run(self, text: str) -> Vector:
-        tokens = [token for word in text.split(" ") for token in self._tokens(word)]
+        return unit(np.add.reduce(self._pass([token for word in text.split(" ") for token in self._tokens(word)])))
+
+    def in_context(self, words: Sequence[str]) -> Vector:
+        """A row for each word: how a pass sets it apart from the rest of its text. Zeros past `MAX_TOKENS`."""
+        pieces = [self._tokens(word) for word in words]
+        rows = self._pass([token for piece in pieces for token in piece])[len(self._opening) :][: MAX_TOKENS - 2]
+        owners = np.repeat(np.arange(len(words)), [len(piece) for piece in pieces])[: len(rows)]
+        sums = np.zeros((len(words), rows.shape[1]), dtype=np.float32)
+        np.add.at(sums, owners, rows[: len(owners)] - rows.mean(axis=0))
+        return sums
+
+    def _pass(self, tokens: list[int]) -> Vector:
         ids = np.array([[*self._opening, *tokens[: MAX_TOKENS - 2], *self._closing]], dtype=np.int64)
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids)}
         if self._takes_types:
             feed["token_type_ids"] = np.zeros_like(ids)
-        return unit(np.add.reduce(self._session.run(self._outputs, feed)[0][0]))
+        rows: Vector = self._session.run(self._outputs, feed)[0][0]
+        return rows
 
     def knows(self, word: str) -> bool:
         """Whether the vocabulary has the word whole."""
@@ -125,7 +138,7 @@ def unit(vector: Vector, length: float = 1.0) -> Vector:
 
 
 def unit_rows(rows: Vector) -> Vector:
-    rows /= np.sqrt(np.vecdot(rows, rows))[:, None]
+    rows /= np.sqrt(np.vecdot(rows, rows) + 1e-12)[:, None]
     return rows
 
 

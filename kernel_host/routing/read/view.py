@@ -47,7 +47,7 @@ class View:
         self.best_leads: list[float] = []
         self._familiarity: dict[int, float] = {}
         if voting and entry.slots and entry.usage.examples:
-            votes = entry.votes.of(request.features)
+            votes = entry.votes.of(request.features(in_context=entry.reads_in_context))
             odds = np.log(np.maximum(votes, 0) + _FAINT_VOTE)
             self.votes = votes[:, WITHIN].tolist()
             self.leads, self.starts, self.ends = ((odds - odds[WORDING]) / 2).swapaxes(0, 1).tolist()

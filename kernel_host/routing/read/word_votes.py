@@ -28,6 +28,8 @@ _MEANING, _SHAPE, _CAPITAL, _RARITY = 0.7, 0.6, 0.6, 0.45
 """What each counts for in the likeness of two words."""
 _NEXT, _FURTHER, _FADING = 0.38, 0.3, 0.65
 """What the next word on each side counts for; and all the words on that side, each less than the one before."""
+_CONTEXT = 0.45
+"""The share of the likeness that comes from a pass, where there is one."""
 _UNCOMMON = 0.7
 _SHARPNESS = 1.1
 _RIDGE = 0.02
@@ -37,8 +39,11 @@ Labels = NDArray[np.int64]
 """For each question, the label of each word."""
 
 
-def features(sentence: Sentence, encoder: Encoder) -> Vector:
-    """What makes two words alike: their meanings and looks, and in short those of the words on each side."""
+def features(sentence: Sentence, encoder: Encoder, *, in_context: bool = False) -> Vector:
+    """What makes two words alike: their meanings and looks, and in short those of the words on each side.
+
+    `in_context` adds what the encoder makes of each word in this very sentence, at the cost of a pass.
+    """
     words = np.array(
         [
             *[
@@ -50,7 +55,11 @@ def features(sentence: Sentence, encoder: Encoder) -> Vector:
     )
     size = len(words) - 1
     around = _surroundings(size).dot(words[:, _OWN:]).reshape(size, -1)
-    return unit_rows(np.concatenate([words[:size, :_OWN], around], axis=1))
+    rows = unit_rows(np.concatenate([words[:size, :_OWN], around], axis=1))
+    if not in_context:
+        return rows
+    context = unit_rows(encoder.in_context([word.lower for word in sentence.words]))
+    return np.concatenate([rows * (1 - _CONTEXT) ** 0.5, context * _CONTEXT**0.5], axis=1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,14 +71,14 @@ class WordVotes:
     """The inverse of the Cholesky factor of the voters' likenesses, in bands of rows that end at the diagonal."""
 
     @classmethod
-    def empty(cls) -> "WordVotes":
-        return cls(np.empty((0, WIDTH), dtype=np.float32), np.empty((1, len(QUESTIONS), 0), dtype=np.float32), ())
+    def empty(cls, width: int = WIDTH) -> "WordVotes":
+        return cls(np.empty((0, width), dtype=np.float32), np.empty((1, len(QUESTIONS), 0), dtype=np.float32), ())
 
     def of(self, rows: Vector) -> Vector:
         """By label and question, the votes on each word: about 1 where the examples agree, and 0 where none speaks."""
         # In blocks: `@` would share a product of this size out among threads, and wait for a busy core.
         whole = len(self.voters) // _BLOCK * _BLOCK
-        blocks = (self.voters[:whole].reshape(-1, _BLOCK, WIDTH) @ rows.T).reshape(whole, len(rows))
+        blocks = (self.voters[:whole].reshape(-1, _BLOCK, rows.shape[1]) @ rows.T).reshape(whole, len(rows))
         products = np.concatenate([blocks, self.voters[whole:] @ rows.T]).T.copy()
         votes: Vector = np.vecdot(self.weights[:, :, None], _likeness(products))
         return votes
