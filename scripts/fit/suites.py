@@ -13,7 +13,7 @@ from kernel_host.evaluation.suite import Json
 DATA = Path(__file__).with_name("data")
 FEW_EXAMPLES = 3
 OUTSIDE = {
-    "snips": (0.6, 1.6),
+    "snips": (0.6, 0.7),
     "clinc150": (0.3, 2.5),
     "toole": (0.06, 1.5),
     "sgd": (0.1, 1),
@@ -63,7 +63,7 @@ def sources(shared: Path) -> Iterator[Source]:
             yield Source(folder.name, folder.name.removesuffix(f"-{code}"), load_suite(folder), 1.5)
     for code in ("de", "fr"):
         yield Source(f"home-{code}", "home", replace(load_suite(shared / f"home-{code}"), exact=False), 0.6)
-    yield Source("snips-stream", "snips", load_suite(shared / "snips-stream"), 0.3, learns=True, caution=2.3)
+    yield Source("snips-stream", "snips", load_suite(shared / "snips-stream"), 0.3, learns=True, caution=1.2)
     for name, (weight, caution) in OUTSIDE.items():
         suite = replace(load_suite(shared / name), exact=False)
         yield Source(name, name.partition("-")[0], suite, weight, caution=caution)

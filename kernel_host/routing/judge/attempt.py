@@ -6,7 +6,7 @@ from itertools import pairwise
 from math import log, prod
 from typing import Any
 
-from kernel_host.routing.catalogue.slot import Type
+from kernel_host.routing.catalogue.slot import TEXTS, Type
 from kernel_host.routing.judge.evidence import Doubt
 from kernel_host.routing.judge.stops import Stop, Stopped, stop_phrases
 from kernel_host.routing.judge.value_evidence import value_doubts
@@ -20,8 +20,6 @@ from kernel_host.routing.read.search import read
 from kernel_host.routing.read.span import Span
 from kernel_host.routing.read.view import View
 from kernel_host.schema import problem
-
-_MANY_EXAMPLES = 150
 
 
 @dataclass(slots=True)
@@ -50,7 +48,7 @@ class Attempt:
 
 def attempt(view: View, candidates: list[Span] | None = None) -> Attempt:
     call = draft(view, read(view, candidates))
-    doubts = [_reading_doubt(call), *_mood_doubts(view), *value_doubts(call), *word_doubts(call)]
+    doubts = [_reading_doubt(call), *_mood_doubts(view), *_vote_doubts(call), *value_doubts(call), *word_doubts(call)]
     return Attempt(call, doubts, prod([1 - doubt.risk for doubt in doubts]))
 
 
@@ -59,11 +57,24 @@ def _reading_doubt(call: Draft) -> Doubt:
     evidence = {"bias": 1.0, "other_readings": log(max(1 - call.reading.share, 2e-4) / call.reading.share)}
     if not spans:
         evidence["no_values"] = 1.0
-    else:  # the more examples, the fewer other readings are even tried
-        evidence["many_examples"] = view.usage.examples / (view.usage.examples + _MANY_EXAMPLES)
     weakest = min(spans, key=lambda span: span.score, default=None)
     words = view.words[weakest.start : weakest.stop] if weakest else view.words
     return Doubt("call", as_typed(view.sentence.text, words), evidence)
+
+
+def _vote_doubts(call: Draft) -> Iterator[Doubt]:
+    """Among several slots for plain words, a new value may be for another, or end elsewhere."""
+    view = call.view
+    for span in call.reading.spans if view.entry.reads_in_context and not view.context else ():
+        if span.slot.type in TEXTS and "seen_value" not in span.clues:
+            target, start, stop = span.target, span.start, span.stop
+            evidence = {
+                "bias": 1.0,
+                "least_vote": min(*target.votes[start:stop], 1),
+                "weaker_edge": min(target.starts[start], target.ends[stop - 1]),
+                "length": log(stop - start),
+            }
+            yield Doubt("votes", as_typed(view.sentence.text, view.words[start:stop]), evidence)
 
 
 def _mood_doubts(view: View) -> Iterator[Doubt]:

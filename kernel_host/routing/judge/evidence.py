@@ -21,7 +21,7 @@ class Doubt:
     """One thing that could make a call wrong: the tool, the reading, the mood, a value, or a word left over."""
 
     part: str
-    """`tool`, `call`, `mood`, `value` or `word`: which of the fitted weights apply."""
+    """Which of the fitted weights apply, such as `tool` or `value`."""
     about: str
     """The words in question."""
     evidence: dict[str, float]
@@ -42,7 +42,9 @@ _MEANINGS = {
     "tool": (Cause.NO_TOOL, "No tool fits the request well enough."),
     "no_lead": (Cause.TWO_TOOLS, "{tool} and {other} both fit; say more exactly what to do."),
     "counterexample": (Cause.COUNTEREXAMPLE, "The request is like “{word}”, which {tool} does not serve."),
-    "call": (Cause.AMBIGUOUS, "It is not clear which argument “{word}” is, or where it ends; quote it."),
+    **dict.fromkeys(
+        ("call", "votes"), (Cause.AMBIGUOUS, "It is not clear which argument “{word}” is, or where it ends; quote it.")
+    ),
     "mood": (Cause.NO_PRECEDENT, "The text states something, and may be no request for {tool}."),
     "not_an_order": (Cause.NO_PRECEDENT, "The request asks or states something, and {tool} would change it."),
     "value": (Cause.NO_PRECEDENT, "{tool} has no example of a value like “{word}” in that place; quote it."),
