@@ -149,7 +149,7 @@ class Pipeline:
         decision.cause, reason = gravest.explained()
         other = next((name for name, _ in decision.candidates if name not in names), "")
         decision.reason = reason.format(word=gravest.about, tool=names[0], other=other)
-        decision.stopped_by = gravest.about if gravest.part in ("word", "value") else None
+        decision.stopped_by = gravest.about if gravest.part in ("word", "topic", "value") else None
         return decision
 
     def called(self, decision: Decision, call: Call, names: list[str]) -> Decision:

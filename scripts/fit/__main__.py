@@ -22,7 +22,7 @@ from scripts.fit.suites import Source, sources
 
 START: Weights = json.loads(Path(__file__).with_name("start.json").read_bytes())
 """Rough weights from the meaning of each piece of evidence. The fit is pulled towards them."""
-JUDGE = {part: START[part] for part in ("tool", "call", "mood", "votes", "value", "word", "follow_up")}
+JUDGE = {part: start for part, start in START.items() if part not in ("vote", "confidence", "reading")}
 BANDS = (0.0, 0.5, 0.7, 0.8, 0.88, 0.95, 0.99, 1.0)
 Seen = Sequence[tuple[Source, Observed]]
 

@@ -76,7 +76,7 @@ def _cases_in(folder: Path, tools: list[Json]) -> Suite:
 
 def _variants(name: str, family: str, taught: Suite, *, examples_as_cases: bool = True) -> Iterator[Source]:
     """A suite with all, a few and none of its examples. The examples that are left out serve as more cases."""
-    yield Source(f"{name}-taught", family, taught, 2.5, caution=0.45)
+    yield Source(f"{name}-taught", family, taught, 2.5, caution=0.55)
     yield Source(name, family, _with_examples(taught, 0), 1.5, caution=1.3)
     yield Source(f"{name}-few", family, _with_examples(taught, FEW_EXAMPLES), 0.4)
     if examples_as_cases:

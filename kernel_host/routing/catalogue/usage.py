@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from functools import reduce
 from math import log
 from operator import countOf, or_
-from string import punctuation
 from typing import Any, TypeVar
 
 from kernel_host.routing.catalogue.alignment import Alignment, Spelling
@@ -59,8 +58,6 @@ class SlotUsage:
     """How many of its values were whole sentences."""
     unspelled: Counter[str] = field(default_factory=Counter)
     """The values, as JSON, that no word spelled."""
-    altered: set[str] = field(default_factory=set)
-    """The keys after which a word became a value with a mark added, as "id menu" gives `#menu`."""
     implied: dict[frozenset[str], str] = field(default_factory=dict)
     """For the wording of each example that may lend such a value, that value."""
     triggers: dict[str, dict[str, int]] = field(default_factory=dict)
@@ -144,10 +141,6 @@ class Usage:
         for name, value in alignment.unspelled.items():
             use = self.slots.setdefault(name, SlotUsage())
             use.unspelled[canonical(value)] += 1
-            core = value.strip(punctuation) if isinstance(value, str) else None
-            use.altered.update(
-                before(sentence, at) for at, word in enumerate(sentence.words) if word.text == core != value
-            )
 
     def add(self, alignment: Alignment, sentence: Sentence, slots: Mapping[str, Slot]) -> None:
         covered = alignment.covered()

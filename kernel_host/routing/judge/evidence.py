@@ -54,7 +54,9 @@ _MEANINGS = {
         "The word before “{word}” gives it a meaning that {tool} has no argument for.",
     ),
     "goes_on": (Cause.SEVERAL, "“{word}” may hold a further request; quote it if it is all one text."),
-    "word": (Cause.UNKNOWN_WORD, "“{word}” is neither a value nor known wording for {tool}."),
+    **dict.fromkeys(
+        ("word", "topic"), (Cause.UNKNOWN_WORD, "“{word}” is neither a value nor known wording for {tool}.")
+    ),
     "unused_value": (Cause.UNUSED_VALUE, "“{word}” fits no argument of {tool}."),
     "other_action": (Cause.UNKNOWN_WORD, "“{word}” asks for something that {tool} does not do."),
     "points_at_argument": (Cause.UNKNOWN_WORD, "“{word}” points at an argument of {tool}, but gives it no value."),

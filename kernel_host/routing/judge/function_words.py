@@ -25,7 +25,7 @@ def person(left: Leftover) -> float:
     if is_addressee or left.at < min(view.sentence.heads, default=0):
         return 0.0
     empty = (*left.unfilled, *(view.entry.slots[name] for name in left.call.missing))
-    narrows = 0.6 * bool(left.unfilled and view.profile.reads and _narrows(left))
+    narrows = 0.6 * (view.profile.reads and bool(view.entry.slots) and _narrows(left))
     if any("person" in slot.roles for slot in empty):
         return max(left.rarity, narrows)
     if narrows:

@@ -13,7 +13,7 @@ from kernel_host.routing.parse.words import NOT, PLAIN, Kind
 from kernel_host.routing.read.draft import looking
 from kernel_host.routing.read.implied import words_of_names
 from kernel_host.routing.read.span import Span
-from kernel_host.routing.read.surroundings import before, cue_at, relation
+from kernel_host.routing.read.surroundings import cue_at, relation
 from kernel_host.routing.read.values import Form, form_key
 from kernel_host.routing.read.view import View
 
@@ -170,8 +170,6 @@ def _drops_region(view: View, span: Span) -> bool:
 def _is_odd(view: View, span: Span) -> bool:
     """The examples never pass such a word on as it is: they turn "Apple" into `AAPL`, or all have a prefix."""
     use, first, kind = span.target.use, view.words[span.start], view.words[span.start].kind
-    if kind in PLAIN and "seen_value" not in span.clues and before(view.sentence, span.start) in use.altered:
-        return True
     has_symbols = use.stated >= _ENOUGH_EXAMPLES and (form_key(first), Form.UPPER) in use.forms
     is_symbol = has_symbols and use.form(span.slot, first) is Form.UPPER and first.kind is not Kind.UPPER
     if is_symbol and len(first.text) > max(map(len, use.values), default=0):
@@ -236,7 +234,7 @@ def _is_described(view: View, span: Span) -> bool:
 
 def _is_object(view: View, span: Span) -> bool:
     """In "cancel the second line of order 7", what follows the verb is no `reason`."""
-    is_bare = not view.words[span.start].quoted and span.clues.keys().isdisjoint(("seen_before", "label_after"))
+    is_bare = span.clues.keys().isdisjoint(("seen_before", "label_after"))
     is_aside = (
         span.target.is_prose and not span.slot.required and not view.profile.reads and span.stop < len(view.words)
     )

@@ -9,7 +9,7 @@ from kernel_host.routing.catalogue.slot import TEXTS, Type
 from kernel_host.routing.catalogue.usage import look
 from kernel_host.routing.judge.evidence import Doubt, Piece, gathered
 from kernel_host.routing.judge.guesses import is_guess
-from kernel_host.routing.parse.words import NOT, PLAIN, Kind, Word, as_typed
+from kernel_host.routing.parse.words import PLAIN, Kind, Word, as_typed
 from kernel_host.routing.read.draft import Draft
 from kernel_host.routing.read.span import Span
 from kernel_host.routing.read.surroundings import cue_at, relation
@@ -82,9 +82,7 @@ def _pieces(span: Span, words: list[Word]) -> list[Piece[Value]]:
         is_dictated = span.target.is_prose and not span.clues.keys().isdisjoint(("introduced", "label_before"))
         is_one_name = is_expected and all(word.kind is not Kind.WORD for word in words[1:])
         pieces += (
-            [goes_on]
-            if is_dictated or is_one_name
-            else [goes_on, free_words, loose_prose, sole_object, holds_wording, other_thing]
+            [goes_on] if is_dictated or is_one_name else [goes_on, free_words, loose_prose, sole_object, other_thing]
         )
     return pieces
 
@@ -189,20 +187,6 @@ def sole_object(value: Value) -> float:
     view, span = value.view, value.span
     others = view.words[: span.start] + view.words[span.stop :]
     return len(value.words) == 1 and span.start > 0 and all(word.key in view.profile.name for word in others)
-
-
-def holds_wording(value: Value) -> float:
-    """Within it stand words that are more often part of a request, as in "parking sorted by date"."""
-    view, inner = value.view, value.span.target.use.inner
-
-    def is_wording(at: int) -> bool:
-        word = view.words[at]
-        is_common = view.roles[at] in ("own", "value", "glue") or word.key[0] == NOT or "constraint" in word.classes
-        return is_common and word.kind is not Kind.NAME and word.key not in inner and "article" not in word.classes
-
-    return min(
-        sum(is_wording(at) for start, stop, _ in value.span.items if stop > start + 1 for at in range(start, stop)), 2
-    )
 
 
 def other_thing(value: Value) -> float:

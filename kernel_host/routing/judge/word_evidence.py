@@ -7,6 +7,7 @@ from math import log
 from kernel_host.routing.catalogue.slot import Slot, Type
 from kernel_host.routing.catalogue.usage import UNSEEN
 from kernel_host.routing.judge import function_words
+from kernel_host.routing.judge.constants import WEIGHTS
 from kernel_host.routing.judge.evidence import Doubt, Piece, gathered
 from kernel_host.routing.judge.leftover import Leftover
 from kernel_host.routing.language import Language
@@ -36,6 +37,8 @@ def word_doubts(call: Draft) -> Iterator[Doubt]:
             if evidence:
                 evidence["bias"] = 1.0
                 yield Doubt("word", word.text, evidence)
+            if "unknown" in evidence and view.entry.slots:  # apart from being an argument, it may change the subject
+                yield Doubt("topic", word.text, {name: evidence[name] for name in WEIGHTS["topic"] if name in evidence})
 
 
 def _pieces(call: Draft, at: int, word: Word, *, is_open: bool) -> tuple[Piece[Leftover], ...]:
@@ -154,17 +157,19 @@ def other_action(left: Leftover) -> float:
     view, word, profile = left.view, left.word, left.view.profile
     if view.roles[left.at] == "unknown" and not profile.name.isdisjoint(_undone(view.language, word.lower)):
         return 1.0
+    is_listed = word.lower in view.language.verbs or word.lower in view.entry.rejected_heads
     follows_program = (
-        left.at == 1 and view.words[0].key in profile.topic and word.lower in view.language.verbs
-    )  # "git push"
+        left.at == 1 and view.roles[0] == "own" and view.words[0].key not in profile.verbs and is_listed
+    )  # as a subcommand does
     if not (left.at in view.sentence.heads or follows_program) or word.lower in view.usage.heads or not _is_verb(left):
         return 0.0
-    if word.key in profile.verbs or word.key in profile.name:
+    names_state = profile.reads and not {f"{word.lower}d", f"{word.lower}ed"}.isdisjoint(profile.tool.words)
+    if word.key in profile.verbs | profile.name and not names_state:  # "lock it" is no order for `get_locked_door`
         return 0.0
     if "light" in word.classes:
         return 0.25 * (view.roles[left.at] == "unknown")
     is_noun = left.following is not None and "preposition" in left.following.classes  # "text of tab 5"
-    return float(not is_noun) if profile.reads else 0.4
+    return float(not is_noun) if profile.reads or follows_program else 0.4
 
 
 def _is_verb(left: Leftover) -> bool:

@@ -79,7 +79,7 @@ def _add_relation(view: View, target: Target, start: int, said: str, clues: Clue
         said = said if said in slot.relations else _ENDS[said]
     if fits := said and (1 if said in target.use.relations and said != "place" else agreement(said, slot)):
         clues["relation_fits" if fits > 0 else "relation_clashes"] = 1.0
-    elif "without" in slot.relations and slot.type is not Type.BOOLEAN and not target.use.stated:
+    elif "without" in slot.relations and slot.type is not Type.BOOLEAN and "seen_before" not in clues:
         clues["relation_clashes"] = 1.0
     elif (
         slot.type in (Type.ZONE, Type.CHOICE) and slot.relations & {"from", "to"} and _follows_amount(view, start, said)
