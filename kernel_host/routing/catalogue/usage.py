@@ -5,8 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import reduce
-from math import log
-from operator import countOf, or_
+from operator import or_
 from typing import Any, TypeVar
 
 from kernel_host.routing.catalogue.alignment import Alignment, Spelling
@@ -39,8 +38,6 @@ class SlotUsage:
     after: Counter[str] = field(default_factory=Counter)
     relations: Counter[str] = field(default_factory=Counter)
     values: Counter[str] = field(default_factory=Counter)
-    closedness: float = 0.0
-    """How surprising a new value would be, in log-odds: 0 if none of them has come twice."""
     spellings: dict[str, str] = field(default_factory=dict)
     """The names that an example spells otherwise than its text does, such as `Kitchen`, by their lower case."""
     outlines: Counter[str] = field(default_factory=Counter)
@@ -193,7 +190,6 @@ class Usage:
         for name in {slot.name, *(other.name for other in slots.values() if other.pool == slot.pool)}:
             pooled = self.slots.setdefault(name, SlotUsage())
             pooled.values[" ".join(said)] += 1
-            pooled.closedness = log((pooled.values.total() + 1) / (countOf(pooled.values.values(), 1) + 1))
             pooled.outlines.update(outline(word.text) for word in words[:1] if word.kind is Kind.CODE)
             pooled.looks[look(words[0])] += 1
             pooled.kinds.update({word.kind for word in words})
@@ -249,5 +245,5 @@ def _is_constant(slot: Slot, value: Any, text: str) -> bool:
 
 def _copied(counts: _T) -> _T:
     parts: list[Any] = [getattr(counts, name) for name in counts.__slots__]
-    copies: list[Any] = [part if isinstance(part, int | float) else part.copy() for part in parts]
+    copies: list[Any] = [part if isinstance(part, int) else part.copy() for part in parts]
     return type(counts)(*copies)

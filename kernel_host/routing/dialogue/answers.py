@@ -11,7 +11,7 @@ from kernel_host.routing.catalogue.usage import UNSEEN, outline
 from kernel_host.routing.decision import Action, Call, Decision
 from kernel_host.routing.dialogue.edits import edited
 from kernel_host.routing.dialogue.small_talk import plain
-from kernel_host.routing.dialogue.wording import Decide, listed_classes, says_what_to_do, stands_alone
+from kernel_host.routing.dialogue.wording import Decide, listed_classes, stands_alone
 from kernel_host.routing.judge.attempt import attempt
 from kernel_host.routing.parse.sentence import Mood, Sentence
 from kernel_host.routing.parse.words import NOT, Kind, Word
@@ -40,8 +40,7 @@ def answered(pipeline: Pipeline, asked: Decision, text: str, decide_alone: Decid
     is_ruled_out = alone.decision.stop == "too_long" or (not takes_yes and _hesitates(sentence))
     values = flattened(asked.arguments, entry.slots)
     corrects = _corrects(sentence.words, values)
-    is_fragment = corrects and alone.tried is not None and not _has_order(alone.tried.call.view)
-    if slot is None or is_ruled_out or (_is_other_request(alone, tool, entry) and not is_fragment):
+    if slot is None or is_ruled_out or (_is_other_request(alone, tool, entry) and not corrects):
         return None
     is_text = slot.type is Type.PHRASE or entry.usage.slots.get(slot.name, UNSEEN).is_prose(slot)
     if is_text and corrects:  # "sorry, ticket 9" is no text for the comment
@@ -55,11 +54,6 @@ def answered(pipeline: Pipeline, asked: Decision, text: str, decide_alone: Decid
     outcome = Outcome(pipeline.judge(base, tried, tried.doubts, [tool]), alone.request, tried, tried.doubts)
     outcome.decision.exact = asked.exact
     return outcome if outcome.is_local else None
-
-
-def _has_order(view: View) -> bool:
-    """Whether it says what to do, and does not only name a thing."""
-    return any(says_what_to_do(view, at) and view.words[at].key not in view.profile.nouns for at in view.sentence.heads)
 
 
 def _hesitates(sentence: Sentence) -> bool:

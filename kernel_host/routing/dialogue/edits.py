@@ -110,12 +110,10 @@ def _is_own_request(edit: Edit) -> bool:
 
 
 def other_tool(edit: Edit) -> float:
-    """It asks to see something after a write, has another subject, or has a word that only another tool knows."""
+    """It asks to see something after a write, or has a word that only another tool knows."""
     view, rival = edit.view, edit.alone.tried and edit.alone.tried.call.view
     heads = [at for at in view.sentence.heads if at not in edit.call.covered and view.roles[at] == "unknown"]
     if not view.profile.reads and any("asking" in view.words[at].classes for at in heads):
-        return 1.0
-    if any(_is_other_subject(edit, span) for span in edit.call.reading.spans):
         return 1.0
     if not rival or rival.entry is view.entry or len(rival.words) != len(view.words):
         return 0.0
@@ -124,15 +122,6 @@ def other_tool(edit: Edit) -> float:
         for word, ours, theirs in zip(view.words, view.roles, rival.roles, strict=True)
         if ours not in ("own", "glue") and "asking" not in word.classes and word.key not in view.profile.labels
     )
-
-
-def _is_other_subject(edit: Edit, span: Span) -> bool:
-    """After "time in Lima", the words "and hotels in Oslo" ask for hotels."""
-    view, at = edit.view, span.start - 2
-    is_whole = span.slot.required and not missing(view.entry.slots, edit.call.values)
-    if not is_whole or at < 0 or at in edit.call.covered or "preposition" not in view.words[at + 1].classes:
-        return False
-    return view.roles[at] == "unknown" and not view.words[at].classes
 
 
 def remark(edit: Edit) -> float:

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from kernel_host.routing.dialogue.edits import doubted, edited
+from kernel_host.routing.dialogue.edits import edited
 from kernel_host.routing.dialogue.history import PastCall, last_turn
-from kernel_host.routing.dialogue.new_requests import drops_pronoun, is_comment, is_new_request, loses_meaning
+from kernel_host.routing.dialogue.new_requests import is_new_request, loses_meaning
 from kernel_host.routing.dialogue.pronouns import without_pronoun
 from kernel_host.routing.dialogue.results import sums, with_result
 from kernel_host.routing.dialogue.twin_names import named_servers
@@ -22,7 +22,6 @@ from kernel_host.routing.dialogue.wording import (
     marks_of,
     stands_alone,
 )
-from kernel_host.routing.judge.evidence import Doubt
 from kernel_host.routing.judge.stops import Stop, Stopped
 from kernel_host.routing.parse.words import NOT, Word
 from kernel_host.routing.pipeline import Outcome, Pipeline
@@ -38,8 +37,6 @@ def followed(pipeline: Pipeline, alone: Outcome, earlier: Sequence[PastCall], de
         return _leaning(found)
     if (sentence.opening.is_operator and (text or sums(last))) or loses_meaning(alone, last):
         return _unclear(pipeline, alone)
-    if is_comment(alone):
-        return doubted(pipeline, alone, Doubt("follow_up", sentence.text, {"bias": 1.0, "remark": 2.0}))
     if is_new_request(alone, last):
         # "Screenshot it" is whole as it is, and yet the pronoun may give it one more argument.
         others = without_pronoun(pipeline, sentence, turn, decide_alone) if alone.decision.leans_on_history else ()
@@ -80,7 +77,7 @@ def _going_on(pipeline: Pipeline, alone: Outcome, edit: Outcome, last: PastCall)
 def _by_itself(pipeline: Pipeline, alone: Outcome) -> Outcome:
     if not (alone.is_local or _is_marked(alone)):
         return alone
-    is_whole = not drops_pronoun(alone) if alone.is_complete else not _is_marked(alone)
+    is_whole = alone.is_complete or not _is_marked(alone)
     return alone if is_whole and stands_alone(alone) else _unclear(pipeline, alone)
 
 

@@ -8,7 +8,6 @@ from kernel_host.routing.dialogue.wording import (
     LEANING,
     is_one,
     marks_of,
-    opens_as_request,
     points,
     stands_alone,
 )
@@ -34,32 +33,11 @@ def is_new_request(alone: Outcome, last: PastCall) -> bool:
         return lacks_thing and alone.is_local and "one" in classes and not marks_of(view.sentence)
     if not alone.decision.leans_on_history and view.has_verb and view.has_noun:
         return alone.is_complete or not marks_of(alone.request.sentence)
-    if not (alone.is_complete and stands_alone(alone)) or drops_pronoun(alone):
+    if not (alone.is_complete and stands_alone(alone)):
         return False
     # After "close repair 4", the words "and repair 9" do not ask to show it.
     names_its_tool = view.has_verb and not view.profile.nouns.isdisjoint(view.sentence.keys)
     return names_its_tool or view.entry is last.entry or not alone.decision.leans_on_history
-
-
-def drops_pronoun(alone: Outcome) -> bool:
-    """Whether the call leaves out the object of "undo that" or "email it to Ines", and no example does so."""
-    if alone.tried is None or not alone.decision.leans_on_history or alone.tried.call.has_precedent:
-        return False
-    call, sentence = alone.tried.call, alone.request.sentence
-    # After a value, the pronoun may stand for that: "order 5 is done, close it".
-    first_value = min(call.covered, default=len(sentence.words))
-    objects = [at + 1 for at in sentence.heads if at + 1 < first_value]
-    usual = call.view.usage.wording if call.reading.spans or call.view.has_noun else ()
-    return any(points(sentence, at) and sentence.words[at].key not in usual for at in objects)
-
-
-def is_comment(alone: Outcome) -> bool:
-    """After a result, "so many files" and "brr, so cold" have a tool's words, but do not open as a request does."""
-    if not (alone.tried and alone.is_complete) or alone.tried.call.has_precedent:
-        return False
-    call, view = alone.tried.call, alone.tried.call.view
-    has_value = any(view.words[at].kind is not Kind.WORD or [at] not in view.sentence.clauses for at in call.covered)
-    return not (has_value or opens_as_request(view))
 
 
 def loses_meaning(alone: Outcome, last: PastCall) -> bool:

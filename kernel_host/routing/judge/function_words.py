@@ -110,25 +110,13 @@ def joins_requests(left: Leftover) -> float:
     if view.context or rest is None or left.word.key == ",":
         return 0.0
     is_argument = rest in call.covered or (view.words[rest].key in view.profile.labels and rest + 1 in call.covered)
-    if (
-        is_argument
-        and not _pairs_two(left)
-        and all(word.classes.isdisjoint(("sequence", "pronoun")) for word in view.words[left.at : rest])
-    ):
+    if is_argument and all(word.classes.isdisjoint(("sequence", "pronoun")) for word in view.words[left.at : rest]):
         return left.rarity / 4
     is_command = not _COMMANDS.isdisjoint(view.words[rest].classes) and set(view.roles[: left.at]) != {"glue"}
     if is_command or "sequence" in left.word.classes:
         return 1.0
     is_new_clause = rest == left.at + 1 and rest not in call.covered and view.roles[rest:].count("unknown") > 1
     return 0.5 if is_new_clause else float(left.rarity**0.5 / 2)
-
-
-def _pairs_two(left: Leftover) -> bool:
-    """As in "of Lego and of Mattel" and "now and on Monday", which give one argument twice."""
-    words = left.view.words
-    cues = [words[span.start - 1].key for span in left.call.reading.spans if span.start]
-    is_repeated = "preposition" in words[left.at + 1].classes and cues.count(words[left.at + 1].key) > 1
-    return is_repeated or words[left.at - 1].classes >= {"filler", "resuming"}
 
 
 _BY_CLASS = (

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from unicodedata import east_asian_width
 
 from kernel_host.routing.catalogue.slot import TEXTS, Type
 from kernel_host.routing.language import meaning_keys, schema_keys
@@ -58,8 +57,8 @@ def _counts_things(view: View, span: Span) -> bool:
     following = view.words[span.stop]
     if following.key in view.profile.verbs | slot.described or "seen_after" in span.clues:
         return False
-    is_plural = following.lower.endswith("s")
-    return is_plural if "id" in slot.roles or slot.type is not Type.NUMBER else "label_after" not in span.clues
+    is_plural = following.lower.endswith("s") and following.key != following.lower
+    return is_plural and ("id" in slot.roles or slot.type is not Type.NUMBER or "label_after" not in span.clues)
 
 
 def _is_no_count(view: View, span: Span) -> bool:
@@ -107,12 +106,6 @@ def _is_position(view: View, span: Span) -> bool:
         and len(span.slot.words) > 1
         and not (is_measure or is_rate)
     )
-
-
-def _is_unspaced(view: View, span: Span) -> bool:
-    """In a script without spaces, a whole sentence looks like one word."""
-    word = view.words[span.start]
-    return len(view.words) == 1 and not view.context and any(east_asian_width(letter) == "W" for letter in word.text)
 
 
 def _holds_items(view: View, span: Span) -> bool:
@@ -248,13 +241,6 @@ def _holds_negation(view: View, span: Span) -> bool:
     return not is_dictated and NOT not in use.inner and any(word.key == NOT and word.text.islower() for word in words)
 
 
-def _is_outcry(view: View, span: Span) -> bool:
-    """A plain word that opens a text and has a comma after it, as in "brr, so cold"."""
-    first, clauses = view.words[span.start], view.sentence.clauses
-    is_alone = len(clauses) > 1 and clauses[0] == [*range(span.start, span.stop)] == [0]
-    return is_alone and first.kind is Kind.WORD and first.text.islower() and "seen_value" not in span.clues
-
-
 def _has_rival(view: View, span: Span) -> bool:
     """In "press left on the pad", another word is part of a value that the examples have, such as `PAD_LEFT`."""
     use = span.target.use
@@ -279,8 +265,8 @@ def _is_no_person(view: View, span: Span) -> bool:
 _Ways = tuple[Callable[[View, Span], bool], ...]
 _OF_NUMBERS: _Ways = (_counts_things, _is_no_count, _is_year, _is_odd, _is_article, _is_step, _is_position)
 _OF_TEXTS: _Ways = (
-    *(_is_moment, _lacks_region, _drops_region, _is_odd, _is_unspaced, _holds_items),
-    *(_is_described, _is_object, _holds_negation, _is_outcry, _is_no_person, _has_rival, _is_switch),
+    *(_is_moment, _lacks_region, _drops_region, _is_odd, _holds_items),
+    *(_is_described, _is_object, _holds_negation, _is_no_person, _has_rival, _is_switch),
 )
 _OF_DATES: _Ways = (_has_just_passed, _may_be_one_day, _has_two_tenses)
 _OF_OTHERS: _Ways = (_is_verb, _stops_another_thing)

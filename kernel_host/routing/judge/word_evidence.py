@@ -219,7 +219,7 @@ def like_known_word(left: Leftover) -> float:
 
 def rare_word(left: Leftover) -> float:
     """Rare words are names and constraints more often than everyday ones are."""
-    return left.view.request.term(left.at).weight - 2
+    return (left.view.request.term(left.at).weight - 2) * (left.sort != "constraint")
 
 
 def long_request(left: Leftover) -> float:

@@ -22,7 +22,7 @@ _SHORT_YEAR = r"(?P<day>\d\d?)(?:/|\.(?=\d\d\.))(?P<month>\d\d?)[/.](?P<year>[2-
 """Only where the day comes first. With dots the month needs two digits, or it would be a version such as 1.2.27."""
 _NIGHT = 24
 """Among `halves`, it marks the words for a time that runs past midnight."""
-_CLOCK = "{hour}:{minute}(?::(?P<second>\\d\\d))?"
+_CLOCK = "{hour}:{minute}(?::{second})?"
 _GROUP = re.compile(r"\(\?P<\w+>")
 _DAYS_IN = {"day": 1, "week": 7}
 _MONTHS_IN = {"month": 1, "year": 12}
@@ -97,6 +97,7 @@ class Calendar:
             "year": r"(?P<year>(?:19|20)\d\d)",
             "hour": r"(?P<hour>\d\d?)",
             "minute": r"(?P<minute>\d\d)",
+            "second": r"(?P<second>\d\d)",
             "count": rf"(?P<count>\d{{1,3}}|{'|'.join(ones)})",
         }
         named = {"month": self._months, "weekday": self._weekdays, "unit": units, "near": data["near"]}

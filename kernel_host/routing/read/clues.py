@@ -209,8 +209,6 @@ def _add_free(view: View, target: Target, start: int, stop: int, clues: Clues) -
     is_code = words[0].kind is Kind.CODE
     is_number = len(words) == 1 and words[0].kind is Kind.NUMBER  # having seen that very one says nothing
     said = " ".join([word.lower for word in words])
-    if said not in use.values:
-        clues["new_value"] = use.closedness * view.entry.trust
     if len(words) == 1 and (often := view.usage.wording.get(words[0].key)):
         clues["seen_as_wording"] = log1p(often)
     if (

@@ -21,8 +21,7 @@ NEGLIGIBLE = 7.0
 
 _UNFADING = frozenset(
     {"votes", "start_votes", "end_votes", "seen_value", "seen_before", "seen_after", "new_company", "expected"}
-    | {"cuts_name", "optional", "further_words", "rare_word", "mixed_looks"}
-    | {"new_value", "seen_as_wording"}
+    | {"cuts_name", "optional", "further_words", "rare_word", "mixed_looks", "seen_as_wording"}
 )
 _NAMING = frozenset({"label_before", "label_after", "relation_fits", "introduced", "seen_value"})
 _FADED_AT = 30
