@@ -16,7 +16,7 @@ Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]
 """It also gives its slope."""
 PULL = 0.6
 _LEAST = {"other_action": 4.5, "unused_value": 2, "constraint": 2.2, "sole_subject": 1.5, "pronoun": 1, "plain_word": 2}
-_LEAST |= {"strange_cue": 4, "other_thing": 5, "goes_on": 7, "guess": 7, "new_look": 5.5, "unbounded": 4}
+_LEAST |= {"strange_cue": 5, "other_thing": 5, "goes_on": 7, "guess": 7, "new_look": 5.5, "unbounded": 4}
 BOUNDS: dict[str, tuple[float | None, float | None]] = {name: (least, None) for name, least in _LEAST.items()}
 BOUNDS |= {"out_of_order": (None, -4), "sole_object": (None, -2.5)}
 """The least that some evidence weighs. The suites hold few of the requests that it guards against."""

@@ -38,3 +38,8 @@ def test_a_time_with_seconds_keeps_its_half_of_the_day():
     examples = [("set an alarm for 7 am", {"when": "7 am"}), ("alarm at 6:15 pm", {"when": "6:15 pm"})]
     alarms = only("set_alarm", "Set an alarm", {"when": TEXT}, examples, reads=False)
     assert made(alarms.decide("set an alarm for 9:04:38 pm")) == ("set_alarm", {"when": "9:04:38 pm"})
+
+
+def test_a_date_takes_the_format_that_the_tool_s_description_gives():
+    dates = only("set_date", "Sets the date (YYYY-MM-DD) of the post", {"date": TEXT}, reads=False)
+    assert dates.decide("set the date to today").best.arguments == {"date": "2027-03-10"}

@@ -43,6 +43,45 @@ def test_an_earlier_part_takes_the_place_that_ends_the_request():
     assert calls == [("get_time", {"timezone": "Europe/Oslo"}), ("get_forecast", {"city": "Oslo"})]
 
 
+def test_a_wording_with_words_for_two_members_sends_neither():
+    examples = [("order a hot brew", {"drink": "coffee"}), ("a small cuppa", {"drink": "tea"})]
+    drink = {"drink": {"enum": ["coffee", "tea"]}}
+    tools = router([tool("order_drink", "Order a drink", drink, drink, reads=False, examples=examples)])
+    assert made(tools.decide("order a small cuppa")) == ("order_drink", {"drink": "tea"})
+    assert made(tools.decide("a hot cuppa")) is None
+
+
+def test_the_number_of_one_thing_is_not_taken_for_another_s():
+    def numbered(verb, noun, **more):
+        examples = [(f"{verb} {noun} {number}", {"id": number}) for number in (4, 71, 302)]
+        return tool(f"{verb}_{noun}", f"{verb} a {noun}", {"id": INTEGER}, ["id"], examples=examples, **more)
+
+    tools = router([numbered("show", "page"), numbered("delete", "alarm", reads=False), numbered("show", "alarm")])
+    assert made(tools.decide("delete it", [turn("show page 9", "show_page", id=9)])) is None
+    assert made(tools.decide("delete it", [turn("show alarm 9", "show_alarm", id=9)])) == ("delete_alarm", {"id": 9})
+
+
+def test_a_number_in_a_follow_up_is_no_optional_id_without_a_cue():
+    examples = [("connect to lab:21", {"address": "lab:21"}), ("connect to db:9", {"address": "db:9"})]
+    examples += [("connect session 7 to lab:4", {"address": "lab:4", "session_id": "7"})]
+    tools = router([tool("connect", "Connect", {"address": TEXT, "session_id": TEXT}, ["address"], examples=examples)])
+    assert made(tools.decide("no, it's 23", [turn("connect to lab:22", "connect", address="lab:22")])) is None
+
+
+def test_a_second_call_does_not_drop_the_branch_of_the_first():
+    def about(noun):
+        examples = [(f"the {noun} of {name}", {"repo": name}) for name in ("acme-site", "big-app", "my-lib")]
+        examples += [(f"{noun} of acme-site on branch v1", {"repo": "acme-site", "branch": "v1"})]
+        return tool(f"get_{noun}", f"Get the {noun}", {"repo": TEXT, "branch": TEXT}, ["repo"], examples=examples)
+
+    tools = router([about("summary"), about("tree")])
+    plain, on_branch = (
+        turn("summary of x-ray", "get_summary", repo="x-ray", **more) for more in ({}, {"branch": "v2"})
+    )
+    assert made(tools.decide("and the tree", [plain])) == ("get_tree", {"repo": "x-ray"})
+    assert made(tools.decide("and the tree", [on_branch])) is None
+
+
 def files():
     path, lines = {"path": TEXT}, {"head": INTEGER}
     sizes = [(f"the size of the folder {path}", {"path": path}) for path in ("/srv", "docs/old", "/tmp/a")]

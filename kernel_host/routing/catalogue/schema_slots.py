@@ -151,6 +151,8 @@ def _describe(slot: Slot, about: str, language: Language) -> None:
     slot.choices = {language.name_keys(str(member)): member for member in members if str(member).isprintable()}
     slot.type = _type(slot, members)
     slot.kinds = frozenset(_kinds(slot, about))
+    if slot.type is Type.DATE and not slot.description and (dated := _DATED.search(about)):
+        slot.description = dated[0]  # the tool's own description gives the format
     slot.labels = language.keys(" ".join(named)) | {slot.path[-1].lower(), f"--{'-'.join(slot.words)}"}
     slot.described = language.keys(" ".join(said))
     units = [word for word in (*named, *said) if word in english.units and word not in _NO_UNITS]

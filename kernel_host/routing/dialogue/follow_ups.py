@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
+from kernel_host.routing.catalogue.slot import Type
 from kernel_host.routing.dialogue.edits import edited
 from kernel_host.routing.dialogue.history import PastCall, last_turn
 from kernel_host.routing.dialogue.new_requests import is_new_request, loses_meaning
@@ -110,6 +111,12 @@ def _completed(pipeline: Pipeline, found: Outcome, last: PastCall) -> Outcome | 
         return None
     if not last.values.keys() >= set(decision.missing) or "one" in found.request.sentence.classes:
         return None
+    slots, unstated = (
+        pipeline.entry_of(decision.tool).slots,
+        last.values.keys() - {*decision.missing, *decision.arguments},
+    )
+    if any(name in slots and slots[name].type is Type.NAME for name in unstated):
+        return None  # a branch or a folder of the last call may still be meant
     carried = Context({name: last.values[name] for name in decision.missing})
     completed = edited(pipeline, found, decision.tool, carried, moved=True)
     return completed if completed.is_local else None

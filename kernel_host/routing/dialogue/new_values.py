@@ -37,6 +37,9 @@ def new_values(view: View, context: Context) -> list[Span]:
             return True
         if _is_talk(view, span) or (span.target.is_prose and not view.profile.reads):
             return False  # any remark could pass for a text
+        is_option = name not in context.values and span.slot.type is Type.NAME and not span.slot.required
+        if is_option and first.kind is Kind.NUMBER and _CUES.isdisjoint(span.clues):
+            return False  # and any number for an id
         if context.asked or name not in context.values or span.slot.type not in TEXTS or not is_as_typed(span):
             return True
         is_member = members.issuperset(range(span.start, span.stop))

@@ -5,12 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from kernel_host.routing.catalogue.entry import Entry
 from kernel_host.routing.catalogue.slot import Slot, Type
 from kernel_host.routing.catalogue.usage import UNSEEN
 from kernel_host.routing.dialogue.edits import doubted
 from kernel_host.routing.dialogue.history import PastCall
 from kernel_host.routing.dialogue.wording import PLAUSIBLE, Decide, listed_classes, points, says_what_to_do
 from kernel_host.routing.judge.evidence import Doubt
+from kernel_host.routing.language import schema_keys
 from kernel_host.routing.parse.scan import scan
 from kernel_host.routing.parse.sentence import Sentence
 from kernel_host.routing.parse.words import Kind
@@ -127,9 +129,16 @@ def _is_taken(thing: Thing, call: Draft) -> bool:
             return False
         # The id of something that was named is in a result too.
         is_other_id = slots[new].words[-1:] == ["id"] and "name" in old[name].words
+        if "id" in old[name].roles & slots[new].roles and str(thing.values[name]).isdigit():
+            is_other_id |= _numbered(old[name], thing.call.entry).isdisjoint(_numbered(slots[new], call.view.entry))
         return new == name or not ((is_named_alike and name in slots) or is_other_id)
 
     return all(any(fits(name, new) for new in call.values) for name in thing.values)
+
+
+def _numbered(slot: Slot, entry: Entry) -> frozenset[str]:
+    """The keys for what an id may be the id of. The number of a page is no breakpoint's."""
+    return (entry.profile.language.keys(" ".join(slot.words)) | entry.profile.nouns) - schema_keys("id")
 
 
 def _pronoun(sentence: Sentence) -> int | None:

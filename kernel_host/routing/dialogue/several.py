@@ -88,7 +88,7 @@ def _is_second_item(whole: Outcome, piece: range) -> bool:
         return False
     words = call.view.words
     for first, second in pairwise(call.reading.spans):
-        if range(second.start, second.stop) == piece and first.stop + 1 == second.start:
+        if second.start == piece.start == first.stop + 1:
             is_alike = words[first.start].kind is words[second.start].kind and first.slot.type is second.slot.type
             return is_alike and words[first.stop].key != "," and first.slot.required and not second.slot.required
     return False

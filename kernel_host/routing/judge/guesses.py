@@ -58,7 +58,7 @@ def _counts_things(view: View, span: Span) -> bool:
     if following.key in view.profile.verbs | slot.described or "seen_after" in span.clues:
         return False
     is_plural = following.lower.endswith("s") and following.key != following.lower
-    return is_plural and ("id" in slot.roles or slot.type is not Type.NUMBER or "label_after" not in span.clues)
+    return is_plural if "id" in slot.roles or slot.type is not Type.NUMBER else "label_after" not in span.clues
 
 
 def _is_no_count(view: View, span: Span) -> bool:

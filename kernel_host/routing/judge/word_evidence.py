@@ -276,7 +276,7 @@ def voted_value(left: Leftover) -> float:
 def beside_value(left: Leftover) -> float:
     """It stands right by a value, and mostly just says what that is. After a number it may be a unit."""
     follows_name = left.at - 1 in left.call.covered and left.view.words[left.at - 1].kind is not Kind.NUMBER
-    return follows_name or left.at + 1 in left.call.covered
+    return left.sort == "plain" and (follows_name or left.at + 1 in left.call.covered)
 
 
 def is_last(left: Leftover) -> float:

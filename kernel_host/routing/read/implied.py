@@ -13,6 +13,7 @@ _CAUTION = 0.7
 """How many examples' worth of doubt a word starts with."""
 _LITTLE, _SURE = 0.4, 0.72
 _AS_TELLING = 0.06
+_TIED = 0.8
 
 
 @dataclass(slots=True)
@@ -40,10 +41,13 @@ def implied(slot: Slot, use: SlotUsage, usage: Usage, keys: frozenset[str]) -> I
     surest = {value: max(chances[value].values()) for value in shares}
     value = max(shares, key=lambda one: shares[one] * surest[one])
     share, chance = shares[value], surest.pop(value)
+    is_tied = any(shares[other] * surest[other] > _TIED * share * chance for other in surest)
     triggers = frozenset(key for key, one in chances[value].items() if one > 0.5)
     if not slot.required and share < _LITTLE and chance < _SURE and slot.described.isdisjoint(triggers):
         return None  # one word of several that happened to stand beside the value once
-    if not words_of_names(use.unspelled.keys() - {value}).isdisjoint(keys - triggers - words_of_names([value])):
+    if is_tied or not words_of_names(use.unspelled.keys() - {value}).isdisjoint(
+        keys - triggers - words_of_names([value])
+    ):
         share = 0.0  # "page up" is not `ArrowUp`, where `PageDown` is another value
     if new := {key for key in keys - compounds if key not in usage.wording}:
         share *= _despite_new_words(slot, use, usage, value, triggers, new)
