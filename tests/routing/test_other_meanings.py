@@ -82,6 +82,28 @@ def test_a_second_call_does_not_drop_the_branch_of_the_first():
     assert made(tools.decide("and the tree", [on_branch])) is None
 
 
+@pytest.mark.parametrize("text", ["what are the columns of a table", "describe a table's columns"])
+def test_an_everyday_noun_is_no_name(text):
+    tools = router([tool("describe_table", "Get the schema of a table", {"table_name": TEXT}, ["table_name"])])
+    assert made(tools.decide("describe the orders table")) == ("describe_table", {"table_name": "orders"})
+    assert made(tools.decide(text)) is None
+
+
+def test_a_write_is_not_made_for_another_noun():
+    examples = [(f"cancel {words}", {"member_id": words[-4:]}) for words in ("membership M-11", "M-52", "plan M-70")]
+    cancel = tool(
+        "cancel_membership", "Cancel a membership", {"member_id": TEXT}, ["member_id"], reads=False, examples=examples
+    )
+    assert made(router([cancel]).decide("cancel M-90")) == ("cancel_membership", {"member_id": "M-90"})
+    assert made(router([cancel]).decide("cancel lesson G-90")) is None
+
+
+def test_a_flag_may_spell_a_word_of_the_tool_s_name():
+    tools = router([tool("vcs_diff", "Show the diff"), tool("vcs_diff_cached", "Show the cached diff")])
+    decision = tools.decide("vcs diff --cached")
+    assert (decision.best.tool, decision.stopped_by) == ("vcs_diff_cached", None)
+
+
 def files():
     path, lines = {"path": TEXT}, {"head": INTEGER}
     sizes = [(f"the size of the folder {path}", {"path": path}) for path in ("/srv", "docs/old", "/tmp/a")]

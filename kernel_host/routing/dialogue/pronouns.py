@@ -127,10 +127,11 @@ def _is_taken(thing: Thing, call: Draft) -> bool:
             return False  # after a search, "open it" means what was found
         if new in prose or not _items(thing.values[name]) <= _items(call.values[new]):
             return False
+        is_number = "id" in old[name].roles & slots[new].roles and str(thing.values[name]).isdigit()
+        if is_number and _numbered(old[name], thing.call.entry).isdisjoint(_numbered(slots[new], call.view.entry)):
+            return False
         # The id of something that was named is in a result too.
         is_other_id = slots[new].words[-1:] == ["id"] and "name" in old[name].words
-        if "id" in old[name].roles & slots[new].roles and str(thing.values[name]).isdigit():
-            is_other_id |= _numbered(old[name], thing.call.entry).isdisjoint(_numbered(slots[new], call.view.entry))
         return new == name or not ((is_named_alike and name in slots) or is_other_id)
 
     return all(any(fits(name, new) for new in call.values) for name in thing.values)

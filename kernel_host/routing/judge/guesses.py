@@ -55,7 +55,7 @@ def _counts_things(view: View, span: Span) -> bool:
     if span.stop == len(view.words) or view.roles[span.stop] != "own" or "count" in slot.roles:
         return False
     following = view.words[span.stop]
-    if following.key in view.profile.verbs | slot.described or "seen_after" in span.clues:
+    if following.key in view.profile.verbs | slot.described or span.clues.keys() & {"seen_after", "label_before"}:
         return False
     is_plural = following.lower.endswith("s") and following.key != following.lower
     return is_plural if "id" in slot.roles or slot.type is not Type.NUMBER else "label_after" not in span.clues
@@ -219,6 +219,8 @@ def _is_described(view: View, span: Span) -> bool:
         return False
     if not first.classes.isdisjoint(("joiner", "backward")) and "seen_value" not in span.clues:
         return True
+    if span.start > 1 and view.words[span.start - 1].key == "'s" and view.words[span.start - 2].key in span.slot.labels:
+        return span.slot.type is Type.NAME  # "a table's columns"
     said = view.language.relations.get(first.lower)
     if said in ("first", "last"):
         return span.start > 0 and "article" in view.words[span.start - 1].classes and "seen_value" not in span.clues

@@ -116,7 +116,7 @@ def strange_cue(value: Value) -> float:
         return 1.5 * _numbers_another_thing(value, at)
     said = relation(view.sentence, value.span.start, value.span.slot)
     if value.words[0].kind is not Kind.NUMBER:
-        return said == "from"
+        return said == "from" and not (view.profile.reads and "path" in value.span.slot.roles)
     is_noun = view.roles[at] in ("known", "unknown") and cue.classes.isdisjoint(_COMMANDS)
     if is_noun and view.roles[at] == "unknown" and at not in view.sentence.heads and view.familiarity(at) < _FAMILIAR:
         return 1.5  # it is the number of another thing
@@ -190,7 +190,7 @@ def sole_object(value: Value) -> float:
 
 
 def other_thing(value: Value) -> float:
-    """It describes a value ("a good one"), or stands in place of what the tool acts on ("lock my phone")."""
+    """It describes a value ("a good one"), or is "the" thing, and nothing says that it is a name ("lock my phone")."""
     view, span = value.view, value.span
     if "label_after" in span.clues:
         return 0.0
@@ -198,13 +198,13 @@ def other_thing(value: Value) -> float:
     is_followed = span.stop < len(view.words) and (view.roles[span.stop] == "own" or "seen_after" in span.clues)
     if any("one" in classes for classes in determiners):
         return not is_followed and not ("seen_after" in span.clues and value.vote > 0.5)
+    if value.words[-1].kind not in (Kind.WORD, Kind.UPPER) or view.entry.trust >= _WELL_TAUGHT:
+        return 0.0
+    if (at := cue_at(view.sentence, span.start)) > 0 and view.words[at].key in view.profile.topic:  # "the git history"
+        determiners.append(view.words[at - 1].classes)
     is_thing = any("article" in classes or "possessive" in classes for classes in determiners)
-    return (
-        is_thing
-        and value.words[-1].kind in (Kind.WORD, Kind.UPPER)
-        and not view.has_noun
-        and view.entry.trust < _WELL_TAUGHT
-    )
+    is_unnamed = span.slot.type is Type.NAME and span.clues.keys().isdisjoint(_CUES - {"by_tool_word"})
+    return is_thing and ((is_unnamed and not is_followed) or not view.has_noun)
 
 
 def goes_on(value: Value) -> float:

@@ -13,7 +13,7 @@ from kernel_host.routing.judge.leftover import Leftover
 from kernel_host.routing.language import Language
 from kernel_host.routing.parse.words import NOT, PLAIN, Kind, Word
 from kernel_host.routing.read.draft import Draft
-from kernel_host.routing.read.surroundings import bound_after
+from kernel_host.routing.read.surroundings import bound_after, cue_at
 from kernel_host.routing.read.units import factor
 from kernel_host.routing.read.word_votes import WORDING
 
@@ -243,12 +243,21 @@ def sole_subject(left: Leftover) -> float:
     if view.context or left.sort != "plain":
         return 0.0
     has_article = left.previous is not None and "article" in left.previous.classes  # then the verb may be the tool's
-    if has_article and left.at - 2 in view.sentence.heads and not view.profile.reads:  # "set the humidity on floor 3"
-        return not view.profile.nouns <= view.sentence.keys and view.words[left.at - 2].key in view.profile.verbs
+    if _replaces_noun(left):
+        return 1.0
+    if has_article and left.at - 2 in view.sentence.heads and not view.profile.reads:
+        return 0.0
     ignored = left.call.covered | set(view.sentence.heads if has_article and not view.has_noun else ())
     if not (view.profile.reads or view.has_verb):  # "git blame a.c": the server's name says nothing of this tool
         ignored |= {at for at, word in enumerate(view.words) if word.key in view.profile.topic}
     return not any(role in ("own", "known") and at not in ignored for at, role in enumerate(view.roles))
+
+
+def _replaces_noun(left: Leftover) -> bool:
+    """It is the object of a write's own verb, where the tool's noun is not said: "set the humidity on floor 3"."""
+    view, verb = left.view, cue_at(left.view.sentence, left.at)
+    is_object = verb in view.sentence.heads and view.words[verb].key in view.profile.verbs
+    return is_object and not (view.profile.reads or view.profile.nouns <= view.sentence.keys)
 
 
 def aside(left: Leftover) -> float:
@@ -276,7 +285,7 @@ def voted_value(left: Leftover) -> float:
 def beside_value(left: Leftover) -> float:
     """It stands right by a value, and mostly just says what that is. After a number it may be a unit."""
     follows_name = left.at - 1 in left.call.covered and left.view.words[left.at - 1].kind is not Kind.NUMBER
-    return left.sort == "plain" and (follows_name or left.at + 1 in left.call.covered)
+    return left.sort == "plain" and (follows_name or (left.at + 1 in left.call.covered and not _replaces_noun(left)))
 
 
 def is_last(left: Leftover) -> float:

@@ -68,8 +68,9 @@ def _add_implied(call: Draft, slot: Slot, use: SlotUsage) -> None:
         if at not in call.covered and not (is_switch and not slot.required and is_owned(view.sentence, at))
     ]
     found = implied(slot, use, view.usage, telling_keys(wording))
-    # What a tool acts on does not say which way its switch goes.
-    if found and not (is_switch and slot.required and found.triggers <= view.profile.nouns):
+    # What a tool acts on does not say which way its switch goes, nor its verb which member is meant.
+    unspecific = view.profile.nouns if is_switch else view.profile.verbs
+    if found and not (slot.required and found.triggers <= unspecific):
         call.values[slot.name], call.implied[slot.name] = found.value, found
         call.filled_from[slot.name] = " ".join(word.text for word in wording if word.key in found.triggers)
 

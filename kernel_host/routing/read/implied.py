@@ -51,6 +51,7 @@ def implied(slot: Slot, use: SlotUsage, usage: Usage, keys: frozenset[str]) -> I
         share = 0.0  # "page up" is not `ArrowUp`, where `PageDown` is another value
     if new := {key for key in keys - compounds if key not in usage.wording}:
         share *= _despite_new_words(slot, use, usage, value, triggers, new)
+    share **= 2 if slot.type is Type.BOOLEAN and slot.required else 1  # the missing word may be the one that turns it
     return Implied(json.loads(value), triggers, chance - max(surest.values(), default=0.0), share)
 
 

@@ -67,7 +67,7 @@ class View:
         profile, key, kind = self.profile, word.key, word.kind
         if word.is_glue or (self.context and not _CONVERSATIONAL.isdisjoint(word.classes)):
             return "glue"
-        if key in profile.own:
+        if key in profile.own or (kind is Kind.FLAG and self.language.key(word.lower.lstrip("-")) in profile.name):
             return "own"
         if (
             kind is Kind.WORD
