@@ -13,7 +13,7 @@ from kernel_host.evaluation.suite import Json
 DATA = Path(__file__).with_name("data")
 FEW_EXAMPLES = 3
 OUTSIDE = {
-    "snips": (0.6, 0.7),
+    "snips": (0.6, 0.5),
     "clinc150": (0.3, 2.5),
     "toole": (0.06, 1.5),
     "sgd": (0.1, 1),

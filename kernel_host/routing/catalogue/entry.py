@@ -74,6 +74,7 @@ class Entry:
         self.nouns = profile.nouns
         """What it acts on, in the words of its name or of its examples."""
         self.trust, self.novelty = 0.0, dict[str, float]()
+        self.lessons = 0
         self.reads_in_context = False
         """Whether its votes are worth a pass: many examples have plain words in each of several slots."""
 
@@ -83,6 +84,7 @@ class Entry:
         for name in ("slots", "terms", "precedents", "unusable", "rejected"):
             setattr(entry, name, getattr(self, name).copy())
         usable = [sample for sample in samples if entry._count(sample)]
+        entry.lessons += sum(sample.learned for sample in usable)
         served = {one.sentence.masked: one.embedding for one in samples if not one.is_counterexample}
         entry.neighbours = Neighbours(served, self.neighbours, layered=any(one.learned for one in samples))
         entry.against = Neighbours({masked: one.embedding for masked, one in entry.rejected.items()}, self.against)

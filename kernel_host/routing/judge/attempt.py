@@ -73,6 +73,8 @@ def _vote_doubts(call: Draft) -> Iterator[Doubt]:
                 "least_vote": min(*target.votes[start:stop], 1),
                 "weaker_edge": min(target.starts[start], target.ends[stop - 1]),
                 "length": log(stop - start),
+                # Only doubtful requests become lessons, so none of them puts a confident mistake right.
+                "from_lessons": view.entry.lessons / view.usage.examples,
             }
             yield Doubt("votes", as_typed(view.sentence.text, view.words[start:stop]), evidence)
 

@@ -111,8 +111,8 @@ def _merits(tried: Attempt, examples: int) -> dict[str, float]:
 
 
 def _is_grave(doubt: Doubt) -> bool:
-    """For a tool without arguments, the vote has already counted the plain words that it does not know."""
-    return "unknown" not in doubt.evidence or "unused_value" in doubt.evidence or "other_action" in doubt.evidence
+    """For a tool without arguments, the vote has already counted the plain words."""
+    return "unused_value" in doubt.evidence or "other_action" in doubt.evidence
 
 
 def _crowded_out(entries: Sequence[Entry], tally: Tally, request: Request) -> list[Candidate]:
