@@ -58,9 +58,9 @@ def sources(shared: Path) -> Iterator[Source]:
     for folder in sorted((shared / "traps").iterdir()):
         yield Source(f"traps/{folder.name}", "traps", load_suite(folder), 2.0)
     for code in ("de", "fr", "it", "es"):
-        yield Source(f"native-{code}", "native", load_suite(shared / f"native-{code}"), 1.5)
+        yield Source(f"native-{code}", "native", load_suite(shared / f"native-{code}"), 1.5, caution=0.6)
         for folder in sorted(DATA.glob(f"native-*-{code}")):
-            yield Source(folder.name, folder.name.removesuffix(f"-{code}"), load_suite(folder), 1.5)
+            yield Source(folder.name, folder.name.removesuffix(f"-{code}"), load_suite(folder), 1.5, caution=0.6)
     for code in ("de", "fr"):
         yield Source(f"home-{code}", "home", replace(load_suite(shared / f"home-{code}"), exact=False), 0.6)
     yield Source("snips-stream", "snips", load_suite(shared / "snips-stream"), 0.3, learns=True, caution=1.2)

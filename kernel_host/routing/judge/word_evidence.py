@@ -217,6 +217,11 @@ def like_known_word(left: Leftover) -> float:
     return 1.0 if left.word.key in left.view.profile.details else left.view.familiarity(left.at)
 
 
+def not_english(left: Leftover) -> float:
+    """The encoder knows English, so it finds any other language's words rare, and unlike those that the tool knows."""
+    return left.view.language.code != "en"
+
+
 def rare_word(left: Leftover) -> float:
     """Rare words are names and constraints more often than everyday ones are."""
     return (left.view.request.term(left.at).weight - 2) * (left.sort != "constraint")
@@ -299,6 +304,6 @@ _FOR_UNKNOWN_WORDS = (
 )
 _WITHOUT_ARGUMENTS = (*_FOR_UNKNOWN_WORDS, no_arguments)
 _WITH_ARGUMENTS = (
-    *(*_FOR_UNKNOWN_WORDS, voted_value, sole_subject, beside_value),
+    *(*_FOR_UNKNOWN_WORDS, voted_value, sole_subject, beside_value, not_english),
     *(missing_argument, open_argument, points_at_argument),
 )
