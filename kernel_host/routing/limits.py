@@ -14,4 +14,4 @@ MAX_CHOICES = 300
 MAX_TEMPLATES = 20_000
 """Generated examples in all. Past it, each tool gets fewer, but never under four."""
 MAX_VOTERS = 1_600
-"""Words of one tool's examples that vote on arguments. Past it, the older examples make room."""
+"""Words of one tool's examples that vote on arguments. Past it, those that weigh least make room."""

@@ -30,3 +30,10 @@ def test_extending_leaves_the_earlier_votes_as_they_were():
     before = earlier.of(WORDS)
     earlier.extended(VOTERS[10:], LABELS[:, 10:], 4)
     assert np.array_equal(earlier.of(WORDS), before)
+
+
+def test_thinning_keeps_the_voters_that_no_other_speaks_for():
+    twice = np.concatenate([VOTERS[:10], VOTERS]), np.concatenate([LABELS[:, :10], LABELS], axis=1)
+    thinned = EMPTY.extended(*twice, 4).thinned(20)
+    assert len(thinned.voters) == 20
+    assert thinned.of(VOTERS[10:]) == pytest.approx(np.eye(4)[:, LABELS[:, 10:]], abs=0.15)

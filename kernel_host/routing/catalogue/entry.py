@@ -96,11 +96,7 @@ class Entry:
         entry.reads_in_context = entry.encoder.calibrated and _has_rival_slots(entry)
         for name in ("columns", "votes", "known_words"):
             vars(entry).pop(name, None)
-        if (
-            "votes" in vars(self)
-            and len(self.votes.voters) < MAX_VOTERS
-            and entry.reads_in_context == self.reads_in_context
-        ):
+        if "votes" in vars(self) and entry.reads_in_context == self.reads_in_context:
             entry.votes = entry._with_voters(self.votes, usable)
         return entry
 
@@ -202,4 +198,5 @@ def _extended(votes: WordVotes, rows: Vector, labels: Labels, size: int) -> Word
     if len(votes.voters) > MAX_VOTERS // 4 and len(votes.weights) == size:
         is_new = np.take_along_axis(votes.of(rows), labels[None], axis=0).min(axis=(0, 1)) < _WELL_KNOWN
         rows, labels = rows[is_new], labels[:, is_new]
-    return votes.extended(rows, labels, size)
+    votes = votes.extended(rows, labels, size)
+    return votes.thinned(MAX_VOTERS * 3 // 4) if len(votes.voters) > MAX_VOTERS else votes

@@ -33,7 +33,7 @@ _CONTEXT = 0.45
 _UNCOMMON = 0.7
 _SHARPNESS = 1.1
 _RIDGE = 0.02
-_BLOCK = 32
+_BLOCK, _BANDS = 32, 8
 
 Labels = NDArray[np.int64]
 """For each question, the label of each word."""
@@ -65,6 +65,7 @@ def features(sentence: Sentence, encoder: Encoder, *, in_context: bool = False) 
 @dataclass(frozen=True, slots=True)
 class WordVotes:
     voters: Vector
+    labels: Labels
     weights: Vector
     """For each label and question, each voter's weight."""
     factor: tuple[Vector, ...]
@@ -72,7 +73,8 @@ class WordVotes:
 
     @classmethod
     def empty(cls, width: int = WIDTH) -> "WordVotes":
-        return cls(np.empty((0, width), dtype=np.float32), np.empty((1, len(QUESTIONS), 0), dtype=np.float32), ())
+        labels = np.empty((len(QUESTIONS), 0), dtype=np.int64)
+        return cls(np.empty((0, width), dtype=np.float32), labels, np.empty((1, *labels.shape), dtype=np.float32), ())
 
     def of(self, rows: Vector) -> Vector:
         """By label and question, the votes on each word: about 1 where the examples agree, and 0 where none speaks."""
@@ -99,7 +101,16 @@ class WordVotes:
         band = (corner @ band).astype(np.float32, copy=False)
         errors = np.eye(size, dtype=np.float32)[:, labels] - weights[:, :, :old] @ likeness.T
         weights += errors @ corner.T @ band
-        return WordVotes(np.concatenate([self.voters, rows]), weights, (*self.factor, band))
+        voters, labels = np.concatenate([self.voters, rows]), np.concatenate([self.labels, labels], axis=1)
+        return WordVotes(voters, labels, weights, (*self.factor, band))
+
+    def thinned(self, count: int) -> "WordVotes":
+        """Solved again for the voters that weigh most. The others say little that these do not."""
+        kept = np.sort(np.argsort(-np.square(self.weights).sum(axis=(0, 1)))[:count])
+        votes = WordVotes.empty(self.voters.shape[1])
+        for some in np.array_split(kept, _BANDS):
+            votes = votes.extended(self.voters[some], self.labels[:, some], len(self.weights))
+        return votes
 
 
 def _likeness(products: Vector) -> Vector:
