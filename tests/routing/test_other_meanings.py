@@ -104,6 +104,32 @@ def test_a_flag_may_spell_a_word_of_the_tool_s_name():
     assert (decision.best.tool, decision.stopped_by) == ("vcs_diff_cached", None)
 
 
+def test_the_verb_of_another_order_is_no_value():
+    rows = [("westend", "team-a"), ("docklands", "team-b"), ("uptown", "crew-9")]
+    examples = [(f"{site} group {name}", {"site": site, "name": name}) for site, name in rows]
+    properties = {"name": TEXT, "site": TEXT}
+    tools = router([tool("create_group", "Create a group", properties, properties, reads=False, examples=examples)])
+    assert made(tools.decide("uptown group team-c")) == ("create_group", {"site": "uptown", "name": "team-c"})
+    assert made(tools.decide("delete the group team-c")) is None
+
+
+def test_a_statement_with_a_long_subject_changes_nothing():
+    properties = {"hall": INTEGER, "on": {"type": "boolean"}}
+    tools = router([tool("set_stage_lights", "Turn the stage lights on or off", properties, properties, reads=False)])
+    assert tools.decide("turn the stage lights in hall 5 off").best.arguments == {"hall": 5, "on": False}
+    assert made(tools.decide("the stage lights in hall 5 are off")) is None
+
+
+def test_a_repeated_preposition_fills_no_second_argument():
+    examples = [(f"rivals of {name}", {"company": name}) for name in ("Initech", "Hooli", "Umbrella")]
+    examples += [("rivals of Hooli in Retail", {"company": "Hooli", "trade": "Retail"})]
+    tools = router(
+        [tool("find_rivals", "Find rivals", {"company": TEXT, "trade": TEXT}, ["company"], examples=examples)]
+    )
+    calls = [made(one) for one in tools.plan("rivals of Acme and of Globex")]
+    assert calls == [("find_rivals", {"company": name}) for name in ("Acme", "Globex")]
+
+
 def files():
     path, lines = {"path": TEXT}, {"head": INTEGER}
     sizes = [(f"the size of the folder {path}", {"path": path}) for path in ("/srv", "docs/old", "/tmp/a")]

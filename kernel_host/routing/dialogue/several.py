@@ -32,7 +32,7 @@ _MAX_PIECES = 12
 def as_one(pipeline: Pipeline, whole: Outcome, pieces: list[range], decide: DecideAfter) -> Outcome:
     """The request as one call; or an escalation, if that call may serve only half of it."""
     for piece in pieces[:_MAX_PIECES] if whole.is_local else ():
-        is_swallowed = _is_second_name(whole, piece) or _is_second_order(whole, piece)
+        is_swallowed = _is_second_name(whole, piece) or _is_second_order(whole, piece) or _repeats_cue(whole, piece)
         if is_swallowed or _may_be_one(whole, piece) or _is_left_out(whole, piece, decide):
             return _halved(pipeline, whole, piece)
     return whole
@@ -109,6 +109,16 @@ def _is_second_order(whole: Outcome, piece: range) -> bool:
         return False
     verb, following, *_ = cut[2]
     return verb.kind is Kind.WORD and not verb.is_glue and not following.classes.isdisjoint(_OPENS_OBJECT)
+
+
+def _repeats_cue(whole: Outcome, piece: range) -> bool:
+    """In "rivals of Acme and of Globex", the second name is for a second call, and for no other argument."""
+    if (call := _call(whole)) is None or call.has_precedent:
+        return False
+    words, cued = call.view.words, [span for span in call.reading.spans if span.start]
+    earlier = {(words[one.start - 1].key, words[one.start].kind) for one in cued if one.stop < piece.start}
+    later = ((words[one.start - 1], words[one.start]) for one in cued if one.start in piece and not one.slot.required)
+    return any("preposition" in cue.classes and (cue.key, first.kind) in earlier for cue, first in later)
 
 
 def _may_be_two_names(whole: Outcome, piece: range) -> bool:

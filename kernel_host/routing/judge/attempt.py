@@ -66,7 +66,7 @@ def _vote_doubts(call: Draft) -> Iterator[Doubt]:
     """Among several slots for plain words, a new value may be for another, or end elsewhere."""
     view = call.view
     for span in call.reading.spans if view.entry.reads_in_context and not view.context else ():
-        if span.slot.type in TEXTS and "seen_value" not in span.clues:
+        if span.slot.type in TEXTS and span.clues.keys().isdisjoint(("seen_value", "dictated")):
             target, start, stop = span.target, span.start, span.stop
             evidence = {
                 "bias": 1.0,

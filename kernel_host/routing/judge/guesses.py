@@ -227,6 +227,14 @@ def _is_described(view: View, span: Span) -> bool:
     return span.target.is_prose and not view.context and (said == "about" or "pointer" in first.classes)
 
 
+def _is_order(view: View, span: Span) -> bool:
+    """In "delete the group", the first word is no group's location."""
+    first, *following = view.words[span.start : span.start + 2]
+    is_verb = span.start in view.sentence.heads and first.lower in view.language.verbs and not first.quoted
+    has_object = any("article" in word.classes or word.key in view.profile.nouns for word in following)
+    return is_verb and has_object and span.stop == span.start + 1 and not view.context
+
+
 def _is_object(view: View, span: Span) -> bool:
     """In "cancel the second line of order 7", what follows the verb is no `reason`."""
     is_bare = span.clues.keys().isdisjoint(("seen_before", "label_after"))
@@ -268,7 +276,7 @@ _Ways = tuple[Callable[[View, Span], bool], ...]
 _OF_NUMBERS: _Ways = (_counts_things, _is_no_count, _is_year, _is_odd, _is_article, _is_step, _is_position)
 _OF_TEXTS: _Ways = (
     *(_is_moment, _lacks_region, _drops_region, _is_odd, _holds_items),
-    *(_is_described, _is_object, _holds_negation, _is_no_person, _has_rival, _is_switch),
+    *(_is_described, _is_order, _is_object, _holds_negation, _is_no_person, _has_rival, _is_switch),
 )
 _OF_DATES: _Ways = (_has_just_passed, _may_be_one_day, _has_two_tenses)
 _OF_OTHERS: _Ways = (_is_verb, _stops_another_thing)
