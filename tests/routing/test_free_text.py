@@ -47,11 +47,11 @@ def test_lessons_carry_a_tool_past_that_number_of_examples():
 
 def test_a_word_has_another_vector_in_another_sentence():
     in_context = load_encoder().in_context
-    river, money = in_context(["the", "river", "bank"])[2], in_context(["the", "savings", "bank"])[2]
+    river, money = in_context(("the", "river", "bank"))[2], in_context(("the", "savings", "bank"))[2]
     assert not np.allclose(river, money, atol=0.05)
 
 
 @pytest.mark.parametrize("words", [["xqzjvkwp" * 9] * 30, ["sow"] * (MAX_TOKENS + 5)])
 def test_words_past_the_encoder_s_length_have_no_context(words):
-    rows = load_encoder().in_context(words)
+    rows = load_encoder().in_context(tuple(words))
     assert (len(rows), rows[0].any(), rows[-1].any()) == (len(words), True, False)

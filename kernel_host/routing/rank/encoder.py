@@ -6,7 +6,6 @@ A quantized model's vector depends on its batch mates, so texts are never batche
 same vector, whatever else is in the index. A pass has one thread and no padding.
 """
 
-from collections.abc import Sequence
 from enum import IntEnum
 from functools import cache, lru_cache
 from math import log
@@ -68,6 +67,8 @@ class Encoder:
         self.term = lru_cache(maxsize=_CACHED_WORDS)(self._term)
         self.recall = lru_cache(maxsize=256)(self.run)
         """`run` for a request: one that escalates is soon read again, for an offer or as a lesson."""
+        self.in_context = lru_cache(maxsize=32)(self._in_context)
+        """Its rows are shared, as a request's with its lesson's, and so must not be changed."""
         try:
             if self.calibrated:  # the session shares our view of the table, and keeps no copy of its own
                 self._table = np.asarray(np.memmap(weights, np.uint8, "r", _TABLE_START, _TABLE_SHAPE))
@@ -95,14 +96,14 @@ class Encoder:
     def run(self, text: str) -> Vector:
         return unit(np.add.reduce(self._pass([token for word in text.split(" ") for token in self._tokens(word)])))
 
-    def in_context(self, words: Sequence[str]) -> Vector:
+    def _in_context(self, words: tuple[str, ...]) -> Vector:
         """A row for each word: how a pass sets it apart from the rest of its text. Zeros past `MAX_TOKENS`."""
         pieces = [self._tokens(word) for word in words]
         rows = self._pass([token for piece in pieces for token in piece])[len(self._opening) :][: MAX_TOKENS - 2]
         owners = np.repeat(np.arange(len(words)), [len(piece) for piece in pieces])[: len(rows)]
         sums = np.zeros((len(words), rows.shape[1]), dtype=np.float32)
         np.add.at(sums, owners, rows[: len(owners)] - rows.mean(axis=0))
-        return sums
+        return unit_rows(sums)
 
     def _pass(self, tokens: list[int]) -> Vector:
         ids = np.array([[*self._opening, *tokens[: MAX_TOKENS - 2], *self._closing]], dtype=np.int64)

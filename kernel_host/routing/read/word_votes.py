@@ -58,7 +58,7 @@ def features(sentence: Sentence, encoder: Encoder, *, in_context: bool = False) 
     rows = unit_rows(np.concatenate([words[:size, :_OWN], around], axis=1))
     if not in_context:
         return rows
-    context = unit_rows(encoder.in_context([word.lower for word in sentence.words]))
+    context = encoder.in_context(tuple(word.lower for word in sentence.words))
     return np.concatenate([rows * (1 - _CONTEXT) ** 0.5, context * _CONTEXT**0.5], axis=1)
 
 
