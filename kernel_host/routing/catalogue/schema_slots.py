@@ -46,6 +46,7 @@ _QUOTED_WORD = re.compile(r"""['"`]([a-z][\w-]{0,30})['"`]""")
 _WITH_REGION = re.compile(
     r"""['"(][A-Z][\w ]{1,30}, [A-Z][\w ()]{1,30}['")]|\w, [A-Z]{2}\b|city(?: and|,) (?:state|country)"""
 )
+_OF_PERSON = re.compile(r"(?:[eo]r|ee|ist|[ae]nt)'s (?:\w+ )?name|\b(?:[Ww]ho|[Pp]erson)\b")
 _PLACED = re.compile(r"\b(first|last) [Nn]\b")
 _NO_UNITS = ("min", "g")
 """In a schema these are a minimum, and the end of "e.g."."""
@@ -163,6 +164,8 @@ def _describe(slot: Slot, about: str, language: Language) -> None:
         slot.roles = slot.roles - {"id"} | {"count"}
     if slot.type is Type.NAME and _WITH_REGION.search(slot.description):
         slot.roles |= {"with_region"}
+    if slot.type is Type.NAME and _OF_PERSON.search(slot.description):
+        slot.roles |= {"person"}
     if slot.type is Type.NAME:
         text = f"{slot.name} {slot.description[:80]}".lower()
         slot.codes = next((table for table, sign in _CODE_TABLES.items() if re.search(sign, text)), "")

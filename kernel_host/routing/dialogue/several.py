@@ -5,6 +5,7 @@ from functools import partial
 from itertools import pairwise
 
 from kernel_host.routing.catalogue.slot import Type
+from kernel_host.routing.decision import Tier
 from kernel_host.routing.dialogue.edits import doubted
 from kernel_host.routing.dialogue.history import PastCall
 from kernel_host.routing.dialogue.lists import are_tools, are_values, each_item, may_be_one_name, may_end_in_talk
@@ -163,9 +164,10 @@ def _is_left_out(whole: Outcome, piece: range, decide: DecideAfter) -> bool:
         return False
     earlier = [as_past_call(whole, call)] if piece.start else []
     other = decide(text_of(call.view.sentence, piece, piece), earlier).decision
-    if other.best is None or other.certainty <= PLAUSIBLE:
-        return False
     made = whole.decision
+    if other.best is None or other.certainty <= PLAUSIBLE:
+        is_for_another = other.tier is not Tier.LOW and other.candidates[0][0] != made.tool
+        return is_for_another and piece.start > 0 and call.view.words[piece.start - 1].kind is Kind.WORD
     return other.best.tool != made.tool or made.arguments | other.best.arguments != made.arguments
 
 

@@ -42,7 +42,7 @@ def _narrows(left: Leftover) -> bool:
         return False
     if following is None:
         return left.previous is not None and "copula" in left.previous.classes
-    return view.roles[left.at + 1] == "unknown" and following.kind is Kind.WORD and not following.classes
+    return view.roles[left.at + 1] == "unknown" and following.kind is Kind.WORD and following.classes <= {"action"}
 
 
 def turns_verb(left: Leftover) -> float:
@@ -95,10 +95,15 @@ def _stands_for_nothing(left: Leftover) -> bool:
     if "pointer" in classes:
         return "near" in classes and left.following is not None and roles[left.at + 1] != "glue"
     if "picks" in classes:
-        return left.at > 0 and roles[left.at - 1] in ("own", "known")
+        return left.at > 0 and roles[left.at - 1] in ("own", "known") and not _follows_order(left)
     return "plural" not in classes and any(
         word and "copula" in word.classes for word in (left.previous, left.following)
     )
+
+
+def _follows_order(left: Leftover) -> bool:
+    """In "open one", the word before it is a verb, and does not say which."""
+    return left.at - 1 in left.view.sentence.heads and left.view.words[left.at - 1].lower in left.view.language.verbs
 
 
 def joins_requests(left: Leftover) -> float:

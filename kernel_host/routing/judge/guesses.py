@@ -272,10 +272,28 @@ def _is_no_person(view: View, span: Span) -> bool:
     return is_place and span.clues.keys().isdisjoint(("label_before", "seen_before", "seen_value", "expected"))
 
 
+def _runs_into_server(view: View, span: Span) -> bool:
+    """In "search for parking downtown", the last word may be the query's as well as the server's name."""
+    rest = view.words[span.stop :]
+    if span.slot.type is not Type.PHRASE or not rest or view.words[span.start].quoted:
+        return False
+    *between, last = rest
+    is_joined = all(view.language.relations.get(word.lower) == "to" for word in between)
+    server = view.profile.tool.group.partition(".")[0].lower()
+    return is_joined and last.lower == server and "seen_after" not in span.clues
+
+
+def _ends_in_label(view: View, span: Span) -> bool:
+    """The capital shows that "City" is part of "Foster City", though it also names the argument."""
+    last, *following = view.words[span.stop - 1 : span.stop + 1]
+    is_name = last.text.istitle() and not last.quoted and "seen_value" not in span.clues
+    return is_name and any(word.text.istitle() and word.key in span.slot.labels for word in following)
+
+
 _Ways = tuple[Callable[[View, Span], bool], ...]
 _OF_NUMBERS: _Ways = (_counts_things, _is_no_count, _is_year, _is_odd, _is_article, _is_step, _is_position)
 _OF_TEXTS: _Ways = (
-    *(_is_moment, _lacks_region, _drops_region, _is_odd, _holds_items),
+    *(_is_moment, _lacks_region, _drops_region, _is_odd, _holds_items, _runs_into_server, _ends_in_label),
     *(_is_described, _is_order, _is_object, _holds_negation, _is_no_person, _has_rival, _is_switch),
 )
 _OF_DATES: _Ways = (_has_just_passed, _may_be_one_day, _has_two_tenses)

@@ -125,8 +125,11 @@ def points_at_argument(left: Leftover) -> float:
 
 
 def _names_option(left: Leftover) -> bool:
-    """It is a currency, or holds an argument's name as "two-bedroom" does."""
+    """It is a currency, a verb that a flag such as `create` stands for, or holds an argument's name as "two-bedroom" does."""
     view, word = left.view, left.word
+    if left.at in view.sentence.heads and word.key in view.profile.verbs:
+        flags = (slot for slot in left.unfilled if slot.type is Type.BOOLEAN)
+        return any(not slot.labels.isdisjoint(view.profile.verbs - view.profile.name) for slot in flags)
     if word.kind is Kind.COMPOUND and view.roles[left.at] == "name":
         parts = set(view.language.name_keys(word.text)) - view.profile.own
         return any(not parts.isdisjoint(slot.labels) for slot in left.unfilled)
@@ -261,6 +264,8 @@ def sole_subject(left: Leftover) -> float:
 def _replaces_noun(left: Leftover) -> bool:
     """It is the object of a write's own verb, where the tool's noun is not said: "set the humidity on floor 3"."""
     view, verb = left.view, cue_at(left.view.sentence, left.at)
+    if verb > 0 and not view.words[verb].classes.isdisjoint(("yes", "no")):  # "turn off"
+        verb -= 1
     is_object = verb in view.sentence.heads and view.words[verb].key in view.profile.verbs
     return is_object and not (view.profile.reads or view.profile.nouns <= view.sentence.keys)
 

@@ -27,13 +27,17 @@ class Implied:
     """How sure it is that the request has the very word that gave an example this value."""
 
 
-def implied(slot: Slot, use: SlotUsage, usage: Usage, keys: frozenset[str]) -> Implied | None:
+def implied(slot: Slot, use: SlotUsage, usage: Usage, keys: frozenset[str], labels: Set[str]) -> Implied | None:
+    """`keys` are the request's wording, and `labels` name the tool's arguments."""
     if keys in use.implied:
         return Implied(json.loads(use.implied[keys]), keys, 1.0, 1.0)
     compounds = {key for key in keys if JOINT in key}
     if len(parts := {part for key in compounds for part in key.split(JOINT) if (part,) in slot.choices}) == 1:
         return Implied(slot.choices[(*parts,)], frozenset(parts | compounds), 1.0, 1.0)  # "Wasserzähler" for `water`
-    keys -= frozenset() if slot.required else meaning_keys("asking")
+    if not slot.required or slot.type is Type.NAME:  # a way of asking says what to do, and not with which thing
+        keys -= meaning_keys("asking")
+    if not slot.required:
+        keys -= labels - slot.labels - slot.described  # another argument's name does not stand for this one
     shares = _shares(use, usage, keys)
     if not shares:
         return None
