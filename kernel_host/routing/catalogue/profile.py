@@ -7,7 +7,7 @@ from itertools import islice
 from kernel_host.routing.catalogue.schema_slots import slots_of
 from kernel_host.routing.catalogue.slot import HIGH_END, Slot, Type
 from kernel_host.routing.catalogue.tool import Tool
-from kernel_host.routing.language import Language, load_language, name_words, schema_keys
+from kernel_host.routing.language import Language, load_language, name_words, opposites, schema_keys
 from kernel_host.routing.parse.words import GLUE, PLAIN, Kind
 
 _SHOWN_KINDS = (
@@ -38,9 +38,8 @@ class Profile:
         """Whether it is about what has happened, so that "Monday" is the last one."""
         self.name = self._keys(named)
         self.verbs = self._keys([*verbs, *(same for others in self._synonyms.values() for same in others)])
-        pairs = [(one, other) for one, others in english.data["opposites"].items() for other in others.split()]
-        pairs += [(other, one) for one, other in pairs]
-        self.opposites = self._keys(other for one, other in pairs if one in tool.words and other not in tool.words)
+        opposed = {other for word in tool.words for other in opposites().get(word, ())}
+        self.opposites = self._keys(opposed.difference(tool.words))
         self.topic = self._keys(_content(" ".join([*tool.capabilities, tool.group * tool.has_group])))
         self.nouns = self.name - self.verbs - self.topic or self.name - self.verbs
         """What it acts on."""

@@ -91,7 +91,8 @@ def _is_second_item(whole: Outcome, piece: range) -> bool:
     for first, second in pairwise(call.reading.spans):
         if second.start == piece.start == first.stop + 1:
             is_alike = words[first.start].kind is words[second.start].kind and first.slot.type is second.slot.type
-            return is_alike and words[first.stop].key != "," and first.slot.required and not second.slot.required
+            is_free = not second.slot.required and (first.slot.required or not second.slot.relations)
+            return is_alike and is_free and words[first.stop].key != ","
     return False
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from math import log
 
 from kernel_host.routing.catalogue.slot import TEXTS, Type
@@ -200,7 +200,8 @@ def other_thing(value: Value) -> float:
         return not is_followed and not ("seen_after" in span.clues and value.vote > 0.5)
     if value.words[-1].kind not in (Kind.WORD, Kind.UPPER) or view.entry.trust >= _WELL_TAUGHT:
         return 0.0
-    if (at := cue_at(view.sentence, span.start)) > 0 and view.words[at].key in view.profile.topic:  # "the git history"
+    named = takewhile(lambda at: view.roles[at] == "own" and at not in view.sentence.heads, range(span.start)[::-1])
+    if (at := min(named, default=0)) > 0 and view.words[at].key in view.profile.topic:  # "the git history"
         determiners.append(view.words[at - 1].classes)
     is_thing = any("article" in classes or "possessive" in classes for classes in determiners)
     is_unnamed = span.slot.type is Type.NAME and span.clues.keys().isdisjoint(_CUES - {"by_tool_word"})

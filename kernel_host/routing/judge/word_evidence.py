@@ -160,6 +160,8 @@ def other_action(left: Leftover) -> float:
     view, word, profile = left.view, left.word, left.view.profile
     if view.roles[left.at] == "unknown" and not profile.name.isdisjoint(_undone(view.language, word.lower)):
         return 1.0
+    if view.roles[left.at] == "unknown" and view.language.relations.get(word.lower) == "without":
+        return float(left.at in view.sentence.heads)
     is_listed = word.lower in view.language.verbs or word.lower in view.entry.rejected_heads
     follows_program = (
         left.at == 1 and view.roles[0] == "own" and view.words[0].key not in profile.verbs and is_listed
@@ -298,6 +300,13 @@ def beside_value(left: Leftover) -> float:
     return left.sort == "plain" and (follows_name or (left.at + 1 in left.call.covered and not _replaces_noun(left)))
 
 
+def names_a_kind(left: Leftover) -> float:
+    """It stands right before the tool's noun, and may make that another thing: "the mail logs"."""
+    view, following = left.view, left.following
+    is_plain = left.sort != "value" and not left.word.classes - {"place"} and left.at not in view.sentence.heads
+    return is_plain and following is not None and following.key in view.profile.nouns and not view.context
+
+
 def is_last(left: Leftover) -> float:
     """It ends the request, where a value or a constraint is most often."""
     return left.following is None
@@ -305,7 +314,7 @@ def is_last(left: Leftover) -> float:
 
 _FOR_UNKNOWN_WORDS = (
     *(unknown, unused_value, constraint, rare_word, other_action, like_known_word),
-    *(aside, long_request, opens_clause, is_last),
+    *(aside, long_request, opens_clause, is_last, names_a_kind),
 )
 _WITHOUT_ARGUMENTS = (*_FOR_UNKNOWN_WORDS, no_arguments)
 _WITH_ARGUMENTS = (

@@ -166,6 +166,14 @@ def meaning_keys(name: str) -> frozenset[str]:
     return frozenset(map(load_language("en").key, meaning(name)))
 
 
+@cache
+def opposites() -> dict[str, frozenset[str]]:
+    """For each English word that has any, those that mean the opposite."""
+    pairs = [(one, other) for one, others in load_language("en").data["opposites"].items() for other in others.split()]
+    pairs += [(other, one) for one, other in pairs]
+    return {word: frozenset(other for one, other in pairs if one == word) for word, _ in pairs}
+
+
 def _data(name: str) -> dict[str, Any]:
     return tomllib.loads(fold(Path(__file__).with_name(f"{name}.toml").read_text("utf-8")))
 

@@ -100,8 +100,11 @@ def _follows_amount(view: View, start: int, said: str) -> bool:
 
 
 def _takes_money(view: View, target: Target, sign: Word) -> bool:
+    """An argument named for several things, such as `min_seats`, counts those."""
     slot = target.slot
-    return slot.roles.isdisjoint(("count", "id")) and (not slot.units or view.language.units[sign.key] in slot.units)
+    counts = "".join(slot.words).endswith("s") and "amount" not in slot.roles
+    fits = view.language.units[sign.key] in slot.units if slot.units else not counts
+    return fits and slot.roles.isdisjoint(("count", "id"))
 
 
 def _add_cue(view: View, target: Target, at: int, said: str, clues: Clues) -> None:

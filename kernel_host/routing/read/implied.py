@@ -7,7 +7,7 @@ from typing import Any
 
 from kernel_host.routing.catalogue.slot import Slot, Type
 from kernel_host.routing.catalogue.usage import SlotUsage, Usage
-from kernel_host.routing.language import JOINT, load_language, meaning_keys
+from kernel_host.routing.language import JOINT, load_language, meaning_keys, opposites
 
 _CAUTION = 0.7
 """How many examples' worth of doubt a word starts with."""
@@ -53,6 +53,8 @@ def implied(slot: Slot, use: SlotUsage, usage: Usage, keys: frozenset[str], labe
         keys - triggers - words_of_names([value])
     ):
         share = 0.0  # "page up" is not `ArrowUp`, where `PageDown` is another value
+    if slot.type is Type.BOOLEAN and _is_turned(use, keys, value):
+        share = 0.0
     if new := {key for key in keys - compounds if key not in usage.wording}:
         share *= _despite_new_words(slot, use, usage, value, triggers, new)
     share **= 2 if slot.type is Type.BOOLEAN and slot.required else 1  # the missing word may be the one that turns it
@@ -63,6 +65,12 @@ def words_of_names(values: Iterable[str]) -> set[str]:
     """The keys within these JSON values, where one is a name of several words, such as `PageDown`."""
     names = (load_language("en").name_keys(value) for value in values if value[0] == '"')
     return {key for keys in names if len(keys) > 1 for key in keys}
+
+
+def _is_turned(use: SlotUsage, keys: Set[str], value: str) -> bool:
+    """The request says "off" where the examples with this value say only "on"."""
+    said = {key for key, counts in use.triggers.items() if value in counts}
+    return any(opposites().get(key, frozenset()) & said - keys for key in keys - said)
 
 
 def _shares(use: SlotUsage, usage: Usage, keys: Set[str]) -> dict[str, float]:

@@ -62,6 +62,8 @@ def agreement(said: str, slot: Slot) -> int:
     if said in meant:
         return 1
     if any(said in end and meant & end for end in (LOW_END, HIGH_END)):
+        if slot.type is Type.NAME and said in ("since", "until") and meant.isdisjoint(_STRICT):
+            return 0  # an older file is no destination
         return int(said not in ("from", "to") or slot.type is not Type.NUMBER or meant.isdisjoint(("above", "below")))
     is_opposite = (said in LOW_END and meant & HIGH_END) or (said in HIGH_END and meant & LOW_END)
     is_measured = slot.type in (Type.NUMBER, Type.DATE, Type.TIME, Type.ZONE) or said == "without"
