@@ -125,7 +125,7 @@ def points_at_argument(left: Leftover) -> float:
 
 
 def _names_option(left: Leftover) -> bool:
-    """It is a currency, a verb that a flag such as `create` stands for, or holds an argument's name as "two-bedroom" does."""
+    """It is a currency or the verb of a flag such as `create`, or holds an argument's name, as "two-bedroom" does."""
     view, word = left.view, left.word
     if left.at in view.sentence.heads and word.key in view.profile.verbs:
         flags = (slot for slot in left.unfilled if slot.type is Type.BOOLEAN)

@@ -102,7 +102,7 @@ class WordVotes:
         errors = np.eye(size, dtype=np.float32)[:, labels] - weights[:, :, :old] @ likeness.T
         weights += errors @ corner.T @ band
         voters, labels = np.concatenate([self.voters, rows]), np.concatenate([self.labels, labels], axis=1)
-        return WordVotes(voters, labels, weights, (*self.factor, band))
+        return WordVotes(voters, labels, weights, _with_band(self.factor, band))
 
     def thinned(self, count: int) -> "WordVotes":
         """Solved again for the voters that weigh most. The others say little that these do not."""
@@ -111,6 +111,13 @@ class WordVotes:
         for some in np.array_split(kept, _BANDS):
             votes = votes.extended(self.voters[some], self.labels[:, some], len(self.weights))
         return votes
+
+
+def _with_band(factor: tuple[Vector, ...], band: Vector) -> tuple[Vector, ...]:
+    """A lesson brings a few rows. They join a thin band before them, since each band costs three products."""
+    if not factor or len(factor[-1]) >= _BLOCK:
+        return *factor, band
+    return *factor[:-1], np.concatenate([np.pad(factor[-1], [(0, 0), (0, len(band))]), band])
 
 
 def _likeness(products: Vector) -> Vector:
