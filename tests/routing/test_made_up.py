@@ -1,17 +1,22 @@
 """Calls that would send a value that the request does not give, or lose one that it does."""
 
+import pytest
+
 from tests.routing.catalogue import INTEGER, TEXT, made, router, tool
+from tests.routing.shop import turn
 
 FLAG = {"type": "boolean"}
 
 
 def test_a_way_of_asking_stands_for_no_name():
-    examples = [("how much is silver", {"symbol": "XAG"}), ("price of XAU", {"symbol": "XAU"})]
-    examples += [("how much is it for XPT", {"symbol": "XPT"}), ("XPD price", {"symbol": "XPD"})]
-    examples += [("how much is a silver ounce", {"symbol": "XAG"})]
+    examples = [(f"price of {symbol}", {"symbol": symbol}) for symbol in ("XAU", "XPT", "XPD", "XCU")]
+    examples += [
+        (f"how much {words}", {"symbol": "XAG"}) for words in ("is silver", "is silver worth", "for silver today")
+    ]
+    examples += [("what is XAU worth", {"symbol": "XAU"})]
     tools = router([tool("get_price", "Get a metal's price", {"symbol": TEXT}, ["symbol"], examples=examples)])
     assert made(tools.decide("how much is silver")) == ("get_price", {"symbol": "XAG"})
-    assert made(tools.decide("how much is it")) is None
+    assert made(tools.decide("how much is it worth")) is None
 
 
 def test_one_argument_s_name_does_not_set_another():
@@ -24,10 +29,18 @@ def test_one_argument_s_name_does_not_set_another():
 
 def test_a_lesson_that_sets_a_switch_does_not_set_it_for_the_opposite_word():
     properties = {"order_id": TEXT, "express": FLAG}
-    tools = router([tool("set_express", "Set whether an order is express", properties, properties, reads=False)])
-    tools.learn("put K-12 on the night van", "set_express", {"order_id": "K-12", "express": True})
-    assert made(tools.decide("put K-40 on the night van")) == ("set_express", {"order_id": "K-40", "express": True})
-    assert made(tools.decide("put K-40 off the night van")) is None
+    examples = [
+        ("make express K-1", {"order_id": "K-1", "express": True}),
+        ("no express for K-6", {"order_id": "K-6", "express": False}),
+    ]
+    about = "Set whether an order is express"
+    tools = router([tool("set_express", about, properties, properties, reads=False, examples=examples)])
+    tools.learn("put K-12 on the early night van", "set_express", {"order_id": "K-12", "express": True})
+    assert made(tools.decide("put K-40 on the early night van")) == (
+        "set_express",
+        {"order_id": "K-40", "express": True},
+    )
+    assert made(tools.decide("put K-40 off the early night van")) is None
 
 
 def test_what_the_speaker_did_narrows_a_list():
@@ -139,14 +152,60 @@ def test_the_tool_s_own_words_after_my_are_no_name():
     assert made(tools.decide("what's my chess puzzle score")) is None
 
 
-def test_a_part_that_is_for_another_tool_is_not_dropped():
-    stats = [(f"stats for index {name}", {"index": name}) for name in ("books", "films", "songs")]
-    settings = [(f"settings for index {name}", {"index": name}) for name in ("books", "films", "songs")]
-    tools = router(
-        [
-            tool("get_stats", "Get an index's stats", {"index": TEXT}, ["index"], examples=stats),
-            tool("get_settings", "Get an index's settings", {"index": TEXT}, ["index"], examples=settings),
-        ]
+def test_a_part_without_a_verb_shares_the_value_that_ends_the_request():
+    def examples(noun):
+        frames = (f"{noun} for the {{}} index", f"show {noun} of {{}}", f"get the {noun} for {{}}")
+        return [(frame.format(name), {"index": name}) for frame in frames for name in ("books", "films")]
+
+    index = {"index": TEXT}
+    stats = tool(
+        "stats", "Get an index's stats", index, examples=[*examples("stats"), ("stats", {}), ("show stats", {})]
     )
-    calls = [made(one) for one in tools.plan("stats and settings for the maps index")]
-    assert calls in ([None], [("get_stats", {"index": "maps"}), ("get_settings", {"index": "maps"})])
+    settings = tool("get_settings", "Get an index's settings", index, index, examples=examples("settings"))
+    calls = [made(one) for one in router([stats, settings]).plan("stats and settings for the maps index")]
+    assert calls == [("stats", {"index": "maps"}), ("get_settings", {"index": "maps"})]
+
+
+STAMP = "2026-04-10T00:00:00"
+
+
+@pytest.mark.parametrize("said", ["April 10", STAMP])
+def test_a_day_is_not_sent_as_typed_where_the_examples_send_timestamps(said):
+    examples = [
+        (f"{words} {said}", {"start_date": STAMP}) for words in ("events from", "agenda from", "list events from")
+    ]
+    examples += [("list events", {}), ("show the events", {})]
+    tools = router([tool("list_events", "List events", {"start_date": TEXT}, examples=examples)])
+    assert made(tools.decide("list events from July 6")) is None
+    stamp = "2027-07-06T09:00:00"
+    passed_on = ("list_events", {"start_date": stamp}) if said == STAMP else None
+    assert made(tools.decide(f"list events from {stamp}")) == passed_on
+
+
+def test_a_long_uneven_number_is_no_count():
+    examples = [("list chats", {}), ("list 5 chats", {"limit": 5}), ("show 40 chats", {"limit": 40})]
+    tools = router([tool("list_chats", "List chats", {"limit": INTEGER}, examples=examples)])
+    assert made(tools.decide("list 20000 chats")) == ("list_chats", {"limit": 20000})
+    assert made(tools.decide("48213", [turn("list chats", "list_chats")])) is None
+
+
+def test_a_country_is_no_person():
+    examples = [(f"show leads for {name}", {"owner": name}) for name in ("Ada", "Tom", "Priya", "Lena")]
+    tools = router([tool("list_leads", "List leads", {"owner": TEXT}, examples=examples)])
+    assert made(tools.decide("show leads for Florence")) == ("list_leads", {"owner": "Florence"})
+    assert made(tools.decide("show leads for Norway")) is None
+
+
+def test_what_a_question_asks_for_is_no_value():
+    tools = router([tool("get_bundle", "Get the contents of a bundle", {"name": TEXT}, ["name"])])
+    assert made(tools.decide("get bundle starter")) == ("get_bundle", {"name": "starter"})
+    assert made(tools.decide("which plugins are in the bundle")) is None
+
+
+def test_an_order_to_make_a_thing_does_not_look_for_it():
+    examples = [
+        (f"{words} called {name}", {"query": name}) for words in ("find a room", "rooms") for name in ("Ops", "Lab")
+    ]
+    tools = router([tool("find_rooms", "Find rooms", {"query": TEXT}, examples=examples)])
+    assert made(tools.decide("find a room called Studio")) == ("find_rooms", {"query": "Studio"})
+    assert made(tools.decide("make a room called Studio")) is None

@@ -16,7 +16,7 @@ CASES = [
     ("condition", "delete the draft unless Kim needs it", []),
     ("condition", "if the lift is broken, show recent alerts", []),
     ("condition", "show recent alerts after the backup ends", []),
-    ("about_tool", "how does the wiki search work inside", []),
+    ("about_tool", "how does the badge lookup work inside", []),
     ("about_tool", "what happens when I delete the draft", []),
     ("about_tool", "how can I track a parcel", []),
     ("judgement", "explain the recent alerts", []),

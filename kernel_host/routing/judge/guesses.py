@@ -13,14 +13,14 @@ from kernel_host.routing.read.draft import looking
 from kernel_host.routing.read.implied import words_of_names
 from kernel_host.routing.read.span import Span
 from kernel_host.routing.read.surroundings import cue_at, relation
-from kernel_host.routing.read.values import Form, form_key
+from kernel_host.routing.read.values import TIMESTAMP, Form, form_key
 from kernel_host.routing.read.view import View
 
 _ORDINAL = re.compile(r"\d+(?:st|nd|rd|th)")
 _PAIR = re.compile(r"(\d{1,4})([/-])(\d{1,4})")
 _YEARS = range(1990, 2100)
 _ENOUGH_EXAMPLES = 4
-_ID_DIGITS = 7
+_ID = re.compile(r"\d{5,}(?<!00)")
 _RECENT_DAYS = 90
 
 
@@ -62,10 +62,10 @@ def _counts_things(view: View, span: Span) -> bool:
 
 
 def _is_no_count(view: View, span: Span) -> bool:
-    """A shell's `-n +10` and `-n -10` are no counts, and a long number with no word to say so is an id."""
+    """A shell's `-n +10` and `-n -10` are no counts, and a long, uneven number with no word to say so is an id."""
     word, sign = view.words[span.start], view.words[span.start].text[0]
     follows_flag = span.start > 0 and view.words[span.start - 1].kind is Kind.FLAG
-    is_id = len(word.text) >= _ID_DIGITS and word.text.isdigit() and "relation_fits" not in span.clues
+    is_id = bool(_ID.fullmatch(word.text)) and "relation_fits" not in span.clues
     return "count" in span.slot.roles and (sign == "+" or (sign == "-" and follows_flag) or is_id)
 
 
@@ -147,6 +147,12 @@ def _may_be_one_day(view: View, span: Span) -> bool:
     return sum(word.kind is Kind.DATE for word in view.words) == 1 and any(
         other.pool == span.slot.pool and other is not span.slot for other in view.entry.slots.values()
     )
+
+
+def _has_other_format(view: View, span: Span) -> bool:
+    """The examples send a timestamp, or something else that no form makes of a mere day."""
+    use, own = span.target.use, form_key(view.words[span.start])
+    return bool(use.unspelled or use.forms) and all(key == TIMESTAMP != own for key, _ in use.forms)
 
 
 def _drops_region(view: View, span: Span) -> bool:
@@ -267,9 +273,21 @@ def _is_switch(view: View, span: Span) -> bool:
 
 
 def _is_no_person(view: View, span: Span) -> bool:
-    """In "parcels going to Boston", the place is no driver."""
-    is_place = view.words[span.start].kind is Kind.PLACE and "person" in span.slot.roles
-    return is_place and span.clues.keys().isdisjoint(("label_before", "seen_before", "seen_value", "expected"))
+    """In "parcels going to Boston", the place is no driver. A state or a country is none even in a driver's place."""
+    first = view.words[span.start]
+    if first.kind is not Kind.PLACE or "person" not in span.slot.roles:
+        return False
+    is_in_place = "seen_before" in span.clues and not region(first)
+    return not is_in_place and span.clues.keys().isdisjoint(("label_before", "seen_value", "expected"))
+
+
+def _is_asked_for(view: View, span: Span) -> bool:
+    """In "which plugins are in the bundle", the plain word is what the answer holds, and no bundle's name."""
+    if span.start == 0 or span.stop == len(view.words) or span.slot.type is not Type.NAME:
+        return False
+    before, first, following = (view.words[at] for at in (span.start - 1, span.start, span.stop))
+    is_new = first.kind is Kind.WORD and span.clues.keys().isdisjoint(("seen_before", "seen_value"))
+    return is_new and view.language.english(before.lower) in ("which", "what") and "copula" in following.classes
 
 
 def _runs_into_server(view: View, span: Span) -> bool:
@@ -294,7 +312,7 @@ _Ways = tuple[Callable[[View, Span], bool], ...]
 _OF_NUMBERS: _Ways = (_counts_things, _is_no_count, _is_year, _is_odd, _is_article, _is_step, _is_position)
 _OF_TEXTS: _Ways = (
     *(_is_moment, _lacks_region, _drops_region, _is_odd, _holds_items, _runs_into_server, _ends_in_label),
-    *(_is_described, _is_order, _is_object, _holds_negation, _is_no_person, _has_rival, _is_switch),
+    *(_is_described, _is_order, _is_object, _holds_negation, _is_no_person, _is_asked_for, _has_rival, _is_switch),
 )
-_OF_DATES: _Ways = (_has_just_passed, _may_be_one_day, _has_two_tenses)
+_OF_DATES: _Ways = (_has_just_passed, _may_be_one_day, _has_two_tenses, _has_other_format)
 _OF_OTHERS: _Ways = (_is_verb, _stops_another_thing)

@@ -10,7 +10,7 @@ from kernel_host.routing.judge import function_words
 from kernel_host.routing.judge.constants import WEIGHTS
 from kernel_host.routing.judge.evidence import Doubt, Piece, gathered
 from kernel_host.routing.judge.leftover import Leftover
-from kernel_host.routing.language import Language
+from kernel_host.routing.language import Language, load_language
 from kernel_host.routing.parse.words import NOT, PLAIN, Kind, Word
 from kernel_host.routing.read.draft import Draft
 from kernel_host.routing.read.surroundings import bound_after, cue_at
@@ -172,9 +172,15 @@ def other_action(left: Leftover) -> float:
     if word.key in profile.verbs | profile.name and not names_state:  # "lock it" is no order for `get_locked_door`
         return 0.0
     if "light" in word.classes:
-        return 0.25 * (view.roles[left.at] == "unknown")
+        return (1.0 if profile.reads and _makes_a_thing(left) else 0.25) * (view.roles[left.at] == "unknown")
     is_noun = left.following is not None and "preposition" in left.following.classes  # "text of tab 5"
     return float(not is_noun) if profile.reads or follows_program else 0.4
+
+
+def _makes_a_thing(left: Leftover) -> bool:
+    """As in "make a group", and not in "make it five"."""
+    is_new = left.following is not None and "one" in left.following.classes
+    return is_new and left.word.lower in load_language("en").data["schema_verbs"]["create"].split()
 
 
 def _is_verb(left: Leftover) -> bool:

@@ -64,13 +64,13 @@ def _is_verb(sentence: Sentence, start: int, stop: int, member: Any) -> bool:
 
 def _switches(slot: Slot, sentence: Sentence) -> Iterator[Found]:
     """A flag is set by its name, and cleared by negating that. A required one also takes a bare "on" or "off"."""
-    words, (name, opposites, is_a_state) = sentence.words, _flag(slot)
+    words, (name, contrary, is_a_state) = sentence.words, _flag(slot)
     if (
-        opposites
-        and not opposites.isdisjoint(sentence.keys)
+        contrary
+        and not contrary.isdisjoint(sentence.keys)
         and sentence.language.key(slot.words[-1]) not in sentence.keys
     ):
-        found = [at for at, word in enumerate(words) if word.key in opposites and (slot.required or word.is_glue)]
+        found = [at for at, word in enumerate(words) if word.key in contrary and (slot.required or word.is_glue)]
         if opposed := [(at, at + 1, False) for at in found if _is_particle(sentence, at)]:
             yield from opposed  # "opt Sam in", for `opted_out`
             return

@@ -19,6 +19,8 @@ from kernel_host.routing.parse.sums import in_english
 from kernel_host.routing.parse.words import PLAIN, SQL, Kind, Word, as_typed
 from kernel_host.routing.read.units import converted, factor
 
+TIMESTAMP = "timestamp"
+"""The form key of an ISO date with a time."""
 _OTHER_DATE_FORMAT = re.compile(r"YYYY|\bDD\b|\bHH\b|\bUnix\b|epoch", re.IGNORECASE)
 _ISO_DATE_FORMAT = re.compile(r"YYYY-MM-DD(?![T ]H)", re.IGNORECASE)
 _STRICT = re.compile(r"YYYY|\bHH\b|\bISO|RFC|\b24|format|unix|epoch|\d:\d\d|\d-\d\d", re.IGNORECASE)
@@ -63,7 +65,7 @@ class Moment:
 def form_key(word: Word) -> str:
     """Words with the same key take the same form. A tool that takes "tomorrow" as typed need not take "Friday"."""
     if isinstance(word.value, Day):
-        return f"{word.kind} {word.value.family}"
+        return TIMESTAMP if word.value.has_clock else f"{word.kind} {word.value.family}"
     return (
         Kind.WORD
         if word.kind in PLAIN or word.kind is Kind.TEXT
