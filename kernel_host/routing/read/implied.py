@@ -45,7 +45,7 @@ def implied(slot: Slot, use: SlotUsage, usage: Usage, keys: frozenset[str], labe
     surest = {value: max(chances[value].values()) for value in shares}
     value = max(shares, key=lambda one: shares[one] * surest[one])
     share, chance = shares[value], surest.pop(value)
-    is_tied = any(shares[other] * surest[other] > _TIED * share * chance for other in surest)
+    is_tied = any(sure >= chance or shares[other] * sure > _TIED * share * chance for other, sure in surest.items())
     triggers = frozenset(key for key, one in chances[value].items() if one > 0.5)
     if not slot.required and share < _LITTLE and chance < _SURE and slot.described.isdisjoint(triggers):
         return None  # one word of several that happened to stand beside the value once
