@@ -21,6 +21,8 @@ OUTSIDE = {
 }
 OUTSIDE |= dict.fromkeys(("bfcl", "bfcl-live", "bfcl-parallel"), (0.2, 3))
 """The weight and the caution of each suite that other people wrote."""
+EVERYDAY, SERVERS = (0.55, 0.8), (1.0, 1.45)
+"""The caution for the reference servers and for all others, with their examples and without."""
 
 
 @dataclass(frozen=True)
@@ -38,16 +40,17 @@ class Source:
 
 def sources(shared: Path) -> Iterator[Source]:
     everyday = load_suite(shared / "everyday-taught")
-    yield from _variants("everyday", "everyday", everyday)
+    yield from _variants("everyday", "everyday", everyday, EVERYDAY)
     for folder in sorted(DATA.glob("everyday-*")):
-        yield from _variants(folder.name, "everyday", _cases_in(folder, everyday.tools), examples_as_cases=False)
+        suite = _cases_in(folder, everyday.tools)
+        yield from _variants(folder.name, "everyday", suite, EVERYDAY, examples_as_cases=False)
     for name in ("followups", "several"):
         yield Source(name, "everyday", load_suite(shared / name))
     real = {tool["name"]: tool for tool in json.loads((shared / "mcp-catalog/catalogue.json").read_bytes())}
     for folder in sorted(DATA.glob("servers-*")):
         taught = map(json.loads, (folder / "tools.jsonl").read_text("utf-8").splitlines())
         suite = _cases_in(folder, [real[tool["name"]] | tool for tool in taught])
-        yield from _variants(folder.name, folder.name, suite)
+        yield from _variants(folder.name, folder.name, suite, SERVERS)
         for chats in (DATA / folder.name.replace("servers", kind) for kind in ("followups", "several")):
             if chats.is_dir():
                 yield Source(chats.name, folder.name, replace(suite, cases=load_cases(chats / "cases.jsonl")))
@@ -63,7 +66,7 @@ def sources(shared: Path) -> Iterator[Source]:
             yield Source(folder.name, folder.name.removesuffix(f"-{code}"), load_suite(folder), 1.5, caution=0.6)
     for code in ("de", "fr"):
         yield Source(f"home-{code}", "home", replace(load_suite(shared / f"home-{code}"), exact=False), 0.6)
-    yield Source("snips-stream", "snips", load_suite(shared / "snips-stream"), 0.3, learns=True, caution=1.2)
+    yield Source("snips-stream", "snips", load_suite(shared / "snips-stream"), 0.3, learns=True, caution=1.15)
     for name, (weight, caution) in OUTSIDE.items():
         suite = replace(load_suite(shared / name), exact=False)
         yield Source(name, name.partition("-")[0], suite, weight, caution=caution)
@@ -74,10 +77,12 @@ def _cases_in(folder: Path, tools: list[Json]) -> Suite:
     return Suite(tools, load_cases(folder / "cases.jsonl"), now=datetime.fromisoformat(now))
 
 
-def _variants(name: str, family: str, taught: Suite, *, examples_as_cases: bool = True) -> Iterator[Source]:
+def _variants(
+    name: str, family: str, taught: Suite, caution: tuple[float, float], *, examples_as_cases: bool = True
+) -> Iterator[Source]:
     """A suite with all, a few and none of its examples. The examples that are left out serve as more cases."""
-    yield Source(f"{name}-taught", family, taught, 2.5, caution=0.55)
-    yield Source(name, family, _with_examples(taught, 0), 1.5, caution=1.3)
+    yield Source(f"{name}-taught", family, taught, 2.5, caution=caution[0])
+    yield Source(name, family, _with_examples(taught, 0), 1.5, caution=caution[1])
     yield Source(f"{name}-few", family, _with_examples(taught, FEW_EXAMPLES), 0.4)
     if examples_as_cases:
         cases = [case for tool in taught.tools for case in _as_cases(tool)]
