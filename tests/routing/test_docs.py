@@ -24,7 +24,7 @@ def test_the_worked_request_goes_as_the_page_says(capsys):
     assert names["decision"].certainty == pytest.approx(0.97, abs=0.01)
     disputed = names["router"].decide("please show disputed invoices over $500 for Acme")
     under = names["router"].decide("please show unpaid invoices under $500 for Acme")
-    assert (disputed.stopped_by, disputed.certainty) == ("disputed", pytest.approx(0.6, abs=0.15))
+    assert (disputed.stopped_by, disputed.certainty) == ("disputed", pytest.approx(0.35, abs=0.1))
     assert under.certainty < 0.05
 
 

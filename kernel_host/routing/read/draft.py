@@ -67,7 +67,7 @@ def _add_implied(call: Draft, slot: Slot, use: SlotUsage) -> None:
         for at, word in enumerate(view.words)
         if at not in call.covered and not (is_switch and not slot.required and is_owned(view.sentence, at))
     ]
-    found = implied(slot, use, view.usage, telling_keys(wording), view.profile.labels)
+    found = implied(slot, use, view.usage, telling_keys(wording), view.profile)
     # What a tool acts on does not say which way its switch goes, nor its verb which member is meant.
     unspecific = view.profile.nouns if is_switch else view.profile.verbs
     if found and not (slot.required and found.triggers <= unspecific):

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from typing import Any
 
+from kernel_host.routing.catalogue.profile import Profile
 from kernel_host.routing.catalogue.slot import Slot, Type
 from kernel_host.routing.catalogue.usage import SlotUsage, Usage
 from kernel_host.routing.language import JOINT, load_language, meaning_keys, opposites
@@ -27,8 +28,8 @@ class Implied:
     """How sure it is that the request has the very word that gave an example this value."""
 
 
-def implied(slot: Slot, use: SlotUsage, usage: Usage, keys: frozenset[str], labels: Set[str]) -> Implied | None:
-    """`keys` are the request's wording, and `labels` name the tool's arguments."""
+def implied(slot: Slot, use: SlotUsage, usage: Usage, keys: frozenset[str], profile: Profile) -> Implied | None:
+    """`keys` are the request's wording."""
     if keys in use.implied:
         return Implied(json.loads(use.implied[keys]), keys, 1.0, 1.0)
     compounds = {key for key in keys if JOINT in key}
@@ -37,7 +38,7 @@ def implied(slot: Slot, use: SlotUsage, usage: Usage, keys: frozenset[str], labe
     if not slot.required or slot.type is Type.NAME:  # a way of asking says what to do, and not with which thing
         keys -= meaning_keys("asking")
     if not slot.required:
-        keys -= labels - slot.labels - slot.described  # another argument's name does not stand for this one
+        keys -= profile.labels - slot.labels - slot.described  # another argument's name does not stand for this one
     shares = _shares(use, usage, keys)
     if not shares:
         return None
@@ -45,7 +46,8 @@ def implied(slot: Slot, use: SlotUsage, usage: Usage, keys: frozenset[str], labe
     surest = {value: max(chances[value].values()) for value in shares}
     value = max(shares, key=lambda one: shares[one] * surest[one])
     share, chance = shares[value], surest.pop(value)
-    is_tied = any(sure >= chance or shares[other] * sure > _TIED * share * chance for other, sure in surest.items())
+    is_tied = any(shares[other] * surest[other] > _TIED * share * chance for other in surest)
+    is_tied |= any(chances[other][key] >= chance for other in surest for key in keys - profile.own)
     triggers = frozenset(key for key, one in chances[value].items() if one > 0.5)
     if not slot.required and share < _LITTLE and chance < _SURE and slot.described.isdisjoint(triggers):
         return None  # one word of several that happened to stand beside the value once
