@@ -94,8 +94,7 @@ def _may_follow(previous: Outcome, part: Outcome) -> bool:
         # In "a and b to c" the last value may belong to both, unless the first part has its own.
         return call.values.keys() <= known.keys() and "correction" not in sentence.classes
     is_shared = any(name in before.view.entry.slots and name not in known for name in call.values)
-    heads = (sentence.words[at] for at in sentence.heads)
-    if any(word.lower in sentence.language.verbs or "asking" in word.classes for word in heads):
+    if any(sentence.orders_at(at) or "asking" in sentence.words[at].classes for at in sentence.heads):
         # In "open a tab and load X in it", the first call could have taken X itself.
         return _is_request(part) and not (is_shared and part.decision.leans_on_history)
     # Without a verb of its own, a part may give a filter that is meant for both, or a second object for the first verb.

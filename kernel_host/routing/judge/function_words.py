@@ -95,15 +95,11 @@ def _stands_for_nothing(left: Leftover) -> bool:
     if "pointer" in classes:
         return "near" in classes and left.following is not None and roles[left.at + 1] != "glue"
     if "picks" in classes:
-        return left.at > 0 and roles[left.at - 1] in ("own", "known") and not _follows_order(left)
+        follows_order = left.view.sentence.orders_at(left.at - 1)  # "open one" does not say which
+        return left.at > 0 and roles[left.at - 1] in ("own", "known") and not follows_order
     return "plural" not in classes and any(
         word and "copula" in word.classes for word in (left.previous, left.following)
     )
-
-
-def _follows_order(left: Leftover) -> bool:
-    """In "open one", the word before it is a verb, and does not say which."""
-    return left.at - 1 in left.view.sentence.heads and left.view.words[left.at - 1].lower in left.view.language.verbs
 
 
 def joins_requests(left: Leftover) -> float:

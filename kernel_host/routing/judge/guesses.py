@@ -202,9 +202,7 @@ def _lacks_region(view: View, span: Span) -> bool:
 def _is_verb(view: View, span: Span) -> bool:
     """In "open a ticket", the first word is an order and no status."""
     first = view.words[span.start]
-    is_order = (
-        span.start in view.sentence.heads and first.lower in view.language.verbs and first.key not in view.profile.verbs
-    )
+    is_order = view.sentence.orders_at(span.start) and first.key not in view.profile.verbs
     if not (is_order and view.profile.reads and span.stop < len(view.words)):
         return False
     following = view.words[span.stop]
@@ -236,7 +234,7 @@ def _is_described(view: View, span: Span) -> bool:
 def _is_order(view: View, span: Span) -> bool:
     """In "delete the group", the first word is no group's location."""
     first, *following = view.words[span.start : span.start + 2]
-    is_verb = span.start in view.sentence.heads and first.lower in view.language.verbs and not first.quoted
+    is_verb = view.sentence.orders_at(span.start) and not first.quoted
     has_object = any("article" in word.classes or word.key in view.profile.nouns for word in following)
     return is_verb and has_object and span.stop == span.start + 1 and not view.context
 

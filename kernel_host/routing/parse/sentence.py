@@ -72,6 +72,10 @@ class Sentence:
             (word for word in self.words if _LEAD_IN.isdisjoint(word.classes) and word.key != ","), self.words[0]
         )
 
+    def orders_at(self, at: int) -> bool:
+        """Whether a clause opens there with a verb that the language lists."""
+        return at in self.heads and self.words[at].lower in self.language.verbs
+
     def _read_clause(self, clause: list[int]) -> Mood | None:
         """Note the clause's head. The mood is None for a fragment such as "open tickets for Sam"."""
         patterns, words = self.language.patterns, self.words
