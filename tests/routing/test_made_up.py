@@ -209,3 +209,39 @@ def test_an_order_to_make_a_thing_does_not_look_for_it():
     tools = router([tool("find_rooms", "Find rooms", {"query": TEXT}, examples=examples)])
     assert made(tools.decide("find a room called Studio")) == ("find_rooms", {"query": "Studio"})
     assert made(tools.decide("make a room called Studio")) is None
+
+
+def test_a_long_number_is_no_count_though_it_is_round():
+    examples = [("list chats", {}), ("list 5 chats", {"limit": 5}), ("show 40 chats", {"limit": 40})]
+    tools = router([tool("list_chats", "List chats", {"limit": INTEGER}, examples=examples)])
+    assert made(tools.decide("4821300", [turn("list chats", "list_chats")])) is None
+
+
+@pytest.mark.parametrize(("word", "opposite"), [("before", "after"), ("after", "before")])
+def test_a_switch_is_turned_by_either_word_of_a_pair(word, opposite):
+    examples = [("list visits", {}), (f"list visits {opposite} all", {})]
+    examples += [(f"{verb} visits {word} the big staff lunch", {"flagged": True}) for verb in ("list", "show")]
+    tools = router([tool("list_visits", "List visits", {"flagged": FLAG}, examples=examples)])
+    assert made(tools.decide(f"list visits {word} the big staff lunch")) == ("list_visits", {"flagged": True})
+    assert made(tools.decide(f"list visits {opposite} the big staff lunch")) is None
+
+
+def test_a_code_in_capitals_is_not_sent_where_the_examples_have_none():
+    examples = [(f"list nodes in {zone}", {"zone": zone}) for zone in ("eu-north1", "eu-west4", "ap-east2", "sa-east1")]
+    tools = router([tool("list_nodes", "List nodes", {"zone": TEXT}, ["zone"], examples=examples)])
+    assert made(tools.decide("list nodes in af-south1")) == ("list_nodes", {"zone": "af-south1"})
+    assert made(tools.decide("list nodes in AF-SOUTH1")) is None
+
+
+def test_only_examples_say_whether_a_name_keeps_its_prefix():
+    board = tool("get_board", "Get a board", {"board": TEXT}, ["board"])
+    assert made(router([board]).decide("get board knitting")) == ("get_board", {"board": "knitting"})
+    assert made(router([board]).decide("get board b/knitting")) is None
+    taught = board | {"examples": [{"text": "get board b/chess", "arguments": {"board": "b/chess"}}]}
+    assert made(router([taught]).decide("get board b/knitting")) == ("get_board", {"board": "b/knitting"})
+
+
+def test_an_address_in_digits_is_no_domain():
+    tools = router([tool("check_domain", "Check a domain", {"domain": TEXT}, ["domain"])])
+    assert made(tools.decide("check domain example.org")) == ("check_domain", {"domain": "example.org"})
+    assert made(tools.decide("check domain 192.0.2.7")) is None

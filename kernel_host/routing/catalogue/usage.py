@@ -23,6 +23,7 @@ _T = TypeVar("_T", "Usage", "SlotUsage")
 _SHORT_CHARS, _SHORT_WORDS = 30, 3
 _SENTENCE_WORDS = 5
 _FORMS = tuple(Form)
+_TELLING = frozenset({"yes", "no", "shift", "constraint"})
 _COMMON = 0.25
 _CAUTION = 4
 """In a tool's first few examples every word is new, which says nothing."""
@@ -199,8 +200,8 @@ class Usage:
 
 
 def telling_keys(words: Iterable[Word]) -> frozenset[str]:
-    """The keys of the words that could stand for a value. "On" and "down" can, and so can a compound's parts."""
-    keys = [word.key for word in words if not word.is_glue or not word.classes.isdisjoint(("yes", "no", "shift"))]
+    """The keys of the words that could stand for a value. "On" and "before" can, and so can a compound's parts."""
+    keys = [word.key for word in words if not word.is_glue or not word.classes.isdisjoint(_TELLING)]
     return frozenset(part for key in keys for part in (key, *key.split(JOINT)))
 
 

@@ -20,7 +20,9 @@ _ORDINAL = re.compile(r"\d+(?:st|nd|rd|th)")
 _PAIR = re.compile(r"(\d{1,4})([/-])(\d{1,4})")
 _YEARS = range(1990, 2100)
 _ENOUGH_EXAMPLES = 4
-_ID = re.compile(r"\d{5,}(?<!00)")
+_ID = re.compile(r"\d{7,}|\d{5,}(?<!00)")
+_MARKED = re.compile(r"[a-z]/[\w-]+")
+_IPV4 = re.compile(r"\d+(?:\.\d+){3}")
 _RECENT_DAYS = 90
 
 
@@ -62,7 +64,7 @@ def _counts_things(view: View, span: Span) -> bool:
 
 
 def _is_no_count(view: View, span: Span) -> bool:
-    """A shell's `-n +10` and `-n -10` are no counts, and a long, uneven number with no word to say so is an id."""
+    """A shell's `-n +10` and `-n -10` are no counts, and a long number with no word to say so is an id."""
     word, sign = view.words[span.start], view.words[span.start].text[0]
     follows_flag = span.start > 0 and view.words[span.start - 1].kind is Kind.FLAG
     is_id = bool(_ID.fullmatch(word.text)) and "relation_fits" not in span.clues
@@ -171,6 +173,9 @@ def _is_odd(view: View, span: Span) -> bool:
     use, first, kind = span.target.use, view.words[span.start], view.words[span.start].kind
     has_symbols = use.stated >= _ENOUGH_EXAMPLES and (form_key(first), Form.UPPER) in use.forms
     is_symbol = has_symbols and use.form(span.slot, first) is Form.UPPER and first.kind is not Kind.UPPER
+    is_lower = use.stated >= _ENOUGH_EXAMPLES and (kind, Form.LOWER) in use.forms and not has_symbols
+    if is_lower and kind is Kind.CODE and first.text.isupper():
+        return use.form(span.slot, first) is Form.TYPED
     if is_symbol and len(first.text) > max(map(len, use.values), default=0):
         return True
     if (
@@ -183,6 +188,15 @@ def _is_odd(view: View, span: Span) -> bool:
     if kind in use.kinds or span.slot.type is not Type.NAME:
         return False
     return use.stated >= _ENOUGH_EXAMPLES if kind is Kind.NUMBER else kind in PLAIN and use.unspelled.total() > 1
+
+
+def _has_odd_shape(view: View, span: Span) -> bool:
+    """Only an example can show that `b/chess` keeps its mark, or that a domain may be an IP address."""
+    slot, first = span.slot, view.words[span.start]
+    if span.target.use.stated or first.quoted or slot.type is not Type.NAME or slot.parts:
+        return False
+    is_marked = "path" not in slot.roles and _MARKED.fullmatch(first.text)
+    return bool(is_marked or ("domain" in slot.words and _IPV4.fullmatch(first.text)))
 
 
 def _is_moment(view: View, span: Span) -> bool:
@@ -309,7 +323,16 @@ def _ends_in_label(view: View, span: Span) -> bool:
 _Ways = tuple[Callable[[View, Span], bool], ...]
 _OF_NUMBERS: _Ways = (_counts_things, _is_no_count, _is_year, _is_odd, _is_article, _is_step, _is_position)
 _OF_TEXTS: _Ways = (
-    *(_is_moment, _lacks_region, _drops_region, _is_odd, _holds_items, _runs_into_server, _ends_in_label),
+    *(
+        _is_moment,
+        _lacks_region,
+        _drops_region,
+        _is_odd,
+        _has_odd_shape,
+        _holds_items,
+        _runs_into_server,
+        _ends_in_label,
+    ),
     *(_is_described, _is_order, _is_object, _holds_negation, _is_no_person, _is_asked_for, _has_rival, _is_switch),
 )
 _OF_DATES: _Ways = (_has_just_passed, _may_be_one_day, _has_two_tenses, _has_other_format)

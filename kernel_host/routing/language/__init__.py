@@ -3,7 +3,7 @@
 import re
 import tomllib
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from functools import cache, cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
@@ -172,6 +172,17 @@ def opposites() -> dict[str, frozenset[str]]:
     pairs = [(one, other) for one, others in load_language("en").data["opposites"].items() for other in others.split()]
     pairs += [(other, one) for one, other in pairs]
     return {word: frozenset(other for one, other in pairs if one == word) for word, _ in pairs}
+
+
+def opposite_keys(keys: Container[str]) -> frozenset[str]:
+    """The keys of the opposites of the words with these keys."""
+    return frozenset(other for key, other in _opposed_keys() if key in keys)
+
+
+@cache
+def _opposed_keys() -> list[tuple[str, str]]:
+    key = load_language("en").key
+    return [(key(word), key(other)) for word, others in opposites().items() for other in others]
 
 
 def _data(name: str) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from itertools import takewhile
 from typing import Any
 
 from kernel_host.routing.catalogue.slot import Slot, Type
-from kernel_host.routing.language import Language, load_language, meaning, meaning_keys, opposites, schema_keys
+from kernel_host.routing.language import Language, load_language, meaning, meaning_keys, opposite_keys, schema_keys
 from kernel_host.routing.parse.sentence import Sentence
 from kernel_host.routing.parse.words import NOT, Kind, Word
 
@@ -98,8 +98,7 @@ def _flag(slot: Slot) -> tuple[frozenset[str], frozenset[str], bool]:
     participles = {word for word in slot.words if word.endswith(("ed", "en")) and word not in english.verbs}
     is_a_state = any("no" in english.classes(word) for word in slot.words) or not participles <= meaning("switched_on")
     last = english.keys(" ".join(slot.words[-1:] if is_a_state or len(slot.words) > 1 else ()))
-    opposed = (other for word, others in opposites().items() if english.key(word) in last for other in others)
-    return slot.labels - schema_keys("switch"), frozenset(map(english.key, opposed)), is_a_state
+    return slot.labels - schema_keys("switch"), opposite_keys(last), is_a_state
 
 
 def _is_in_doubt(words: list[Word], at: int, name: frozenset[str]) -> bool:

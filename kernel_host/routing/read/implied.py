@@ -8,7 +8,7 @@ from typing import Any
 from kernel_host.routing.catalogue.profile import Profile
 from kernel_host.routing.catalogue.slot import Slot, Type
 from kernel_host.routing.catalogue.usage import SlotUsage, Usage
-from kernel_host.routing.language import JOINT, load_language, meaning_keys, opposites
+from kernel_host.routing.language import JOINT, load_language, meaning_keys, opposite_keys
 
 _CAUTION = 0.7
 """How many examples' worth of doubt a word starts with."""
@@ -72,7 +72,7 @@ def words_of_names(values: Iterable[str]) -> set[str]:
 def _is_turned(use: SlotUsage, keys: Set[str], value: str) -> bool:
     """The request says "off" where the examples with this value say only "on"."""
     said = {key for key, counts in use.triggers.items() if value in counts}
-    return any(opposites().get(key, frozenset()) & said - keys for key in keys - said)
+    return not opposite_keys(keys - said).isdisjoint(said - keys)
 
 
 def _shares(use: SlotUsage, usage: Usage, keys: Set[str]) -> dict[str, float]:
