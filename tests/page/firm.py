@@ -27,11 +27,16 @@ class Firm:
         """What the helpdesk's tools have written."""
         return (self.folder / "done").read_text().splitlines()
 
+    def is_asleep(self):
+        """Whether `nap` has begun. A reply announces a tool just before that."""
+        return (self.folder / "asleep").exists()
+
     def script(self, *steps):
         self.model.script.extend(steps)
 
     def reset(self):
         (self.folder / "done").write_text("")
+        (self.folder / "asleep").unlink(missing_ok=True)
         self.model.script.clear()
         self.model.requests.clear()
         for tenant in KEYS:

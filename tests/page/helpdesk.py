@@ -74,6 +74,7 @@ def rota(team: str) -> str:
 @hints(read_only=True, examples=["take a nap", "go to sleep", "have a nap"])
 async def nap() -> str:
     """Sleep for an hour."""
+    Path(call_context().settings["log"]).with_name("asleep").touch()
     try:
         await asyncio.sleep(3600)
     finally:

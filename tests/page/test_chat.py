@@ -62,6 +62,7 @@ def test_markdown_streams_and_stop_ends_the_turn(firm, tabs):
 
     tab.type("take a nap")
     expect(tab.reply).to_contain_text("Running helpdesk.nap")
+    eventually(firm.is_asleep)
     tab.page.keyboard.press("Escape")
     assert eventually(lambda: firm.done) == ["woken"]
     expect(tab.ask("show ticket 8")).to_contain_text("Ticket 8")

@@ -167,7 +167,8 @@ def test_a_failed_model_is_an_error_unless_repeating_the_request_would_repeat_a_
 def test_hanging_up_cancels_the_tool(firm):
     body = {"model": "kernel-host", "stream": True, "messages": [{"role": "user", "content": "take a nap"}]}
     with firm.served.client().stream("POST", "/v1/chat/completions", json=body) as response:
-        next(response.iter_lines())
+        assert response.status_code == 200
+        eventually(firm.is_asleep)
     assert eventually(lambda: firm.done) == ["woken"]
 
 
